@@ -1,22 +1,17 @@
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
 
 const LEAN_INK = resolve(import.meta.dirname, '../src/ui/lean-ink');
 
-/** Ink's own modules that src/ui/lean-ink replaces. Its README says why. */
-const INK_PARTS = /^\.\/(output|measure-text|wrap-text|sanitize-ansi|devtools)\.js$/;
+/** The modules of Ink's that src/ui/lean-ink replaces. Its README says why. */
+const INK_PARTS = /^(\.\/(output|measure-text|wrap-text|sanitize-ansi|devtools)\.js|widest-line)$/;
 
 const leanInk: Plugin = {
   name: 'lean-ink',
   setup(build) {
     build.onResolve({ filter: INK_PARTS }, ({ path, importer }) =>
       importer.includes('/node_modules/ink/')
-        ? { path: resolve(LEAN_INK, path.replace(/js$/, 'ts')) }
-        : null,
-    );
-    build.onResolve({ filter: /^string-width$/ }, ({ importer }) =>
-      importer.includes('/node_modules/widest-line/')
-        ? { path: resolve(LEAN_INK, 'width.ts') }
+        ? { path: resolve(LEAN_INK, `${basename(path, '.js')}.ts`) }
         : null,
     );
   },

@@ -1,5 +1,4 @@
 // The monitor without its terminal and its limit on repaints: it draws every frame, at once.
-import chalk from 'chalk';
 import { render } from 'ink';
 import { createElement } from 'react';
 import { Sampler } from '../../src/sampler/sampler.ts';
@@ -15,7 +14,6 @@ const size = { width: 100, height: 32 };
 const theme = { hasColour: true, isAscii: false };
 const { frames, intervalMs, framesPerReading, memoryFiles, pollerEnv } = readPlan();
 Object.assign(process.env, pollerEnv);
-chalk.level = 1;
 
 let repaints = 0;
 const canvas = new Canvas(() => repaints++);

@@ -2,7 +2,14 @@ import type { Device, Target } from '../model/frame.ts';
 import type { Metric } from '../model/metrics.ts';
 import { meanOf } from '../model/numbers.ts';
 import { valueOf } from '../model/reading.ts';
-import { sameDeviceIn, sameTargetIn, trailing, type History, type Moment } from './history.ts';
+import {
+  gapBetween,
+  sameDeviceIn,
+  sameTargetIn,
+  trailing,
+  type History,
+  type Moment,
+} from './history.ts';
 import { HALF_STEP_MS, measuredParts, smCountOf } from './span.ts';
 
 /** A chart's values, oldest first, with NaN where nothing is known. */
@@ -116,9 +123,8 @@ export function activitySeries(history: History, device: Device, spanMs: number,
 export function metricSeries(history: History, target: Target, length: number) {
   const windows = history.slice(-length).flatMap(({ frame }, n, moments) => {
     const gpm = valueOf(sameTargetIn(frame, target)?.gpm);
-    return n > 0 && frame.sequence - 1 !== moments[n - 1]?.frame.sequence
-      ? [undefined, gpm]
-      : [gpm];
+    const before = moments[n - 1];
+    return before && gapBetween(before.frame, frame) > 0 ? [undefined, gpm] : [gpm];
   });
   return ({ name, isSm }: Metric, shown: number): Series =>
     windows.slice(-shown).map((gpm) => valueOf((isSm ? gpm?.corrected : gpm?.raw)?.[name]) ?? NaN);

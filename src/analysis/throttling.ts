@@ -2,15 +2,15 @@ import type { Device } from '../model/frame.ts';
 import { clamp, meanOf } from '../model/numbers.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { trailing, type History } from './history.ts';
+import { sameDeviceIn, trailing, type History } from './history.ts';
 import { activityOver, HALF_STEP_MS } from './span.ts';
 
 /** Under this much activity, a GPU has no busy clock to speak of. */
 const LEAST_BUSY_PERCENT = 1;
 
-function recent(history: History, { index }: Device, spanMs: number) {
-  return trailing(history, spanMs - HALF_STEP_MS).flatMap(({ frame }) =>
-    frame.devices.filter((device) => device.index === index),
+function recent(history: History, device: Device, spanMs: number) {
+  return trailing(history, spanMs - HALF_STEP_MS).flatMap(
+    ({ frame }) => sameDeviceIn(frame, device) ?? [],
   );
 }
 
@@ -34,12 +34,10 @@ function busyMhzOfReadings(devices: Device[]): number {
 /** 1 - busy clock / maximum clock, as a percentage. Undefined where the GPU was not busy. */
 export function speedLost(history: History, device: Device, spanMs: number): number | undefined {
   const activity = activityOver(history, { device }, spanMs);
-  let kept =
-    busyMhzOfReadings(recent(history, device, spanMs)) / (valueOf(device.maxSmClockMhz) ?? NaN);
-  if (isKnown(activity)) {
-    kept =
-      activity.corrected < LEAST_BUSY_PERCENT ? NaN : (activity.ofPeak ?? NaN) / activity.corrected;
-  }
+  if (isKnown(activity) && activity.corrected < LEAST_BUSY_PERCENT) return undefined;
+  const kept = isKnown(activity)
+    ? (activity.ofPeak ?? NaN) / activity.corrected
+    : busyMhzOfReadings(recent(history, device, spanMs)) / (valueOf(device.maxSmClockMhz) ?? NaN);
   return Number.isFinite(kept) ? clamp(100 * (1 - kept), 0, 100) : undefined;
 }
 

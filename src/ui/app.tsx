@@ -12,7 +12,7 @@ import { SlicesPanel } from './panels/slices.tsx';
 import { availablePanels } from './state/moves.ts';
 import type { Scene } from './state/scene.ts';
 import type { Theme } from './text/theme.ts';
-import { Lines, ThemeContext } from './widgets/line.tsx';
+import { Lines, ThemeContext } from './widgets/lines.tsx';
 
 const COMPONENTS = {
   devices: DevicesPanel,

@@ -1,4 +1,3 @@
-import chalk from 'chalk';
 import { render, type Instance } from 'ink';
 import { createElement } from 'react';
 import type { Flags } from '../cli/flags.ts';
@@ -29,8 +28,6 @@ export async function show(
   flags: Flags,
   ...notices: (string | undefined)[]
 ): Promise<void> {
-  // Ink draws borders through chalk, which would otherwise guess from CI and FORCE_COLOR.
-  chalk.level = 1;
   const theme = { hasColour: wantsColour(), isAscii: flags.ascii ?? false };
   let view = firstView(flags, notices);
   const terminal = new Terminal();

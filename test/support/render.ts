@@ -1,5 +1,4 @@
 import { EventEmitter } from 'node:events';
-import chalk from 'chalk';
 import { render } from 'ink';
 import { createElement } from 'react';
 import { App } from '../../src/ui/app.tsx';
@@ -12,7 +11,6 @@ const feed = { togglePause: nothing, step: nothing, jump: nothing, changePace: n
 
 /** The screen after some keys, as Ink hands it to the terminal. */
 export function renderScreen({ state, keys, size, theme }): string {
-  chalk.level = 1;
   const controls = { feed, quit: nothing, saveMetrics: nothing, signal: () => 'Sent.' };
   const view = keys.reduce(
     (before, key) => press(key, sceneOf(state, before), controls),

@@ -1,6 +1,6 @@
-import widthOf from './width.ts';
+import widestLine from './widest-line.ts';
 
-/** Every text on the screen is one line. */
+/** Unlike Ink's own, this keeps nothing. */
 export default function measureText(text: string): { width: number; height: number } {
-  return { width: widthOf(text), height: text ? 1 : 0 };
+  return { width: widestLine(text), height: text ? text.split('\n').length : 0 };
 }

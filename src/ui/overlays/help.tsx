@@ -1,6 +1,5 @@
 import { innerSize, type Area } from '../layout.ts';
 import { dim, styled } from '../text/spans.ts';
-import { Lines } from '../widgets/line.tsx';
 import { Panel } from '../widgets/panel.tsx';
 import { HELP_LINES } from './help-lines.ts';
 
@@ -13,8 +12,7 @@ export function Help({ area, row }: { area: Area; row: number }) {
       area={area}
       title={styled('accent', 'Help')}
       note={first + height < HELP_LINES.length && dim('↓ more')}
-    >
-      <Lines width={width} lines={HELP_LINES.slice(first, first + height)} />
-    </Panel>
+      lines={HELP_LINES.slice(first)}
+    />
   );
 }

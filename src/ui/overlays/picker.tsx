@@ -6,9 +6,8 @@ import type { Scene } from '../state/scene.ts';
 import { metricValue } from '../panels/metric-value.ts';
 import { dim, styled } from '../text/spans.ts';
 import type { Column } from '../widgets/columns.ts';
-import { Lines } from '../widgets/line.tsx';
 import { Panel } from '../widgets/panel.tsx';
-import { scrollNote, Table } from '../widgets/table.tsx';
+import { scrollNote, tableLines } from '../widgets/table.ts';
 
 /** The whole catalogue of GPM metrics, to choose from. */
 export function Picker({
@@ -53,9 +52,7 @@ export function Picker({
       area={area}
       title={[styled('accent', 'Pick GPM metrics'), dim(` · ${scene.metrics.length} chosen`)]}
       note={scrollNote(table)}
-    >
-      <Lines width={width} lines={lines.slice(0, height)} />
-      <Table {...table} width={width} columns={columns} mark="bar" />
-    </Panel>
+      lines={[...lines, ...tableLines({ ...table, width, columns, mark: 'bar' })]}
+    />
   );
 }

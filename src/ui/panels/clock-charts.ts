@@ -16,6 +16,9 @@ const LABEL_WIDTH = 5;
 /** A chart has few rows, so a light load is drawn larger, to keep its two lines apart. */
 const PERCENT_SCALES = [20, 40, 60];
 
+/** How many of the panel's rows the clock's chart takes. */
+export const clockRowsOf = (height: number) => Math.max(2, Math.floor((height - 1) * 0.4));
+
 /** A chart under an axis that is labelled at its ends, and names its unit where it has room. */
 function chart(traces: Trace[], top: number, height: number, unit: string, style: Style): Rich[] {
   return plot(traces, top, height).map((row, n) => {
@@ -44,7 +47,7 @@ export function clockCharts(
 ): Rich[] {
   const columns = width - LABEL_WIDTH - 1;
   if (columns < 5 || height < 5) return [];
-  const clockRows = Math.max(2, Math.floor((height - 1) * 0.4));
+  const clockRows = clockRowsOf(height);
 
   const clock = clockSeries(history, device, columns);
   const maxMhz = valueOf(device.maxSmClockMhz);

@@ -1,13 +1,11 @@
-import { Box } from 'ink';
 import { measuredParts } from '../../analysis/span.ts';
 import type { Device } from '../../model/frame.ts';
 import { isKnown } from '../../model/reading.ts';
 import { innerSize, type Size } from '../layout.ts';
 import type { Scene } from '../state/scene.ts';
-import { dim } from '../text/spans.ts';
-import { Lines } from '../widgets/line.tsx';
+import { dim, fit, type Rich } from '../text/spans.ts';
 import { Panel, panelTitle } from '../widgets/panel.tsx';
-import { clockCharts } from './clock-charts.ts';
+import { clockCharts, clockRowsOf } from './clock-charts.ts';
 import {
   activityAverages,
   clockFigures,
@@ -18,7 +16,7 @@ import type { PanelProps } from './panel-props.ts';
 
 const GUTTER = 2;
 
-function ClocksBody({ scene, device, size }: { scene: Scene; device: Device; size: Size }) {
+function clockLines(scene: Scene, device: Device, size: Size): Rich[] {
   const { history } = scene.host;
   const { spanMs } = scene.view;
   const hasActivity = measuredParts({ device }).every(({ slice }) => {
@@ -39,21 +37,12 @@ function ClocksBody({ scene, device, size }: { scene: Scene; device: Device; siz
     : utilizationFigure(device);
   const averagesRow = Math.min(
     size.height - averages.length,
-    Math.max(clocks.length + 1, Math.floor((size.height - 1) * 0.4)),
+    Math.max(clocks.length + 1, clockRowsOf(size.height)),
   );
   const figures = [...Array.from({ length: averagesRow }, (_, row) => clocks[row]), ...averages];
-  return (
-    <Box gap={GUTTER}>
-      {charts.length > 0 && (
-        <Box flexDirection="column" width={chartWidth}>
-          <Lines width={chartWidth} lines={charts} />
-        </Box>
-      )}
-      <Box flexDirection="column" width={figuresWidth}>
-        <Lines width={figuresWidth} lines={figures.slice(0, size.height)} />
-      </Box>
-    </Box>
-  );
+  return charts.length > 0
+    ? charts.map((chart, row) => [fit(chart, chartWidth + GUTTER), figures[row]])
+    : figures.map((figure) => fit(figure, figuresWidth));
 }
 
 /** The chosen GPU's clock against its activity: the place to watch the clock swing. */
@@ -66,8 +55,7 @@ export function ClocksPanel({ scene, area }: PanelProps) {
       area={area}
       title={[panelTitle(area, 3, 'Clocks'), subject]}
       note={device && host.trouble && 'stale'}
-    >
-      {device && <ClocksBody scene={scene} device={device} size={innerSize(area)} />}
-    </Panel>
+      lines={device ? clockLines(scene, device, innerSize(area)) : []}
+    />
   );
 }

@@ -2,9 +2,8 @@ import { formatSeconds } from '../../formats/units.ts';
 import { innerSize } from '../layout.ts';
 import type { GpuRow } from '../state/scene.ts';
 import { dim, styled, type Rich } from '../text/spans.ts';
-import { Lines } from '../widgets/line.tsx';
 import { Panel, panelTitle } from '../widgets/panel.tsx';
-import { scrollNote, Table } from '../widgets/table.tsx';
+import { scrollNote, tableLines } from '../widgets/table.ts';
 import { deviceColumns, namingColumns } from './device-columns.ts';
 import type { PanelProps } from './panel-props.ts';
 
@@ -31,21 +30,20 @@ export function DevicesPanel({ scene, area }: PanelProps) {
       ? { after: row.device ? namingColumns(scene) : namingColumns(scene) - 2, text }
       : undefined;
   };
+  const lines = tableLines({
+    ...table,
+    width,
+    columns: deviceColumns(scene, width),
+    mark: scene.gpus.rows.length > 1 ? 'pointer' : undefined,
+    override,
+    isFaded: ({ host }) => Boolean(host.trouble) && !host.name,
+  });
   return (
     <Panel
       area={area}
       title={panelTitle(area, 1, 'Devices')}
       note={[span, span && scrolled && dim(' · '), scrolled]}
-    >
-      <Table
-        {...table}
-        width={width}
-        columns={deviceColumns(scene, width)}
-        mark={scene.gpus.rows.length > 1 ? 'pointer' : undefined}
-        override={override}
-        isFaded={({ host }) => Boolean(host.trouble) && !host.name}
-      />
-      <Lines width={width} lines={notes.map((note) => styled('raw', ` ${note}`))} />
-    </Panel>
+      lines={[...lines, ...notes.map((note) => styled('raw', ` ${note}`))]}
+    />
   );
 }

@@ -11,9 +11,8 @@ import type { Scene } from '../state/scene.ts';
 import { sparkline } from '../text/meters.ts';
 import { dim, styled, type Rich } from '../text/spans.ts';
 import type { Column } from '../widgets/columns.ts';
-import { Line } from '../widgets/line.tsx';
 import { Panel, panelTitle } from '../widgets/panel.tsx';
-import { scrollNote, Table } from '../widgets/table.tsx';
+import { scrollNote, tableLines } from '../widgets/table.ts';
 import { metricValue } from './metric-value.ts';
 import type { PanelProps } from './panel-props.ts';
 
@@ -82,11 +81,7 @@ export function MetricsPanel({ scene, area }: PanelProps) {
   if (!target || (!isKnown(gpm) && gpm !== 'not-collected') || metrics.length === 0) {
     const why =
       target && gpm && !isKnown(gpm) ? whyNoGpm(gpm, target) : target && 'Press m to pick metrics.';
-    return (
-      <Panel area={area} title={title}>
-        <Line width={width}>{[' ', why]}</Line>
-      </Panel>
-    );
+    return <Panel area={area} title={title} lines={[[' ', why]]} />;
   }
 
   const figuresOf = metricsOver(host.history, target, view.spanMs);
@@ -98,15 +93,13 @@ export function MetricsPanel({ scene, area }: PanelProps) {
     cursor: view.metricRow,
     lanes: lanesFor(metrics.length, size, METRIC_LANE_WIDTH),
   };
+  const lines = tableLines({
+    ...table,
+    columns: metricColumns(scene, target, figuresOf),
+    mark: area.isFocused ? 'pointer' : undefined,
+    isFaded: () => Boolean(host.trouble),
+  });
   return (
-    <Panel area={area} title={title} note={scrollNote(table)}>
-      <Line width={width}>{[' ', limit]}</Line>
-      <Table
-        {...table}
-        columns={metricColumns(scene, target, figuresOf)}
-        mark={area.isFocused ? 'pointer' : undefined}
-        isFaded={() => Boolean(host.trouble)}
-      />
-    </Panel>
+    <Panel area={area} title={title} note={scrollNote(table)} lines={[[' ', limit], ...lines]} />
   );
 }

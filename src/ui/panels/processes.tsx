@@ -5,9 +5,8 @@ import type { ProcessRow } from '../state/process-fields.ts';
 import type { Scene } from '../state/scene.ts';
 import { dim, styled } from '../text/spans.ts';
 import type { Column } from '../widgets/columns.ts';
-import { Line } from '../widgets/line.tsx';
 import { Panel, panelTitle } from '../widgets/panel.tsx';
-import { scrollNote, Table } from '../widgets/table.tsx';
+import { scrollNote, tableLines } from '../widgets/table.ts';
 import type { PanelProps } from './panel-props.ts';
 
 /** The column that is sorted by is marked, and never dropped. */
@@ -47,17 +46,18 @@ export function ProcessesPanel({ scene, area }: PanelProps) {
   const count = view.filter
     ? [dim(` · ${processes.rows.length} of ${processes.total} match `), view.filter]
     : processes.total > 0 && dim(` · ${processes.total}`);
+  const lines = tableLines({
+    ...table,
+    columns: processColumns(scene),
+    mark: area.isFocused ? 'bar' : undefined,
+    isFaded: () => Boolean(host.trouble),
+  });
   return (
-    <Panel area={area} title={[panelTitle(area, 5, 'Processes'), count]} note={scrollNote(table)}>
-      <Table
-        {...table}
-        columns={processColumns(scene)}
-        mark={area.isFocused ? 'bar' : undefined}
-        isFaded={() => Boolean(host.trouble)}
-      />
-      {processes.rows.length === 0 && size.height > 1 && (
-        <Line width={size.width}>{dim(` ${emptyText(scene)}`)}</Line>
-      )}
-    </Panel>
+    <Panel
+      area={area}
+      title={[panelTitle(area, 5, 'Processes'), count]}
+      note={scrollNote(table)}
+      lines={[...lines, processes.rows.length === 0 && dim(` ${emptyText(scene)}`)]}
+    />
   );
 }

@@ -6,7 +6,7 @@ import { reading, unknown } from '../text/meters.ts';
 import { styled } from '../text/spans.ts';
 import type { Column } from '../widgets/columns.ts';
 import { Panel, panelTitle } from '../widgets/panel.tsx';
-import { scrollNote, Table } from '../widgets/table.tsx';
+import { scrollNote, tableLines } from '../widgets/table.ts';
 import { activityColumns, memoryColumn, onceEach } from './activity-columns.ts';
 import type { PanelProps } from './panel-props.ts';
 
@@ -79,13 +79,12 @@ export function SlicesPanel({ scene, area }: PanelProps) {
       area={area}
       title={panelTitle(area, 2, hasMig ? 'MIG slices' : 'Subdevices')}
       note={scrollNote(table)}
-    >
-      <Table
-        {...table}
-        columns={hasMig ? sliceColumns(scene, size.width / lanes) : SUBDEVICE_COLUMNS}
-        mark="pointer"
-        isFaded={() => Boolean(scene.host.trouble)}
-      />
-    </Panel>
+      lines={tableLines({
+        ...table,
+        columns: hasMig ? sliceColumns(scene, size.width / lanes) : SUBDEVICE_COLUMNS,
+        mark: 'pointer',
+        isFaded: () => Boolean(scene.host.trouble),
+      })}
+    />
   );
 }

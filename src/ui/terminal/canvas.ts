@@ -1,13 +1,12 @@
 import { EventEmitter } from 'node:events';
 import type { Size } from '../layout.ts';
-import widthOf from '../lean-ink/width.ts';
 
 /** Between these a terminal holds its picture, so that no half-drawn one is seen. */
 const HOLD = '\x1b[?2026h';
 const RELEASE = '\x1b[?2026l';
 const CLEAR_TO_END = '\x1b[K';
 
-/** The `stdout` that Ink is given. It takes whole screens, and passes on the rows that changed. */
+/** The `stdout` that Ink is given. It takes screens of full or empty rows, and passes on the rows that changed. */
 export class Canvas extends EventEmitter {
   readonly #send: (text: string) => void;
   columns = 80;
@@ -31,8 +30,10 @@ export class Canvas extends EventEmitter {
       const line = lines[row] ?? '';
       if (line === this.#shown[row]) continue;
       this.#shown[row] = line;
+      const text = line.trimEnd();
       // After a full row the cursor is on its last character, which clearing would take.
-      changes += `\x1b[${row + 1}H${line}${widthOf(line) < this.columns ? CLEAR_TO_END : ''}`;
+      const isFull = text !== '' && text.length === line.length;
+      changes += `\x1b[${row + 1}H${text}${isFull ? '' : CLEAR_TO_END}`;
     }
     if (changes) this.#send(HOLD + changes + RELEASE);
     return true;

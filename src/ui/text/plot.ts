@@ -19,46 +19,57 @@ export interface Trace {
 
 const AXIS_COLUMNS = 2;
 
-interface Cell {
-  glyph: string;
-  style: Style;
+/** One row of a chart: each column's glyph, and a sparse list of the styles of those drawn. */
+interface Row {
+  glyphs: string[];
+  styles: Style[];
 }
 
-/** Draws one line into the cells. asciichart knows no gaps, so they are filled and then left out. */
-function draw({ series, pen, style }: Trace, top: number, cells: (Cell | undefined)[][]): void {
-  const max = cells.length - 1;
-  const levels = series.map((value) => Math.round(clamp(value / top, 0, 1) * max));
+/** Draws one line into the rows. asciichart knows no gaps, so they are filled and then left out. */
+function draw({ series, pen, style }: Trace, top: number, rows: Row[]): void {
+  const highest = rows.length - 1;
+  const levels = series.map((value) => Math.round(clamp(value / top, 0, 1) * highest));
   // Each column joins the level before it to its own, and a line starts level after a gap.
   const filled = [NaN, ...levels].map((level, n) => (Number.isNaN(level) ? levels[n] || 0 : level));
   const symbols = Array.from(PENS[pen]) as asciichart.PlotConfig['symbols'];
-  const config = { min: 0, max, offset: AXIS_COLUMNS, format: () => ' ', symbols };
-  const rows = asciichart.plot(filled, config).split('\n');
+  // asciichart draws just the levels that the line reaches, from the highest down.
+  const peak = Math.max(...filled);
+  const drawn = asciichart
+    .plot(filled, { offset: AXIS_COLUMNS, format: () => ' ', symbols })
+    .split('\n');
 
   levels.forEach((level, column) => {
     const before = filled[column] ?? level;
-    for (let row = max - Math.max(level, before); row <= max - Math.min(level, before); row++) {
-      const glyph = rows[row]?.charAt(AXIS_COLUMNS + column) ?? ' ';
-      (cells[row] ?? [])[column] = { glyph, style };
+    for (let at = Math.min(level, before); at <= Math.max(level, before); at++) {
+      const row = rows[highest - at];
+      if (!row) continue;
+      row.glyphs[column] = drawn[peak - at]?.charAt(AXIS_COLUMNS + column) ?? ' ';
+      row.styles[column] = style;
     }
   });
 }
 
-function spansOf(row: (Cell | undefined)[]): Span[] {
+/** A span for each run of one style, which takes in the blanks after it. */
+function spansOf({ glyphs, styles }: Row): Span[] {
+  const text = glyphs.join('');
   const spans: Span[] = [];
-  let [text, style]: [string, Style | undefined] = ['', undefined];
-  for (const cell of row) {
-    if (cell && cell.style !== style) {
-      spans.push(styled(style, text));
-      [text, style] = ['', cell.style];
-    }
-    text += cell?.glyph ?? ' ';
-  }
-  return [...spans, styled(style, text)];
+  let [from, current]: [number, Style | undefined] = [0, undefined];
+  styles.forEach((style, column) => {
+    if (style === current) return;
+    spans.push(styled(current, text.slice(from, column)));
+    from = column;
+    current = style;
+  });
+  return [...spans, styled(current, text.slice(from).trimEnd())];
 }
 
 /** Rows of a chart from 0 to `top`. Later traces are drawn over earlier ones. */
 export function plot(traces: readonly Trace[], top: number, height: number): Span[][] {
-  const cells = Array.from({ length: height }, (): (Cell | undefined)[] => []);
-  for (const trace of traces) draw(trace, top, cells);
-  return cells.map(spansOf);
+  const columns = traces[0]?.series.length ?? 0;
+  const rows = Array.from({ length: height }, (): Row => ({
+    glyphs: new Array<string>(columns).fill(' '),
+    styles: [],
+  }));
+  for (const trace of traces) draw(trace, top, rows);
+  return rows.map(spansOf);
 }

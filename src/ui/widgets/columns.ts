@@ -13,6 +13,8 @@ export interface Column<Row> {
   cell: (row: Row, width: number) => Rich;
 }
 
+const wantedBy = ({ width, upTo = 0 }: { width: number; upTo?: number }) => upTo - width;
+
 /** The columns that fit, at their final widths, and the gap to put between them. */
 export function arrange<Row>(all: readonly Column<Row>[], width: number) {
   const columns = all.map((column) => ({ ...column }));
@@ -27,10 +29,11 @@ export function arrange<Row>(all: readonly Column<Row>[], width: number) {
   }
   const gap = columns.length === all.length && spare(2) >= 2 * columns.length ? 2 : 1;
 
-  // A column at a time for each, so that bars which are compared stay equal.
+  // All grow by as much, so that bars which are compared stay equal.
   for (;;) {
-    const growing = columns.filter((column) => column.width < (column.upTo ?? 0));
-    if (growing.length === 0 || growing.length > spare(gap)) return { columns, gap };
-    for (const column of growing) column.width++;
+    const growing = columns.filter((column) => wantedBy(column) > 0);
+    const share = Math.min(Math.floor(spare(gap) / growing.length), ...growing.map(wantedBy));
+    if (growing.length === 0 || share <= 0) return { columns, gap };
+    for (const column of growing) column.width += share;
   }
 }

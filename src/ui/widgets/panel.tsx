@@ -1,19 +1,20 @@
-import { Box } from 'ink';
-import { use, type ReactNode } from 'react';
 import { innerSize, type Area } from '../layout.ts';
 import { fit, styled, widthOf, type Rich } from '../text/spans.ts';
-import { Line, ThemeContext } from './line.tsx';
+import { Lines } from './lines.tsx';
 
 interface PanelProps {
   area: Area;
   title: Rich;
   /** Goes at the right end of the title's line, if there is room. */
   note?: Rich;
-  children?: ReactNode;
+  /** As many as fit are shown. */
+  lines: readonly Rich[];
 }
 
+const ruleStyle = ({ isFocused }: Area) => (isFocused ? 'clock' : 'dim');
+
 function titleLine({ area, title, note }: PanelProps): Rich {
-  const rule = (text: string) => styled(area.isFocused ? 'clock' : 'dim', text);
+  const rule = (text: string) => styled(ruleStyle(area), text);
   const stroke = area.isFocused ? '━' : '─';
   const [left, right] = area.isBoxed ? ['╭', '╮'] : [stroke, stroke];
   const room = area.width - 4;
@@ -29,25 +30,18 @@ function titleLine({ area, title, note }: PanelProps): Rich {
   ];
 }
 
+function bodyLines({ area, lines }: PanelProps): Rich[] {
+  const { width, height } = innerSize(area);
+  const body = Array.from({ length: height }, (_, row) => lines[row]);
+  if (!area.isBoxed) return body;
+  const [left, right] = [styled(ruleStyle(area), '│'), styled(ruleStyle(area), ' │')];
+  const bottom = styled(ruleStyle(area), `╰${'─'.repeat(area.width - 2)}╯`);
+  return [...body.map((line) => [left, fit(line, width), right]), bottom];
+}
+
 /** A titled area: a box on a roomy terminal, and under a rule on a small one. */
 export function Panel(props: PanelProps) {
-  const { area, children } = props;
-  const { hasColour, isAscii } = use(ThemeContext);
-  const border = area.isBoxed && {
-    borderStyle: isAscii ? ('classic' as const) : ('round' as const),
-    borderTop: false,
-    borderColor: area.isFocused && hasColour ? 'cyan' : undefined,
-    borderDimColor: !area.isFocused,
-    paddingRight: 1,
-  };
-  return (
-    <Box flexDirection="column" flexShrink={0} width={area.width} height={area.height}>
-      <Line width={area.width}>{titleLine(props)}</Line>
-      <Box flexDirection="column" height={area.height - 1} {...border}>
-        {innerSize(area).height > 0 && children}
-      </Box>
-    </Box>
-  );
+  return <Lines width={props.area.width} lines={[titleLine(props), ...bodyLines(props)]} />;
 }
 
 /** A panel's number, which is its key, and its name. */

@@ -1,9 +1,8 @@
 import { clamp } from '../../model/numbers.ts';
 import { blank, dim, fit, restyled, styled, type Rich } from '../text/spans.ts';
 import { arrange, type Column } from './columns.ts';
-import { Lines } from './line.tsx';
 
-export interface TableProps<Row> {
+interface Table<Row> {
   columns: readonly Column<Row>[];
   rows: readonly Row[];
   width: number;
@@ -23,7 +22,7 @@ export interface TableProps<Row> {
 
 const LANE_RULE = dim(' │');
 
-type View = Pick<TableProps<unknown>, 'rows' | 'height' | 'lanes' | 'cursor'>;
+type View = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor'>;
 
 function visibleRange({ rows, height, lanes = 1, cursor }: View) {
   const perLane = Math.max(1, Math.min(height - 1, Math.ceil(rows.length / lanes)));
@@ -42,11 +41,11 @@ export function scrollNote(view: View): Rich {
 }
 
 /** A header and as many rows as fit. Only those in view are ever formatted. */
-export function Table<Row>(props: TableProps<Row>) {
-  const { rows, width, height, lanes = 1, cursor, mark, override, isFaded } = props;
-  const { first, end, perLane } = visibleRange(props);
+export function tableLines<Row>(table: Table<Row>): Rich[] {
+  const { rows, width, height, lanes = 1, cursor, mark, override, isFaded } = table;
+  const { first, end, perLane } = visibleRange(table);
   const laneWidth = Math.floor((width + 2) / lanes) - 2;
-  const { columns, gap } = arrange(props.columns, laneWidth - 1);
+  const { columns, gap } = arrange(table.columns, laneWidth - 1);
   const gutter = blank(gap);
   const join = (cells: Rich[]) => cells.map((cell, n) => [n > 0 && gutter, cell]);
 
@@ -80,5 +79,5 @@ export function Table<Row>(props: TableProps<Row>) {
   // With room for one line, figures matter more than their header.
   const lines =
     height > 1 || body.length === 0 ? [across(() => [' ', join(header)]), ...body] : body;
-  return <Lines width={width} lines={lines.slice(0, Math.max(0, height))} />;
+  return lines.slice(0, Math.max(0, height));
 }
