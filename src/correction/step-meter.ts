@@ -1,5 +1,5 @@
 import { clamp } from '../model/numbers.ts';
-import { LATCH_MS } from './step.ts';
+import { LATCH_MS, SLOWEST_LATCH } from './step.ts';
 
 /** What is known when a sample has been taken. */
 export interface Observation {
@@ -15,6 +15,8 @@ export interface Observation {
   after: number;
   /** Cycles from the anchor to the sample before, in the meter's units. */
   anchorCycles: number;
+  /** Samples were skipped since the one before, while the clock reading held still. */
+  isAfterRest: boolean;
 }
 
 export type Measurement =
@@ -30,6 +32,8 @@ const INDISTINCT = 1e-4;
 const RESET_JUMP = 0.5;
 /** How far the latches seen may run ahead of the host's clock, or behind it. */
 const LATCH_SLACK = 1.5;
+/** Owed time fades by this each latch, because the driver's timer slips against ours now and then. */
+const FADE = 0.9;
 /** Where a moving clock allows either count, a stall more often lost time than doubled it. */
 const DOUBT_OF_MORE = 0.1;
 /** What a reading is worth for the scale. Under load it can stand still and yet be 10% high. */
@@ -52,7 +56,9 @@ export class StepMeter {
   #last: { cyclesPerLatch: number; readingMhz: number } | undefined;
 
   measure(seen: Observation): Measurement {
-    const { step, before, after, anchorCycles, readingMhz } = seen;
+    const { step, before, after, anchorCycles, readingMhz, isAfterRest } = seen;
+    // A rest's old debt fades first, which keeps whole any that a late latch at its end leaves.
+    if (isAfterRest) this.#owedLatches *= FADE ** (seen.elapsedMs / LATCH_MS);
     this.#owedLatches += seen.elapsedMs / LATCH_MS;
     if (step === 0 && after > 0 && after === before) return { kind: 'repeat' };
     // With no activity since the anchor a false zero looks true, and only the time can tell.
@@ -66,18 +72,36 @@ export class StepMeter {
 
     const isRecovered = isPossible && Math.abs(step - after) > INDISTINCT * Math.max(step, after);
     // The cycles of a span with no activity were only guessed, so they cannot count latches.
-    const latches =
-      isRecovered && before > 0
-        ? this.#countLatches(recovered, readingMhz)
-        : Math.max(1, Math.round(this.#owedLatches));
+    let latches = this.#latchesByTime;
+    if (isRecovered && before > 0) {
+      latches = isAfterRest
+        ? this.#countAfterRest(recovered, readingMhz)
+        : this.#countLatches(recovered, readingMhz);
+    }
     // A reading runs about a latch ahead of the counters, so the one before fits this step.
     const likelyMhz = this.#last?.readingMhz ?? readingMhz;
     const cycles = isRecovered ? recovered : (latches * likelyMhz) / this.scale;
     if (isRecovered && before === 0) this.#trust = Math.min(this.#trust, TRUST.ofGuesses);
-    // The debt fades, because the driver's timer slips against ours now and then.
-    this.#owedLatches = 0.9 * (this.#owedLatches - latches);
-    this.#calibrate(cycles / latches, readingMhz, step === 0);
+    this.#owedLatches = (isAfterRest ? 1 : FADE) * (this.#owedLatches - latches);
+    if (!isAfterRest) this.#calibrate(cycles / latches, readingMhz, step === 0);
+    this.#last = { cyclesPerLatch: cycles / latches, readingMhz };
     return { kind: 'step', latches, cycles };
+  }
+
+  /** The cycles of a latch at the last clock reading. */
+  get lastClock(): number {
+    return (this.#last?.readingMhz ?? NaN) / this.scale;
+  }
+
+  get #latchesByTime(): number {
+    return Math.max(1, Math.round(this.#owedLatches));
+  }
+
+  /** Cycles count a rest's latches, of which the last may be slow. A risen clock adds too many. */
+  #countAfterRest(cycles: number, readingMhz: number): number {
+    const hasRisen = readingMhz > (this.#last?.readingMhz ?? 0);
+    const most = hasRisen ? this.#latchesByTime : Math.floor(this.#owedLatches + LATCH_SLACK);
+    return clamp(Math.ceil(cycles / this.lastClock - SLOWEST_LATCH), 1, most);
   }
 
   /** Generous, because the clock may have been far higher between two readings. */
@@ -116,6 +140,5 @@ export class StepMeter {
     const trust = isStill ? stillTrust : TRUST.moving;
     this.#trust = Math.min(this.#trust + trust, TRUST.most);
     this.scale *= error ** (trust / this.#trust);
-    this.#last = { cyclesPerLatch, readingMhz };
   }
 }

@@ -3,6 +3,9 @@ import { meanOf } from '../model/numbers.ts';
 /** The driver refreshes its counters this often, and not in between. */
 export const LATCH_MS = 100;
 
+/** No latch holds a smaller share of the cycles of the one before, even as a card falls asleep. */
+export const SLOWEST_LATCH = 0.1;
+
 /** The span between two neighbouring samples. */
 export interface Step {
   /** When it ended, on the host's clock. */

@@ -1,6 +1,7 @@
 import type { Gpm } from '../model/frame.ts';
 import { METRICS, SM_METRICS, type Metric } from '../model/metrics.ts';
 import { isKnown, valueOf, type Reading, type Reason } from '../model/reading.ts';
+import { Rest, splitRest } from './rest.ts';
 import { StepMeter } from './step-meter.ts';
 import { LATCH_MS, type Step } from './step.ts';
 import { correctWindow } from './window.ts';
@@ -26,6 +27,7 @@ interface Anchor<Sample> {
 /** The samples in use, from the first that was taken until the counters break. */
 interface Run<Sample> {
   meter: StepMeter;
+  rest: Rest;
   anchor: Anchor<Sample>;
   /** Takes over once it is old enough itself. */
   nextAnchor: Anchor<Sample>;
@@ -33,6 +35,8 @@ interface Run<Sample> {
   sinceAnchor: number;
   last: Sample;
   lastMs: number;
+  /** How long since then the card has been seen to rest. */
+  restedMs: number;
   start: Sample;
   startMs: number;
   /** Until the window ends, their clocks are in the meter's units. */
@@ -66,10 +70,16 @@ export class GpmTracker<Sample extends object> {
     this.#counters = counters;
   }
 
-  step(nowMs: number, clockMhz: number | undefined): void {
+  /** `mayWait` is asked where the card seems to rest, and must say no at the end of a window. */
+  step(nowMs: number, clockMhz: number | undefined, mayWait: () => boolean): void {
     this.#readingMhz = clockMhz ?? this.#readingMhz;
     const readingMhz = this.#readingMhz ?? NOMINAL_MHZ;
     this.isOnEdge = false;
+    const run = this.#run;
+    if (run?.rest.allowsWait(nowMs - run.lastMs, clockMhz) && mayWait()) {
+      run.restedMs = nowMs - run.lastMs;
+      return;
+    }
     const sample = this.#counters.sample();
     if (!isKnown(sample)) {
       // The next sample covers this step too, unless the window ends first.
@@ -78,7 +88,7 @@ export class GpmTracker<Sample extends object> {
     }
     this.#missed = undefined;
     this.#held.add(sample);
-    const flaw = this.#run ? this.#advance(this.#run, sample, nowMs, readingMhz) : 'not-collected';
+    const flaw = run ? this.#advance(run, sample, nowMs, readingMhz) : 'not-collected';
     if (flaw) {
       this.#flaw = flaw;
       this.#run = this.#begin(sample, nowMs, readingMhz);
@@ -122,11 +132,13 @@ export class GpmTracker<Sample extends object> {
     const anchor = { sample, sinceMs: nowMs, cycles: 0, topMhz: readingMhz };
     return {
       meter: new StepMeter(),
+      rest: new Rest(),
       anchor,
       nextAnchor: { ...anchor },
       sinceAnchor: 0,
       last: sample,
       lastMs: nowMs,
+      restedMs: 0,
       start: sample,
       startMs: nowMs,
       steps: [],
@@ -151,6 +163,7 @@ export class GpmTracker<Sample extends object> {
       run.steps = [];
       run.anchor.cycles = run.nextAnchor.cycles = 0;
     }
+    const [restedLatches, restClock] = [Math.round(run.restedMs / LATCH_MS), run.meter.lastClock];
     const measured = run.meter.measure({
       elapsedMs: nowMs - run.lastMs,
       readingMhz,
@@ -158,16 +171,19 @@ export class GpmTracker<Sample extends object> {
       before: run.sinceAnchor,
       after,
       anchorCycles: run.anchor.cycles,
+      isAfterRest: restedLatches > 0,
     });
     if (measured.kind === 'broken') return 'not-collected';
     const isOneLatchLong = Math.abs(nowMs - run.lastMs - LATCH_MS) < LATCH_MS / 4;
     this.isOnEdge = isOneLatchLong && (measured.kind === 'repeat' || measured.latches > 1);
-    Object.assign(run, { last: sample, lastMs: nowMs, sinceAnchor: after });
+    Object.assign(run, { last: sample, lastMs: nowMs, restedMs: 0, sinceAnchor: after });
     if (measured.kind === 'repeat') return undefined;
 
     const { latches, cycles } = measured;
     const known = ratios.map((ratio) => valueOf(ratio) ?? NaN);
-    run.steps.push({ endMs: nowMs, latches, clock: cycles / latches, ratios: known });
+    const whole = { endMs: nowMs, latches, clock: cycles / latches, ratios: known };
+    run.steps.push(...(restedLatches > 0 ? splitRest(whole, restedLatches, restClock) : [whole]));
+    run.rest.follow(whole, readingMhz);
     for (const anchor of [run.anchor, run.nextAnchor]) {
       anchor.cycles += cycles;
       anchor.topMhz = Math.max(anchor.topMhz, readingMhz);

@@ -20,7 +20,7 @@ export interface Extras {
 /** One GPU, as the sampler drives it. Times are monotonic milliseconds. */
 export interface Probe {
   /** Takes the cheap readings, about every 100 ms, and says how long to wait for the next. */
-  step(nowMs: number): number;
+  step(nowMs: number, endsWindow: boolean): number;
   /** Reads everything else, and ends the window at the last step. */
   read(extras: Extras): DriverDevice;
   /** Forgets the window so far, because time or the counters cannot be trusted across it. */

@@ -21,7 +21,7 @@ export interface WindowEnd {
 /** GPM for one GPU or slice, from the driver's samples to each window's figures. */
 export interface Activity {
   /** Returns whether sampling should move off the edge of a latch. */
-  step(nowMs: number, readingMhz: number | undefined): boolean;
+  step(nowMs: number, readingMhz: number | undefined, mayWait: () => boolean): boolean;
   close(end: WindowEnd): Reading<Gpm>;
   restart(): void;
 }
@@ -66,8 +66,8 @@ export class GpmAccess {
       () => this.#nvml.uint('nvmlGpmQueryIfStreamingEnabled', this.#device) === 0,
     );
     return {
-      step(nowMs, readingMhz) {
-        tracker.step(nowMs, readingMhz);
+      step(nowMs, readingMhz, mayWait) {
+        tracker.step(nowMs, readingMhz, mayWait);
         return tracker.isOnEdge;
       },
       close: (end) =>

@@ -53,7 +53,7 @@ export class Gpu {
     return this.#clockMhz === 'lost';
   }
 
-  step(nowMs: number): number {
+  step(nowMs: number, endsWindow: boolean): number {
     this.#nowMs = nowMs;
     this.#clockMhz = this.#readClock('nvmlDeviceGetClockInfo');
     if (isKnown(this.#clockMhz) && this.#startMs !== undefined) {
@@ -62,7 +62,8 @@ export class Gpu {
         smClockMhz: this.#clockMhz,
       });
     }
-    const edges = this.#activities().map((activity) => this.#sample(activity));
+    const mayWait = () => !endsWindow && this.#isUnused();
+    const edges = this.#activities().map((activity) => this.#sample(activity, mayWait));
     return edges.includes(true) ? LATCH_MS / 2 : LATCH_MS;
   }
 
@@ -106,8 +107,15 @@ export class Gpu {
     return [this.#activity, ...this.#slices.activities];
   }
 
-  #sample(activity: Activity): boolean {
-    return activity.step(this.#nowMs, valueOf(this.#clockMhz));
+  #sample(activity: Activity, mayWait = () => false): boolean {
+    return activity.step(this.#nowMs, valueOf(this.#clockMhz), mayWait);
+  }
+
+  /** Utilization tells of a job that leaves the clock alone, for far less than a sample costs. */
+  #isUnused(): boolean {
+    // A sliced GPU has none.
+    if (this.#slices.devices.length > 0) return false;
+    return readUtilization(this.#nvml, this.handle).utilizationPercent === 0;
   }
 
   #readClock(name: 'nvmlDeviceGetClockInfo' | 'nvmlDeviceGetMaxClockInfo'): Reading {

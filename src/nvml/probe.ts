@@ -29,14 +29,14 @@ export class NvmlProbe implements Probe {
     this.#gpu = this.#reach();
   }
 
-  step(nowMs: number): number {
+  step(nowMs: number, endsWindow: boolean): number {
     if (typeof this.#gpu === 'string' && nowMs >= (this.#retryAtMs ??= nowMs + RETRY_MS)) {
       this.#retryAtMs = undefined;
       this.#gpu = this.#reach();
     }
     if (typeof this.#gpu === 'string') return 10 * LATCH_MS;
 
-    const waitMs = this.#gpu.step(nowMs);
+    const waitMs = this.#gpu.step(nowMs, endsWindow);
     if (this.#gpu.isLost) {
       this.#gpu.restart();
       this.#gpu = 'lost';

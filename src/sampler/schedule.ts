@@ -1,6 +1,6 @@
 /** Anything that takes a step, and says how long to wait for the next. */
 interface Stepper {
-  step(nowMs: number): number;
+  step(nowMs: number, endsWindow: boolean): number;
 }
 
 /** Steps due within this much of each other share one wake-up. */
@@ -35,8 +35,8 @@ export class Schedule {
     this.#dueMs = new Map();
     for (const probe of probes) {
       let dueMs = dueBefore.get(probe) ?? this.#windowEndMs;
-      if (dueMs <= horizonMs) dueMs = firstAfter(horizonMs, dueMs, probe.step(now()));
-      else if (endsWindow) probe.step(now());
+      if (dueMs <= horizonMs) dueMs = firstAfter(horizonMs, dueMs, probe.step(now(), endsWindow));
+      else if (endsWindow) probe.step(now(), endsWindow);
       this.#dueMs.set(probe, dueMs);
     }
     if (endsWindow) {

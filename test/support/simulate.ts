@@ -8,7 +8,7 @@ const COLUMNS = { SM_UTIL: 'sm', SM_OCCUPANCY: 'occupancy', ANY_TENSOR_UTIL: 'te
 
 /** Counters that replay a trace in simulated time. A sample is the last visible row. */
 export function traceCounters(rows: Row[]) {
-  const state = { row: 0, live: 0 };
+  const state = { row: 0, live: 0, taken: 0 };
   const answer = (older, newer, name: string) => {
     const between = rows.slice(older.row + 1, newer.row + 1);
     if (name === 'GRAPHICS_UTIL') return weighted(between, 'graphics', 'sys_cycles');
@@ -18,6 +18,7 @@ export function traceCounters(rows: Row[]) {
     state,
     sample() {
       state.live++;
+      state.taken++;
       return { row: state.row };
     },
     free: () => void state.live--,
@@ -36,8 +37,9 @@ export function simulate(
   const tracker = new GpmTracker(counters);
   const schedule = new Schedule(phaseMs, windowMs);
   const probe = {
-    step(nowMs: number) {
-      tracker.step(nowMs, rows[counters.state.row].sm_mhz);
+    step(nowMs: number, endsWindow: boolean) {
+      const { sm_mhz, gpu_util } = rows[counters.state.row];
+      tracker.step(nowMs, sm_mhz, () => !endsWindow && !gpu_util);
       return tracker.isOnEdge ? 50 : 100;
     },
   };
@@ -50,8 +52,10 @@ export function simulate(
     if (!schedule.tick([probe], () => nowMs)) continue;
     const gpm = tracker.close(maxMhz);
     if (firstRow !== undefined) {
-      windows.push({ gpm, rows: rows.slice(firstRow + 1, counters.state.row + 1) });
+      const { row, taken } = counters.state;
+      windows.push({ gpm, rows: rows.slice(firstRow + 1, row + 1), samples: taken });
     }
     firstRow = counters.state.row;
+    counters.state.taken = 0;
   }
 }

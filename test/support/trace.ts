@@ -33,3 +33,40 @@ export const truthOf = (rows: Row[]) =>
 
 export const ofPeakOf = (rows: Row[], maxMhz: number) =>
   total(rows, (row) => row.sm * row.sm_mcycles) / total(rows, (row) => row.latches * 0.1 * maxMhz);
+
+type Stretch = [latches: number, activity: number, mhz: number, readingMhz?: number];
+
+/** A trace of plain stretches. Its utilization is unknown, and so never ends a rest. */
+export function traceOf(stretches: Stretch[]) {
+  return stretches
+    .flatMap(([latches, sm, mhz, reading = mhz]) =>
+      Array.from({ length: latches }, () => ({
+        latches: 1,
+        sm,
+        true_sm: sm,
+        occupancy: sm / 2,
+        tensor: 0,
+        graphics: sm > 0 ? 100 : 0,
+        sm_mcycles: mhz / 10,
+        sys_cycles: 1,
+        sm_mhz: reading,
+      })),
+    )
+    .map((row, n) => ({ ...row, visible_s: n / 10 }));
+}
+
+/** The trace with 7 s more in each pause, which is long enough for the card to be left to rest. */
+export function withLongPauses(rows: Row[]): Row[] {
+  let addedS = 0;
+  let stillRows = 0;
+  return rows.flatMap((row, n) => {
+    const isStill = row.latches === 1 && row.sm === 0 && row.sm_mhz === rows[n - 1]?.sm_mhz;
+    stillRows = isStill ? stillRows + 1 : 0;
+    const copies = Array.from({ length: stillRows === 5 ? 71 : 1 }, (_, copy) => ({
+      ...row,
+      visible_s: row.visible_s + addedS + copy / 10,
+    }));
+    addedS += (copies.length - 1) / 10;
+    return copies;
+  });
+}

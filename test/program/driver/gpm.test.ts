@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import type { Frame } from '../../../src/model/frame.ts';
 import { ERROR, standIn } from '../../support/driver.ts';
-import { childrenOf, run, scratchFolder, until } from '../../support/gpmtop.ts';
+import { childrenOf, run, scratchFolder, start, until } from '../../support/gpmtop.ts';
 import { activityOf, gpmOf, logging, snapshotOf } from './logging.ts';
 
 const activity = (frame: Frame) => activityOf(frame.devices[0]);
@@ -28,6 +28,23 @@ describe.concurrent('GPM', () => {
     expect(raw).toMatchObject({ ANY_TENSOR_UTIL: 30, NVLINK_TOTAL_RX_PER_SEC: 0 });
     expect(raw).not.toHaveProperty('C2C_TOTAL_TX_PER_SEC');
     expect(raw).not.toHaveProperty('DMMA_TENSOR_UTIL');
+  });
+
+  it('samples an idle card seldom, and every latch again once a job starts', async () => {
+    const driver = standIn({ gpus: [{ steady: 0 }], journal: true });
+    const log = start(['log', '--format', 'jsonl'], driver);
+    const samplesInNextFrame = async () => {
+      const before = driver.journal().samples.length;
+      await log.nextFrame();
+      return driver.journal().samples.length - before;
+    };
+    await log.nextFrame(({ sequence }) => sequence >= 7);
+    expect(await samplesInNextFrame()).toBeLessThanOrEqual(2);
+
+    // The clock stays as it was, so only utilization can end the rest before the window does.
+    driver.updateGpu(0, { graphics: 100 });
+    expect(await samplesInNextFrame()).toBeGreaterThan(4);
+    await log.stop();
   });
 
   it('says once why a card has none, and reports the rest', async () => {

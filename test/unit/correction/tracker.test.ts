@@ -3,27 +3,7 @@ import { expect, it } from 'vitest';
 import { GpmTracker } from '../../../src/correction/tracker.ts';
 import { MAX_POINTS } from '../../../src/model/frame.ts';
 import { simulate, traceCounters } from '../../support/simulate.ts';
-import { mean, total, truthOf, weighted } from '../../support/trace.ts';
-
-type Stretch = [latches: number, activity: number, mhz: number, readingMhz?: number];
-
-function traceOf(stretches: Stretch[]) {
-  return stretches
-    .flatMap(([latches, sm, mhz, reading = mhz]) =>
-      Array.from({ length: latches }, () => ({
-        latches: 1,
-        sm,
-        true_sm: sm,
-        occupancy: sm / 2,
-        tensor: 0,
-        graphics: sm > 0 ? 100 : 0,
-        sm_mcycles: mhz / 10,
-        sys_cycles: 1,
-        sm_mhz: reading,
-      })),
-    )
-    .map((row, n) => ({ ...row, visible_s: n / 10 }));
-}
+import { mean, total, traceOf, truthOf, weighted } from '../../support/trace.ts';
 
 const anyStretches = (mhz) =>
   fc.array(
@@ -110,7 +90,7 @@ it('holds a few samples however long it runs, and none after a restart', () => {
   const counters = traceCounters(traceOf([[2000, 30, 1980]]));
   const tracker = new GpmTracker(counters);
   for (let step = 0; step < 2000; step++, counters.state.row++) {
-    tracker.step(step * 100, 1980);
+    tracker.step(step * 100, 1980, () => false);
     if (step % 10 === 0) tracker.close(1980);
     expect(counters.state.live).toBeLessThanOrEqual(4);
   }
