@@ -2,6 +2,7 @@ import type { Handle } from '../ffi/struct.ts';
 import { fact, type Details, type Fact, type Slice } from '../model/frame.ts';
 import { mapReading, valueOf, type Reading } from '../model/reading.ts';
 import type { DriverDevice } from '../model/source.ts';
+import { cudaVersionText } from '../model/text.ts';
 import { ARGUMENT } from './constants.ts';
 import type { FunctionName } from './functions.ts';
 import { loadedPath } from './load.ts';
@@ -52,7 +53,7 @@ export function readDetails(nvml: Nvml, handle: Handle, device: DriverDevice): D
   return {
     library: loadedPath() ?? null,
     driverVersion,
-    apiVersion: cuda === undefined ? null : `${Math.floor(cuda / 1000)}.${(cuda % 1000) / 10}`,
+    apiVersion: cuda === undefined ? null : cudaVersionText(cuda),
     gpmStreaming: mapReading(streaming, Boolean),
     migEnabled: mig,
     summary,

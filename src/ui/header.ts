@@ -1,7 +1,7 @@
 import { localTime } from '../formats/units.ts';
 import { clamp } from '../model/numbers.ts';
 import { isKnown } from '../model/reading.ts';
-import { plural } from '../model/text.ts';
+import { cudaVersionText, plural } from '../model/text.ts';
 import type { FeedState } from './feeds/feed.ts';
 import type { Scene } from './state/scene.ts';
 import { dim, spread, styled, whileFitting, widthOf, type Rich } from './text/spans.ts';
@@ -23,10 +23,7 @@ function titleLine({ feed, frame, host }: Scene, width: number): Rich {
     down > 0 && styled('danger', `  ${down} down`),
     ['  ', styled('strong', host.name || (frame?.host ?? ''))],
     frame?.driverVersion ? [dim('  driver '), frame.driverVersion] : false,
-    isKnown(cuda) && [
-      dim('  CUDA '),
-      `${Math.floor(cuda / 1000)}.${Math.floor((cuda % 1000) / 10)}`,
-    ],
+    isKnown(cuda) && [dim('  CUDA '), cudaVersionText(cuda)],
   ];
   return spread(whileFitting(facts, width - widthOf(right)), right, width);
 }

@@ -5,7 +5,7 @@ import { HELP_LINES } from './help-lines.ts';
 
 /** What the figures mean, and every key. */
 export function Help({ area, row }: { area: Area; row: number }) {
-  const { width, height } = innerSize(area);
+  const { height } = innerSize(area);
   const first = Math.min(row, Math.max(0, HELP_LINES.length - height));
   return (
     <Panel
