@@ -14,6 +14,10 @@ const leanInk: Plugin = {
         ? { path: resolve(LEAN_INK, `${basename(path, '.js')}.ts`) }
         : null,
     );
+    build.onResolve({ filter: /^string-width$/ }, ({ importer }) => {
+      const path = resolve(LEAN_INK, 'string-width.ts');
+      return importer === path ? null : { path };
+    });
   },
 };
 
@@ -25,7 +29,11 @@ export const BUNDLE = {
   format: 'esm',
   mainFields: ['module', 'main'],
   external: ['koffi'],
-  define: { 'process.env.NODE_ENV': '"production"' },
+  define: {
+    'process.env.NODE_ENV': '"production"',
+    // Yoga would load Node's whole HTTP client to read the WebAssembly that it has in a string.
+    fetch: 'undefined',
+  },
   // Some dependencies are CommonJS, and load Node's own modules with require.
   banner: {
     js: "import { createRequire as createRequireOf } from 'node:module'; const require = createRequireOf(import.meta.url);",
