@@ -7,6 +7,7 @@ import { LiveFeed } from '../../src/ui/feeds/live-feed.ts';
 import { sceneOf } from '../../src/ui/state/scene.ts';
 import { FIRST_VIEW } from '../../src/ui/state/view.ts';
 import { Canvas } from '../../src/ui/terminal/canvas.ts';
+import { tuneForScreen } from '../../src/v8-tuning.ts';
 import { noteMemory } from './memory.ts';
 import { readPlan } from './plan.ts';
 
@@ -14,6 +15,7 @@ const size = { width: 100, height: 32 };
 const theme = { hasColour: true, isAscii: false };
 const { frames, intervalMs, framesPerReading, memoryFiles, pollerEnv } = readPlan();
 Object.assign(process.env, pollerEnv);
+tuneForScreen();
 
 let repaints = 0;
 const canvas = new Canvas(() => repaints++);

@@ -3,9 +3,9 @@ import { print } from '../io/output.ts';
 import { NoGpuError, UsageError } from '../model/errors.ts';
 import { readWindow } from '../sampler/frames.ts';
 import { Sampler } from '../sampler/sampler.ts';
-import { keepHeapSmall } from '../small-heap.ts';
 import { LiveFeed } from '../ui/feeds/live-feed.ts';
 import { canDraw } from '../ui/terminal/capabilities.ts';
+import { tuneForScreen } from '../v8-tuning.ts';
 import { FIRST_WINDOW_MS, samplerOptions } from './sampling.ts';
 
 async function watch(flags: Flags): Promise<void> {
@@ -14,7 +14,7 @@ async function watch(flags: Flags): Promise<void> {
     await print(plainSummary(await readWindow(samplerOptions(flags))));
     return;
   }
-  keepHeapSmall();
+  tuneForScreen();
   // The driver starts while the screen's code loads.
   const notes: string[] = [];
   const options = {

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { dieWithParent } from '../host/libc.ts';
 import { Failure } from '../model/errors.ts';
-import { keepHeapSmall } from '../small-heap.ts';
+import { keepHeapSmall } from '../v8-tuning.ts';
 import { Poller } from './poller.ts';
 import { REPORT_FD, type Control, type Report, type Settings } from './protocol.ts';
 
