@@ -1,5 +1,6 @@
-// Preloaded into Node, this moves the clocks on where the event loop would sleep.
+// Preloaded into Node, this moves the clocks on where it would sleep.
 #define _GNU_SOURCE
+#include <poll.h>
 #include <stdint.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
@@ -24,9 +25,15 @@ int gettimeofday(struct timeval *time, __attribute__((unused)) void *zone) {
   return 0;
 }
 
-int epoll_pwait(int poll, struct epoll_event *events, int room, int wait_ms, const sigset_t *mask) {
+int poll(struct pollfd *files, nfds_t count, int wait_ms) {
+  const int ready = ppoll(files, count, wait_ms < 0 ? NULL : &(struct timespec){0}, NULL);
+  if (wait_ms > 0 && !ready) skipped_ms += wait_ms;
+  return ready;
+}
+
+int epoll_pwait(int epoll, struct epoll_event *events, int room, int wait_ms, const sigset_t *mask) {
   const int skips = wait_ms > 0 && gettid() == getpid();
-  const int ready = syscall(SYS_epoll_pwait, poll, events, room, skips ? 0 : wait_ms, mask, 8);
+  const int ready = syscall(SYS_epoll_pwait, epoll, events, room, skips ? 0 : wait_ms, mask, 8);
   if (skips && !ready) skipped_ms += wait_ms;
   return ready;
 }

@@ -11,3 +11,13 @@ export const PAGE_BYTES = libc.func('int getpagesize()')() as number;
 export function dieWithParent(): void {
   libc.func('int prctl(int, unsigned long)')(PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 }
+
+const poll = libc.func('int poll(void *, unsigned long, int)');
+const POLLIN = 1;
+/** A `struct pollfd` for descriptor 0. */
+const stdinReadable = Int16Array.of(0, 0, POLLIN, 0);
+
+/** Blocks the whole process for so long, unless input or a signal comes. Says if the time ran out. */
+export function sleepUnlessDisturbed(durationMs: number): boolean {
+  return poll(stdinReadable, 1, Math.max(0, Math.ceil(durationMs))) === 0;
+}

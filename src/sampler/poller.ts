@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sleepUnlessDisturbed } from '../host/libc.ts';
 import { HostProcesses } from '../host/processes.ts';
 import { FRAME_VERSION, type Frame } from '../model/frame.ts';
 import { round } from '../model/numbers.ts';
@@ -66,15 +67,27 @@ export class Poller {
     const lengthMs = windowMs ?? intervalMs;
     if (lengthMs === undefined) return;
     this.#schedule.setInterval(lengthMs);
+    clearTimeout(this.#timer);
     this.#wait();
   }
 
-  #wait(): void {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(this.#tick, Math.min(this.#schedule.nextMs - now(), HEARTBEAT_MS));
+  get #waitMs(): number {
+    return Math.min(this.#schedule.nextMs - now(), HEARTBEAT_MS);
   }
 
-  readonly #tick = (): void => {
+  #wait(): void {
+    this.#timer = setTimeout(this.#run, this.#waitMs);
+  }
+
+  /** A timer costs twice the CPU of a plain sleep, so Node gets a turn only for input or after a report. */
+  readonly #run = (): void => {
+    const lastSentMs = this.#sentMs;
+    do this.#tick();
+    while (this.#sentMs === lastSentMs && sleepUnlessDisturbed(this.#waitMs));
+    this.#wait();
+  };
+
+  #tick(): void {
     const [nowMs, wallMs] = [now(), Date.now()];
     const elapsedMs = nowMs - this.#tickMs;
     // The monotonic clock stands still while the machine sleeps, and the wall clock does not.
@@ -91,8 +104,7 @@ export class Poller {
       this.#sentMs = nowMs;
       this.#send();
     }
-    this.#wait();
-  };
+  }
 
   #readDevices(): DriverDevice[] {
     return [...this.#probes.values()].map((probe) => probe.read(this.#settings));

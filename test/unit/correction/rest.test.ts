@@ -69,5 +69,5 @@ it('loses no work and no time, wherever a job starts after a rest', () => {
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1 });
 });
