@@ -11,7 +11,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     'warm-up': { type: 'string', default: '180' },
-    measure: { type: 'string', default: '30' },
+    measure: { type: 'string', default: '120' },
   },
 });
 const timing = {
@@ -37,6 +37,7 @@ for (const name of names) {
       kind.title,
       `${cpu.nvtop.toFixed(2)}%`,
       share(cpu.live),
+      `${cpu.sampler.toFixed(2)}%`,
       share(cpu.log),
       steady.memoryMb.toFixed(0),
       `${first.rows.toFixed(2)}, ${first.figures.toFixed(2)}`,
@@ -52,6 +53,7 @@ printTable(
     'Machine',
     'nvtop',
     'Live view',
+    'Its sampler',
     '`log`',
     'Memory, MB',
     'First rows, figures, s',

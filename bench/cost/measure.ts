@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import { copyFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { start } from '../../test/support/gpmtop.ts';
+import { childrenOf, CLI, scratchFolder, start } from '../../test/support/gpmtop.ts';
 import { openTerminal, runInTerminal, type TestTerminal } from '../../test/support/terminal.ts';
 import { cpuMs, memoryMb } from './usage.ts';
 
@@ -61,26 +63,30 @@ async function bytesWhilePaused(terminal: TestTerminal): Promise<number> {
 /** Runs nvtop, the live view and `log` at the same time, so that all three see the same load. */
 export async function steadyState(env: NodeJS.ProcessEnv, { warmUpMs, measureMs }: Timing) {
   const nvtop = await runInTerminal(['nvtop', '-d', '10'], { ...SCREEN, env });
-  const live = await openTerminal([], { ...SCREEN, env });
+  // On this Node, the benchmark itself would take a share of the pages that they have in common.
+  const ownNode = join(scratchFolder(), 'node');
+  copyFileSync(process.execPath, ownNode);
+  const live = await runInTerminal([ownNode, CLI], { ...SCREEN, env });
   const log = start(['log', '--output', '/dev/null'], { env });
-  const pids = [nvtop.pid, live.pid, log.child.pid ?? NaN];
 
   await sleep(warmUpMs);
+  const pids = [nvtop.pid, live.pid, childrenOf(live.pid)[0] ?? NaN, log.child.pid ?? NaN];
   const [before, bytesBefore] = [pids.map(cpuMs), Buffer.byteLength(live.output())];
   await sleep(measureMs);
-  const [nvtopCpu = NaN, liveCpu = NaN, logCpu = NaN] = pids.map(
+  const [nvtopCpu = NaN, liveCpu = NaN, samplerCpu = NaN, logCpu = NaN] = pids.map(
     (pid, n) => (100 * (cpuMs(pid) - (before[n] ?? NaN))) / measureMs,
   );
   const bytesPerSecond = (Buffer.byteLength(live.output()) - bytesBefore) / (measureMs / 1000);
   await Promise.all([nvtop.quit(), log.stop()]);
 
   const result = {
-    cpu: { nvtop: nvtopCpu, live: liveCpu, log: logCpu },
+    cpu: { nvtop: nvtopCpu, live: liveCpu, sampler: samplerCpu, log: logCpu },
     memoryMb: memoryMb(live.pid),
     bytesPerSecond,
     keyMs: await keyToRepaintMs(live),
     pausedBytes: await bytesWhilePaused(live),
   };
   await live.quit();
+  rmSync(ownNode);
   return result;
 }

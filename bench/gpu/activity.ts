@@ -28,6 +28,18 @@ function cases(sms: number) {
       steps: [`spin:${half}:3000`],
     },
     {
+      name: '2 s on all SMs, after a rest asleep',
+      leadMs: -6500,
+      repeats: 1,
+      steps: [`spin:${sms}:2000`],
+    },
+    {
+      name: '2 s at the power cap, after a rest awake',
+      leadMs: 1500,
+      repeats: 1,
+      steps: ['idle:8000', `burn:${sms}:2000`, 'idle:2000'],
+    },
+    {
       name: 'Throttled bursts of 350 ms',
       leadMs: -500,
       repeats: 12,
