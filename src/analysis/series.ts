@@ -103,8 +103,8 @@ function ownActivitySeries(history: History, target: Target, spanMs: number, col
 /** Raw and corrected SM activity, each column over the span that ends at it. */
 export function activitySeries(history: History, device: Device, spanMs: number, columns: number) {
   const parts = measuredParts({ device }).map((part) => ({
-    ...ownActivitySeries(history, part, spanMs, columns),
     sms: smCountOf(part),
+    ...ownActivitySeries(history, part, spanMs, columns),
   }));
   const combined = (line: 'raw' | 'corrected'): Series =>
     Array.from({ length: columns }, (_, column) =>

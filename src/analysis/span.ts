@@ -127,7 +127,7 @@ export function activityOver(history: History, target: Target, spanMs: number): 
   for (const part of measuredParts(target)) {
     const activity = ownActivity(history, part, spanMs);
     if (!isKnown(activity)) return activity;
-    known.push({ ...activity, sms: smCountOf(part) });
+    known.push({ sms: smCountOf(part), ...activity });
   }
   const mean = (field: keyof Activity) =>
     meanOf(

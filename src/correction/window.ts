@@ -1,4 +1,5 @@
 import { MAX_POINTS, type ActivityPoint, type Gpm } from '../model/frame.ts';
+import { joined } from '../model/joined.ts';
 import { SM_METRICS } from '../model/metrics.ts';
 import { clamp, meanOf, round, sumOf } from '../model/numbers.ts';
 import { mapReading, valueOf, type Reading } from '../model/reading.ts';
@@ -33,7 +34,7 @@ export function inBatches<T>(items: readonly T[]): T[][] {
 }
 
 function pointsOf({ steps, startMs }: Window, gains: readonly number[]): ActivityPoint[] {
-  const gained = steps.map((step, index) => ({ ...step, gain: gains[index] ?? 1 }));
+  const gained = steps.map((step, index) => joined(step, { gain: gains[index] ?? 1 }));
   return inBatches(gained).map((batch) => {
     const corrected = meanOf(
       batch,

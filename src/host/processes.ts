@@ -1,5 +1,6 @@
 import { uptime } from 'node:os';
 import type { Process } from '../model/frame.ts';
+import { joined } from '../model/joined.ts';
 import { round } from '../model/numbers.ts';
 import type { DriverProcess } from '../model/source.ts';
 import { ownersIn, type Owners } from './cgroup.ts';
@@ -67,8 +68,9 @@ export class HostProcesses {
   describe(process: DriverProcess): Process {
     const seen = this.#seen.get(process.pid) ?? this.#look(process.pid);
     this.#seen.set(process.pid, seen);
-    const user = seen?.identity ? this.users.get(seen.identity.uid) : null;
-    return { ...process, ...(seen?.facts ?? NOT_HERE), user };
+    const described = joined(process, seen?.facts ?? NOT_HERE);
+    if (seen?.identity) described.user = this.users.get(seen.identity.uid);
+    return described;
   }
 
   #look(pid: number): Seen | null {
@@ -83,14 +85,13 @@ export class HostProcesses {
 
     const facts: HostFacts = !identity
       ? NOT_HERE
-      : {
-          ...identity,
+      : joined(identity, {
           user: null,
           cpuPercent: before ? cpuPercent(before, stat, this.#nowMs) : 'not-collected',
           hostMemoryBytes: stat.residentPages * PAGE_BYTES,
           runTimeMs: Math.max(0, Math.round(this.#uptimeMs - stat.startTicks * MS_PER_TICK)),
           startTicks: stat.startTicks,
-        };
+        });
     const identifiedAtMs = isFresh ? before.identifiedAtMs : this.#nowMs;
     return { stat, atMs: this.#nowMs, identity, identifiedAtMs, isReused, facts };
   }

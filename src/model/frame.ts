@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { frameSchema } from './frame-schema.ts';
+import { joined } from './joined.ts';
 import { isKnown, REASONS, valueOf, type Reading, type Reason } from './reading.ts';
 
 export const FRAME_VERSION = 1;
@@ -37,8 +38,7 @@ type Identity = Pick<Device, 'index' | 'vendor' | 'name' | 'uuid' | 'pciBusId' |
 
 /** A device of which nothing is known but which one it is. */
 export function unknownDevice(identity: Identity, reason: Reason): Device {
-  return {
-    ...identity,
+  return joined(identity, {
     utilizationPercent: reason,
     memoryUtilizationPercent: reason,
     memory: unknownMemory(reason),
@@ -64,7 +64,7 @@ export function unknownDevice(identity: Identity, reason: Reason): Device {
     gpm: reason,
     slices: [],
     processes: reason,
-  };
+  });
 }
 
 export function isSameSlice(a: SliceId | null | undefined, b: SliceId): boolean {

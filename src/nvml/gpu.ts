@@ -2,6 +2,7 @@ import { LATCH_MS } from '../correction/step.ts';
 import { inBatches } from '../correction/window.ts';
 import type { Handle } from '../ffi/struct.ts';
 import type { ClockPoint, Memory, Slice } from '../model/frame.ts';
+import { joined } from '../model/joined.ts';
 import { METRICS, metricsNamed } from '../model/metrics.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { DriverDevice, DriverProcess, Extras } from '../model/source.ts';
@@ -86,9 +87,9 @@ export class Gpu {
     this.#clockPoints = [];
     if (!sensors) return activity;
 
-    return {
-      ...sensors,
-      ...activity,
+    return joined(sensors, {
+      gpm: activity.gpm,
+      slices: activity.slices,
       rowRemapPending: this.#readRemapPending(this.#nowMs),
       fanPercent: this.#readFan(this.#nowMs),
       memory: this.#readMemory(activity.slices),
@@ -96,7 +97,7 @@ export class Gpu {
       maxSmClockMhz: this.#maxMhz,
       clockPoints,
       processes: this.#readProcesses(),
-    };
+    });
   }
 
   restart(): void {
@@ -137,21 +138,20 @@ export class Gpu {
           this.#nowMs,
           processes.map(({ pid }) => pid),
         );
-        return processes.map((process) => ({
-          ...process,
-          slice: null,
-          smPercent: percentOf(process.pid),
-        }));
+        return processes.map((process) =>
+          joined(process, { slice: null, smPercent: percentOf(process.pid) }),
+        );
       });
     }
     const lists = this.#slices.devices.map(
       ({ handle, facts: { gpuInstanceId, computeInstanceId } }) =>
         mapReading(list(handle), (processes) =>
-          processes.map((process): DriverProcess => ({
-            ...process,
-            slice: { gpuInstanceId, computeInstanceId },
-            smPercent: 'unsupported',
-          })),
+          processes.map((process): DriverProcess =>
+            joined(process, {
+              slice: { gpuInstanceId, computeInstanceId },
+              smPercent: 'unsupported' as const,
+            }),
+          ),
         ),
     );
     const known = lists.filter((processes) => isKnown<DriverProcess[]>(processes));

@@ -45,15 +45,16 @@ export class NvmlProbe implements Probe {
   }
 
   read(extras: Extras): DriverDevice {
-    const identity = { index: this.#index, vendor: 'NVIDIA', ...this.#identity };
     const gpu = this.#gpu;
+    const status = typeof gpu === 'string' ? gpu : 'ok';
+    const identity = { index: this.#index, vendor: 'NVIDIA', ...this.#identity, status } as const;
     if (typeof gpu === 'string') {
-      return unknownDevice({ ...identity, status: gpu }, gpu === 'lost' ? 'lost' : 'no-permission');
+      return unknownDevice(identity, gpu === 'lost' ? 'lost' : 'no-permission');
     }
-    const device: DriverDevice = {
-      ...unknownDevice({ ...identity, status: 'ok' }, 'not-collected'),
-      ...gpu.read(extras),
-    };
+    const device: DriverDevice = Object.assign(
+      unknownDevice(identity, 'not-collected'),
+      gpu.read(extras),
+    );
     if (!extras.details) return device;
     return {
       ...device,

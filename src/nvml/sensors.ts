@@ -1,4 +1,5 @@
 import type { Handle } from '../ffi/struct.ts';
+import { joined } from '../model/joined.ts';
 import { mapReading, within, type Reading } from '../model/reading.ts';
 import type { Extras } from '../model/source.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
@@ -63,8 +64,7 @@ export function readSensors(nvml: Nvml, device: Handle, { energy }: Extras) {
     NVML_MEMORY_ERROR_TYPE_UNCORRECTED: uncorrected,
   } = ARGUMENT;
 
-  return {
-    ...readUtilization(nvml, device),
+  return joined(readUtilization(nvml, device), {
     memoryClockMhz: nvml.uint('nvmlDeviceGetClockInfo', device, ARGUMENT.NVML_CLOCK_MEM),
     pstate: within(nvml.uint('nvmlDeviceGetPerformanceState', device), 0, LOWEST_PSTATE),
     throttleReasons: mapReading(clockEventMask, (mask) =>
@@ -88,5 +88,5 @@ export function readSensors(nvml: Nvml, device: Handle, { energy }: Extras) {
       uncorrectedAggregate: eccErrors(uncorrected, ARGUMENT.NVML_AGGREGATE_ECC),
       correctedAggregate: eccErrors(corrected, ARGUMENT.NVML_AGGREGATE_ECC),
     },
-  };
+  });
 }

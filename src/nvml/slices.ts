@@ -1,5 +1,6 @@
 import type { Handle } from '../ffi/struct.ts';
 import type { Slice } from '../model/frame.ts';
+import { joined } from '../model/joined.ts';
 import type { Activity, GpmAccess, WindowEnd } from './activity.ts';
 import { readMemory } from './memory.ts';
 import { listMigDevices, readMigEnabled, type MigDevice } from './mig.ts';
@@ -50,10 +51,8 @@ export class Slices {
   }
 
   read(end: WindowEnd): Slice[] {
-    return this.#open.map(({ facts, handle, activity }) => ({
-      ...facts,
-      memory: readMemory(this.#nvml, handle),
-      gpm: activity.close(end),
-    }));
+    return this.#open.map(({ facts, handle, activity }) =>
+      joined(facts, { memory: readMemory(this.#nvml, handle), gpm: activity.close(end) }),
+    );
   }
 }

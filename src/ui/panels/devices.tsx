@@ -21,7 +21,7 @@ function absence({ host, device }: GpuRow): Rich {
 export function DevicesPanel({ scene, area }: PanelProps) {
   const { width, height } = innerSize(area);
   const notes = scene.notes.slice(0, Math.max(0, height - 2));
-  const table = { ...scene.gpus, height: height - notes.length };
+  const table = { height: height - notes.length, ...scene.gpus };
   const span = scene.hasGpm && dim(`SM activity over the last ${formatSeconds(scene.view.spanMs)}`);
   const scrolled = scrollNote(table);
   const override = (row: GpuRow) => {
@@ -31,12 +31,12 @@ export function DevicesPanel({ scene, area }: PanelProps) {
       : undefined;
   };
   const lines = tableLines({
-    ...table,
     width,
     columns: deviceColumns(scene, width),
     mark: scene.gpus.rows.length > 1 ? 'pointer' : undefined,
     override,
     isFaded: ({ host }) => Boolean(host.trouble) && !host.name,
+    ...table,
   });
   return (
     <Panel

@@ -88,16 +88,16 @@ export function MetricsPanel({ scene, area }: PanelProps) {
   const limit = verdict(scene, target, figuresOf);
   const size = { width, height: height - 1 };
   const table = {
-    ...size,
     rows: metrics,
     cursor: view.metricRow,
     lanes: lanesFor(metrics.length, size, METRIC_LANE_WIDTH),
+    ...size,
   };
   const lines = tableLines({
-    ...table,
     columns: metricColumns(scene, target, figuresOf),
     mark: area.isFocused ? 'pointer' : undefined,
     isFaded: () => Boolean(host.trouble),
+    ...table,
   });
   return (
     <Panel area={area} title={title} note={scrollNote(table)} lines={[[' ', limit], ...lines]} />

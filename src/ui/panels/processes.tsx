@@ -1,4 +1,5 @@
 import { targetLabel } from '../../model/frame.ts';
+import { joined } from '../../model/joined.ts';
 import { isKnown, REASONS } from '../../model/reading.ts';
 import { innerSize } from '../layout.ts';
 import type { ProcessRow } from '../state/process-fields.ts';
@@ -42,15 +43,15 @@ function emptyText({ frame, processes }: Scene): string {
 export function ProcessesPanel({ scene, area }: PanelProps) {
   const { processes, view, host } = scene;
   const size = innerSize(area);
-  const table = { ...processes, ...size };
+  const table = joined(processes, size);
   const count = view.filter
     ? [dim(` · ${processes.rows.length} of ${processes.total} match `), view.filter]
     : processes.total > 0 && dim(` · ${processes.total}`);
   const lines = tableLines({
-    ...table,
     columns: processColumns(scene),
     mark: area.isFocused ? 'bar' : undefined,
     isFaded: () => Boolean(host.trouble),
+    ...table,
   });
   return (
     <Panel

@@ -72,7 +72,7 @@ function sliceColumns(
 export function SlicesPanel({ scene, area }: PanelProps) {
   const size = innerSize(area);
   const lanes = lanesFor(scene.slices.rows.length, size, SLICE_LANE_WIDTH);
-  const table = { ...scene.slices, ...size, lanes };
+  const table = { lanes, ...scene.slices, ...size };
   const hasMig = scene.slices.rows.some(({ slice }) => isMig(slice));
   return (
     <Panel
@@ -80,10 +80,10 @@ export function SlicesPanel({ scene, area }: PanelProps) {
       title={panelTitle(area, 2, hasMig ? 'MIG slices' : 'Subdevices')}
       note={scrollNote(table)}
       lines={tableLines({
-        ...table,
         columns: hasMig ? sliceColumns(scene, size.width / lanes) : SUBDEVICE_COLUMNS,
         mark: 'pointer',
         isFaded: () => Boolean(scene.host.trouble),
+        ...table,
       })}
     />
   );

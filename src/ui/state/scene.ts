@@ -90,9 +90,9 @@ function processList(devices: Device[], view: View): Scene['processes'] {
   );
   const shown = view.filter ? all.filter((row) => matchesFilter(row, view.filter)) : all;
   return {
-    ...listOf(sortedBy(shown, view.sort, view.isReversed), view.process),
     total: all.length,
     fields: PROCESS_FIELDS.filter(({ isUsed }) => !isUsed || all.some(isUsed)),
+    ...listOf(sortedBy(shown, view.sort, view.isReversed), view.process),
   };
 }
 
