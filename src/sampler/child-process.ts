@@ -16,6 +16,8 @@ export class SamplerProcess {
     // In a session of its own, the keys that signal a terminal's programs do not reach it.
     this.#child = spawn(process.execPath, [script, JSON.stringify(settings)], {
       detached: true,
+      // Node parses these at its start, which can double it, and the sampler has no use for them.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
       stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
     });
     this.#lines = readLines(this.#child.stdio[REPORT_FD] as Readable);
