@@ -33,17 +33,18 @@ describe.concurrent('GPM', () => {
   it('samples an idle card seldom, and every latch again once a job starts', async () => {
     const driver = standIn({ gpus: [{ steady: 0 }], journal: true });
     const log = start(['log', '--format', 'jsonl'], driver);
-    const samplesInNextFrame = async () => {
-      const before = driver.journal().samples.length;
-      await log.nextFrame();
-      return driver.journal().samples.length - before;
+    const samplesInLastSecond = () => {
+      const { samples } = driver.journal();
+      return samples.filter(({ atMs }) => atMs > samples.at(-1).atMs - 900).length;
     };
-    await log.nextFrame(({ sequence }) => sequence >= 7);
-    expect(await samplesInNextFrame()).toBeLessThanOrEqual(2);
+    await log.nextFrame(({ sequence }) => sequence >= 8);
+    expect(samplesInLastSecond()).toBeLessThanOrEqual(2);
 
-    // The clock stays as it was, so only utilization can end the rest before the window does.
+    // The clock and the SMs stay as they were, so only utilization can end the rest.
     driver.updateGpu(0, { graphics: 100 });
-    expect(await samplesInNextFrame()).toBeGreaterThan(4);
+    await log.nextFrame(({ devices }) => devices[0].utilizationPercent === 100);
+    await log.nextFrame();
+    expect(samplesInLastSecond()).toBeGreaterThan(4);
     await log.stop();
   });
 
