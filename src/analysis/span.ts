@@ -1,6 +1,7 @@
 import { isMig, type ActivityPoint, type Gpm, type Target } from '../model/frame.ts';
 import type { Metric } from '../model/metrics.ts';
 import { meanOf, sumOf } from '../model/numbers.ts';
+import { ofPeakOf } from '../model/of-peak.ts';
 import { isKnown, valueOf, type Reading, type Reason } from '../model/reading.ts';
 import { sameTargetIn, trailing, type History } from './history.ts';
 
@@ -108,7 +109,7 @@ function ownActivity(history: History, target: Target, spanMs: number): Reading<
   const meanMhz = (1000 * sumOf(parts, byCycles)) / sumOf(parts, byTime);
   const hasClock = parts.every(({ gpm }) => isKnown(gpm.effectiveSmClockMhz));
   const ofPeak =
-    maxMhz && hasClock ? Math.min(figures.corrected, (figures.raw * meanMhz) / maxMhz) : undefined;
+    maxMhz && hasClock ? ofPeakOf(figures.raw, figures.corrected, meanMhz, maxMhz) : undefined;
   return { raw: figures.raw, corrected: figures.corrected, ofPeak };
 }
 

@@ -2,6 +2,7 @@ import { MAX_POINTS, type ActivityPoint, type Gpm } from '../model/frame.ts';
 import { joined } from '../model/joined.ts';
 import { SM_METRICS } from '../model/metrics.ts';
 import { clamp, meanOf, round, sumOf } from '../model/numbers.ts';
+import { ofPeakOf } from '../model/of-peak.ts';
 import { mapReading, valueOf, type Reading } from '../model/reading.ts';
 import { burstGains } from './bursts.ts';
 import { activityOf, LATCH_MS, meanByCycles, meanByTime, type Step } from './step.ts';
@@ -76,13 +77,12 @@ export function correctWindow(window: Window): Gpm {
   });
 
   const activity = window.hasClock ? (raw.SM_UTIL ?? 'unsupported') : 'unsupported';
-  // The true clock may run a little above the maximum that the driver states.
   const ceiling = valueOf(corrected.SM_UTIL) ?? 100;
   return {
     raw,
     corrected,
     ofPeakPercent: mapReading(activity, (percent) =>
-      mapReading(maxMhz, (max) => round(Math.min(ceiling, (percent * meanMhz) / max), 4)),
+      mapReading(maxMhz, (max) => round(ofPeakOf(percent, ceiling, meanMhz, max), 4)),
     ),
     effectiveSmClockMhz: window.hasClock ? round(meanMhz, 1) : 'unsupported',
     points: pointsOf(window, gains),

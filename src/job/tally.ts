@@ -3,6 +3,7 @@ import { LATCH_MS } from '../correction/step.ts';
 import { processesOn, type Frame, type Gpm, type Process, type Target } from '../model/frame.ts';
 import { METRICS } from '../model/metrics.ts';
 import { clamp, meanOf, sumOf } from '../model/numbers.ts';
+import { ofPeakOf } from '../model/of-peak.ts';
 import { isKnown, valueOf, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
 import type { Kinship } from './family.ts';
@@ -109,7 +110,7 @@ export class Tally {
       const mhz = (1000 * megacycles) / durationMs;
       this.raw.add(rawPercent, mhz * insideMs);
       this.corrected.add(correctedPercent, insideMs);
-      this.ofPeak.add(Math.min(correctedPercent, (rawPercent * mhz) / (maxMhz ?? NaN)), insideMs);
+      this.ofPeak.add(ofPeakOf(rawPercent, correctedPercent, mhz, maxMhz ?? NaN), insideMs);
     }
 
     // Only SM_UTIL has points. The other metrics are taken to rise and fall with it.

@@ -81,18 +81,19 @@ export class Gpu {
       utilization: () => (sensors ?? readUtilization(this.#nvml, this.handle)).utilizationPercent,
       durationMs: this.#nowMs - (this.#startMs ?? this.#nowMs),
     };
-    const activity = { gpm: this.#activity.close(end), slices: this.#slices.read(end) };
+    const gpm = this.#activity.close(end);
+    const slices = this.#slices.read(end);
     const clockPoints = inBatches(this.#clockPoints).flatMap((batch) => batch.slice(-1));
     this.#startMs = this.#nowMs;
     this.#clockPoints = [];
-    if (!sensors) return activity;
+    if (!sensors) return { gpm, slices };
 
     return joined(sensors, {
-      gpm: activity.gpm,
-      slices: activity.slices,
+      gpm,
+      slices,
       rowRemapPending: this.#readRemapPending(this.#nowMs),
       fanPercent: this.#readFan(this.#nowMs),
-      memory: this.#readMemory(activity.slices),
+      memory: this.#readMemory(slices),
       smClockMhz: this.#clockMhz,
       maxSmClockMhz: this.#maxMhz,
       clockPoints,

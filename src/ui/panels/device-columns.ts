@@ -75,7 +75,7 @@ export function deviceColumns(scene: Scene, tableWidth: number): Column<GpuRow>[
   const hostColumn: Column<GpuRow> = {
     header: 'HOST',
     width: Math.min(
-      16,
+      HOST_WIDTH,
       Math.max(
         4,
         widest(({ host }) => shortHost(host.name)),
