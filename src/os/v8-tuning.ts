@@ -12,6 +12,8 @@ export function tuneForLightWork(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge');
   // It would let the rest of the heap grow fourfold between sweeps.
   setFlagsFromString('--heap-growing-percent=30');
+  // Marking in steps also lets it sweep an idle heap up to three times, 8 s after the start.
+  setFlagsFromString('--no-incremental-marking');
   // To optimize anything but small, hot functions costs more than it saves.
   setFlagsFromString('--no-turbo-inlining --max-optimized-bytecode-size=800');
   // Nor does it pay for Ink's layout engine, which is WebAssembly.
