@@ -11,6 +11,7 @@ export class Schedule {
   #windowEndMs: number;
   #dueMs = new Map<Stepper, number>();
   #intervalMs: number;
+  #yieldsUntilMs = 0;
 
   constructor(startMs: number, intervalMs: number) {
     this.#windowEndMs = startMs;
@@ -31,6 +32,24 @@ export class Schedule {
   tick(probes: readonly Stepper[], now: () => number): boolean {
     const horizonMs = now() + SLACK_MS;
     const endsWindow = this.#windowEndMs <= horizonMs;
+    this.#step(probes, now, horizonMs, endsWindow);
+    if (endsWindow) {
+      // After a stall, a window that would be under half its length joins the next.
+      const soonestMs = horizonMs + this.#intervalMs / 2;
+      this.#windowEndMs = firstAfter(soonestMs, this.#windowEndMs, this.#intervalMs);
+    }
+    return endsWindow;
+  }
+
+  /** For the pauses of a long job: takes the steps that are due, but never most of the job's time. */
+  keepUp(probes: readonly Stepper[], now: () => number): void {
+    const startMs = now();
+    if (startMs < Math.max(this.#yieldsUntilMs, this.nextMs)) return;
+    this.#step(probes, now, startMs + SLACK_MS, false);
+    this.#yieldsUntilMs = 2 * now() - startMs;
+  }
+
+  #step(probes: readonly Stepper[], now: () => number, horizonMs: number, endsWindow: boolean) {
     const dueBefore = this.#dueMs;
     this.#dueMs = new Map();
     for (const probe of probes) {
@@ -39,12 +58,6 @@ export class Schedule {
       else if (endsWindow) probe.step(now(), endsWindow);
       this.#dueMs.set(probe, dueMs);
     }
-    if (endsWindow) {
-      // After a stall, a window that would be under half its length joins the next.
-      const soonestMs = horizonMs + this.#intervalMs / 2;
-      this.#windowEndMs = firstAfter(soonestMs, this.#windowEndMs, this.#intervalMs);
-    }
-    return endsWindow;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { DriverDevice, Extras, Probe, Sleeper } from '../model/driver.ts';
-import { unknownDevice, type ClockPoint } from '../model/frame.ts';
-import { inBatches } from '../model/points.ts';
+import { ClockTrail } from '../model/clock-trail.ts';
+import { unknownDevice } from '../model/frame.ts';
 import { valueOf, type Reason } from '../model/reading.ts';
 import { textOf } from '../os/sysfs.ts';
 import { Amdgpu } from './amdgpu.ts';
@@ -23,8 +23,7 @@ export class DrmProbe implements Probe {
   #card: Card;
   #isLost = false;
   #open: { reader: Reader; processes: Processes } | undefined;
-  #clockPoints: ClockPoint[] = [];
-  #startMs: number | undefined;
+  readonly #trail = new ClockTrail();
   #nowMs = 0;
 
   constructor(card: Card, index: number, machine: Machine) {
@@ -48,24 +47,21 @@ export class DrmProbe implements Probe {
 
   step(nowMs: number, endsWindow: boolean): number {
     this.#nowMs = nowMs;
-    if (endsWindow && !this.#isWhereItWas()) return STEP_MS;
-    const smClockMhz = this.#isLost ? undefined : valueOf(this.#opened().reader.step());
+    const isThere = (!endsWindow || this.#isWhereItWas()) && !this.#isLost;
+    const smClockMhz = isThere ? valueOf(this.#opened().reader.step()) : undefined;
     // A clock of 0 is one that is stopped between two pieces of work.
-    if (smClockMhz && this.#startMs !== undefined)
-      this.#clockPoints.push({ atMs: Math.round(nowMs - this.#startMs), smClockMhz });
+    this.#trail.follow(nowMs, smClockMhz === 0 ? undefined : smClockMhz, endsWindow);
     return STEP_MS;
   }
 
   read(extras: Extras): DriverDevice {
-    const clockPoints = inBatches(this.#clockPoints.splice(0)).flatMap((batch) => batch.slice(-1));
-    this.#startMs = this.#nowMs;
     if (this.#isLost) return unknownDevice({ ...this.#identity, status: 'lost' }, 'lost');
     if (!this.#open) return this.#blank('not-collected');
 
     const { reader } = this.#open;
     const device = {
       ...this.#blank('unsupported'),
-      clockPoints,
+      clockPoints: this.#trail.window.clockPoints,
       // A counter is timed when it is read, since the cards before this one may have been slow.
       ...reader.read(performance.now(), extras),
       ...this.#readUsers(this.#open, extras),

@@ -1,6 +1,6 @@
-import { inBatches } from '../model/points.ts';
-import { unknownDevice, type ClockPoint, type Slice } from '../model/frame.ts';
-import { isKnown } from '../model/reading.ts';
+import { ClockTrail } from '../model/clock-trail.ts';
+import { unknownDevice, type Slice } from '../model/frame.ts';
+import { valueOf } from '../model/reading.ts';
 import type { DriverDevice, Extras, Probe, Sleeper } from '../model/driver.ts';
 import { pciFolder } from '../os/sysfs.ts';
 import type { Card } from './card.ts';
@@ -27,8 +27,7 @@ export class LevelZeroProbe implements Probe {
     smClockMhz: 'not-collected',
     throttleReasons: 'not-collected',
   };
-  #clockPoints: ClockPoint[] = [];
-  #startMs: number | undefined;
+  readonly #trail = new ClockTrail();
   #nowMs = 0;
   #identity;
 
@@ -49,23 +48,17 @@ export class LevelZeroProbe implements Probe {
     };
   }
 
-  step(nowMs: number): number {
+  step(nowMs: number, endsWindow: boolean): number {
     this.#nowMs = nowMs;
     this.#clock = readClock(this.#card);
     const { smClockMhz } = this.#clock;
-    if (isKnown(smClockMhz) && this.#startMs !== undefined) {
-      this.#clockPoints.push({ atMs: Math.round(nowMs - this.#startMs), smClockMhz });
-    }
+    this.#trail.follow(nowMs, valueOf(smClockMhz), endsWindow);
     return smClockMhz === 'lost' ? 10 * STEP_MS : STEP_MS;
   }
 
   read(extras: Extras): DriverDevice {
     const card = this.#card;
     const identity = (this.#identity = this.#identify());
-    const clockPoints = inBatches(this.#clockPoints).flatMap((batch) => batch.slice(-1));
-    this.#startMs = this.#nowMs;
-    this.#clockPoints = [];
-
     const processes = listProcesses(card);
     if (processes === 'lost' || this.#clock.smClockMhz === 'lost') {
       this.restart();
@@ -78,7 +71,7 @@ export class LevelZeroProbe implements Probe {
       ...this.#clock,
       maxSmClockMhz: maxClockMhz(card),
       memoryClockMhz: readClock(card, ZE.ZES_FREQ_DOMAIN_MEMORY).smClockMhz,
-      clockPoints,
+      clockPoints: this.#trail.window.clockPoints,
       ...this.#power.read(this.#nowMs, extras),
       temperatureCelsius: readTemperature(card, ZE.ZES_TEMP_SENSORS_GPU),
       memoryTemperatureCelsius: readTemperature(card, ZE.ZES_TEMP_SENSORS_MEMORY),

@@ -46,7 +46,7 @@ export interface Probe {
   readonly sleeper?: Sleeper | undefined;
   /** Takes the cheap readings, about every 100 ms, and says how long to wait for the next. */
   step(nowMs: number, endsWindow: boolean): number;
-  /** Reads everything else, and ends the window at the last step. */
+  /** Reads everything else, for the window that ended. Steps of the next may have come since. */
   read(extras: Extras): DriverDevice;
   /** Forgets the window so far, because time or the counters cannot be trusted across it. */
   restart(): void;

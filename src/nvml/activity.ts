@@ -23,12 +23,18 @@ export interface WindowEnd {
 export interface Activity {
   /** Returns whether sampling should move off the edge of a latch. */
   step(nowMs: number, readingMhz: number | undefined, mayWait: () => boolean): boolean;
-  close(end: WindowEnd): Reading<Gpm>;
+  endWindow(): void;
+  read(end: WindowEnd): Reading<Gpm>;
   restart(): void;
 }
 
 function noActivity(reason: Reason): Activity {
-  return { step: () => false, close: () => reason, restart: () => undefined };
+  return {
+    step: () => false,
+    endWindow: () => undefined,
+    read: () => reason,
+    restart: () => undefined,
+  };
 }
 
 /** The points are SM_UTIL's, and no more to be believed than it is. */
@@ -90,9 +96,12 @@ export class GpmAccess {
         tracker.step(nowMs, readingMhz, mayWait);
         return tracker.isOnEdge;
       },
-      close: (end) =>
+      endWindow: () => {
+        tracker.endWindow();
+      },
+      read: (end) =>
         watch.check(
-          withoutFalsePoints(tracker.close(end.maxMhz, end.metrics)),
+          withoutFalsePoints(tracker.read(end.maxMhz, end.metrics)),
           end.utilization,
           end.durationMs,
         ),

@@ -1,7 +1,7 @@
 import { LATCH_MS } from './correction/step.ts';
-import { inBatches } from '../model/points.ts';
+import { ClockTrail } from '../model/clock-trail.ts';
 import type { Handle } from '../os/ffi/struct.ts';
-import type { ClockPoint, Memory, Slice } from '../model/frame.ts';
+import type { Memory, Slice } from '../model/frame.ts';
 import { joined } from '../base/joined.ts';
 import { METRICS, type Metric } from '../model/metrics.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
@@ -48,8 +48,7 @@ export class Gpu {
   readonly #usage: ProcessUsage;
   #metrics: readonly Metric[] | undefined;
   #clockMhz: Reading = 'not-collected';
-  #clockPoints: ClockPoint[] = [];
-  #startMs: number | undefined;
+  readonly #trail = new ClockTrail();
   #nowMs = 0;
   readonly #readMaxMhz = once(() => this.#readClock('nvmlDeviceGetMaxClockInfo'));
   #silentSinceMs: number | undefined;
@@ -87,21 +86,20 @@ export class Gpu {
     this.#clockMhz = this.#readClock('nvmlDeviceGetClockInfo');
     const isSick = this.#clockMhz === 'failed' && isSilent(this.#nvml, this.handle);
     this.#silentSinceMs = isSick ? (this.#silentSinceMs ?? nowMs) : undefined;
-    if (isKnown(this.#clockMhz) && this.#startMs !== undefined) {
-      this.#clockPoints.push({
-        atMs: Math.round(nowMs - this.#startMs),
-        smClockMhz: this.#clockMhz,
-      });
-    }
+    this.#trail.follow(nowMs, valueOf(this.#clockMhz), endsWindow);
     if (!endsWindow) this.#sensors.step();
     const mayWait = () => !endsWindow && this.#isUnused();
     const edges = this.#activities().map((activity) => this.#sample(activity, mayWait));
+    if (endsWindow) for (const activity of this.#activities()) activity.endWindow();
     return edges.includes(true) ? LATCH_MS / 2 : LATCH_MS;
   }
 
   read(extras: Extras): Partial<DriverDevice> {
     if (this.#slices.refresh(this.#nowMs)) {
-      for (const activity of this.#slices.activities) this.#sample(activity);
+      for (const activity of this.#slices.activities) {
+        this.#sample(activity);
+        activity.endWindow();
+      }
     }
     const { onlyMetrics } = extras;
     const hasGpm = this.#gpm.missing !== 'unsupported';
@@ -109,17 +107,15 @@ export class Gpu {
     const sensors = this.#sensors.read(this.#nowMs, wanted, hasGpm);
     const isGpmOnly = onlyMetrics && wanted.length === 0;
     const plain = isGpmOnly ? undefined : readPlain(this.#nvml, this.handle);
+    const { durationMs, clockPoints } = this.#trail.window;
     const end = {
       maxMhz: this.#readMaxMhz(),
       metrics: (this.#metrics ??= metricsFor(extras)),
       utilization: () => (plain ?? readUtilization(this.#nvml, this.handle)).utilizationPercent,
-      durationMs: this.#nowMs - (this.#startMs ?? this.#nowMs),
+      durationMs,
     };
-    const gpm = this.#activity.close(end);
+    const gpm = this.#activity.read(end);
     const slices = this.#slices.read(end);
-    const clockPoints = inBatches(this.#clockPoints).flatMap((batch) => batch.slice(-1));
-    this.#startMs = this.#nowMs;
-    this.#clockPoints = [];
     if (!plain) return { gpm, slices };
 
     const { faults, counts } = this.#readHealth(this.#nowMs, plain.pstate);

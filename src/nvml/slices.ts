@@ -61,7 +61,7 @@ export class Slices {
         (each) => each.facts.gpuInstanceId === facts.gpuInstanceId,
       );
       const own = n === first ? end : { ...end, metrics: end.metrics.filter(isOwn) };
-      return joined(facts, { memory: readMemory(this.#nvml, handle), gpm: activity.close(own) });
+      return joined(facts, { memory: readMemory(this.#nvml, handle), gpm: activity.read(own) });
     });
   }
 }

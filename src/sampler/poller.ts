@@ -115,8 +115,18 @@ export class Poller {
     }
   }
 
+  /** With many GPUs or processes, a frame takes longer to make than a step may wait. */
+  #mapInStep<Item, Result>(items: Item[], work: (item: Item) => Result): Result[] {
+    return items.map((item) => {
+      const result = work(item);
+      // The first frame is what a user waits for.
+      if (this.#sequence > 0) this.#schedule.keepUp([...this.#probes.values()], now);
+      return result;
+    });
+  }
+
   #readDevices(): DriverDevice[] {
-    return [...this.#probes.values()].map((probe) => probe.read(this.#settings));
+    return this.#mapInStep([...this.#probes.values()], (probe) => probe.read(this.#settings));
   }
 
   #frameOf(devices: DriverDevice[]): Frame {
@@ -128,7 +138,7 @@ export class Poller {
       host: hostname(),
       driverVersion: this.#source.driverVersion,
       cudaVersion: this.#source.cudaVersion,
-      devices: devices.map((device) => ({
+      devices: this.#mapInStep(devices, (device) => ({
         ...device,
         processes: mapReading(device.processes, (all) =>
           all.map((one) => this.#host.describe(one)),

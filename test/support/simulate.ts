@@ -88,7 +88,8 @@ export function simulate(
     if (nowMs > rows.at(-1).visible_s * 1000) return windows;
     while (rows[counters.state.row + 1]?.visible_s * 1000 <= nowMs) counters.state.row++;
     if (!schedule.tick([probe], () => nowMs)) continue;
-    const gpm = tracker.close(maxMhz);
+    tracker.endWindow();
+    const gpm = tracker.read(maxMhz);
     if (firstRow !== undefined) {
       const { row, taken } = counters.state;
       const clockPoints = readings.map((reading) => ({

@@ -1,10 +1,11 @@
+import { joined } from '../../base/joined.ts';
 import type { Gpm } from '../../model/frame.ts';
 import { METRICS, SM_METRICS, type Metric } from '../../model/metrics.ts';
-import { isKnown, valueOf, type Reading, type Reason } from '../../model/reading.ts';
+import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../../model/reading.ts';
 import { Rest, splitRest } from './rest.ts';
 import { StepMeter } from './step-meter.ts';
 import { isCool, LATCH_MS, type Step } from './step.ts';
-import { correctWindow } from './window.ts';
+import { correctWindow, type Window } from './window.ts';
 
 /** A GPU's or a slice's counters. Samples are opaque: only ratios between two can be had. */
 export interface Counters<Sample extends object> {
@@ -44,6 +45,13 @@ interface Run<Sample> {
   readings: number[];
 }
 
+/** A window whose figures have yet to be asked for. */
+interface Ended<Sample> {
+  start: Sample;
+  end: Sample;
+  window: Omit<Window, 'raw' | 'maxMhz'>;
+}
+
 /** The older an anchor, the less likely that a step looks just like the span since it. */
 const ANCHOR_AGE_MS = 40_000;
 /** The correction needs only ratios of cycles, so any clock will do where none can be read. */
@@ -57,6 +65,7 @@ export class GpmTracker<Sample extends object> {
   readonly #isSlice: boolean;
   readonly #held = new Set<Sample>();
   #run: Run<Sample> | undefined;
+  #ended: Reading<Ended<Sample>> = 'not-collected';
   #readingMhz: number | undefined;
   /** Why the present window has no figures, if part of it is missing. */
   #flaw: Reason | undefined;
@@ -101,34 +110,25 @@ export class GpmTracker<Sample extends object> {
   }
 
   /** Ends the window at the last step, and starts the next one there. */
-  close(maxMhz: Reading, metrics = METRICS): Reading<Gpm> {
+  endWindow(): void {
     const flaw = this.#missed ?? this.#flaw;
     if (this.#missed) this.restart();
     const run = this.#run;
-    if (!run) return flaw ?? 'not-collected';
-
-    const { mhzPerCycle, isTrusted } = run.meter.scale;
-    const steps = run.steps.map(({ step, guessScale }) => ({
-      ...step,
-      clock: step.clock * (guessScale ?? mhzPerCycle),
-    }));
-    const gpm =
-      flaw ??
-      (steps.length === 0
-        ? 'not-collected'
-        : correctWindow({
-            startMs: run.startMs,
-            steps,
-            raw: this.#counters.evaluateAll(run.start, run.last, metrics),
-            topMhz: run.readings.reduce((top, mhz) => Math.max(top, mhz), 0),
-            isSlice: this.#isSlice,
-            isTrusted,
-            maxMhz,
-            hasClock: this.#readingMhz !== undefined,
-          }));
+    this.#ended = flaw ?? (run?.steps.length ? this.#windowOf(run) : 'not-collected');
+    if (!run) return;
     Object.assign(run, { start: run.last, startMs: run.lastMs, steps: [] });
     run.readings = run.readings.slice(-READINGS_KEPT);
     this.#flaw = undefined;
+  }
+
+  /** The figures of the window that ended, once. They are dear, so steps may be taken meanwhile. */
+  read(maxMhz: Reading, metrics = METRICS): Reading<Gpm> {
+    const gpm = mapReading(this.#ended, ({ start, end, window }) =>
+      correctWindow(
+        joined(window, { maxMhz, raw: this.#counters.evaluateAll(start, end, metrics) }),
+      ),
+    );
+    this.#ended = 'not-collected';
     this.#freeUnused();
     return gpm;
   }
@@ -136,7 +136,24 @@ export class GpmTracker<Sample extends object> {
   /** Frees every sample. The next whole window has figures again. */
   restart(): void {
     this.#run = undefined;
+    this.#ended = 'not-collected';
     this.#freeUnused();
+  }
+
+  #windowOf(run: Run<Sample>): Ended<Sample> {
+    const { mhzPerCycle, isTrusted } = run.meter.scale;
+    const window = {
+      startMs: run.startMs,
+      steps: run.steps.map(({ step, guessScale }) => ({
+        ...step,
+        clock: step.clock * (guessScale ?? mhzPerCycle),
+      })),
+      topMhz: run.readings.reduce((top, mhz) => Math.max(top, mhz), 0),
+      isSlice: this.#isSlice,
+      isTrusted,
+      hasClock: this.#readingMhz !== undefined,
+    };
+    return { start: run.start, end: run.last, window };
   }
 
   #begin(sample: Sample, nowMs: number, readingMhz: number): Run<Sample> {
@@ -228,6 +245,7 @@ export class GpmTracker<Sample extends object> {
   #freeUnused(): void {
     const run = this.#run;
     const used = run ? [run.anchor.sample, run.nextAnchor.sample, run.start, run.last] : [];
+    if (isKnown(this.#ended)) used.push(this.#ended.start, this.#ended.end);
     for (const sample of this.#held) {
       if (used.includes(sample)) continue;
       this.#held.delete(sample);

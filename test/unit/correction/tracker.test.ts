@@ -91,7 +91,10 @@ it('holds a few samples however long it runs, and none after a restart', () => {
   const tracker = new GpmTracker(counters);
   for (let step = 0; step < 2000; step++, counters.state.row++) {
     tracker.step(step * 100, 1980, () => false);
-    if (step % 10 === 0) tracker.close(1980);
+    if (step % 10 === 0) {
+      tracker.endWindow();
+      tracker.read(1980);
+    }
     expect(counters.state.live).toBeLessThanOrEqual(4);
   }
   tracker.restart();
@@ -123,4 +126,26 @@ it('stays within 0 to 100 and near the truth, whatever the load and the clock', 
     expect(mean(errors)).toBeLessThan(0.5);
   });
   fc.assert(property, { seed: 2 });
+});
+
+it('gives a window the same figures when it is read some steps late', () => {
+  const rows = traceOf([
+    [8, 0, 345],
+    [9, 100, 1980],
+    [20, 30, 900],
+  ]);
+  const windowsRead = (stepsLate: number) => {
+    const counters = traceCounters(rows);
+    const tracker = new GpmTracker(counters);
+    const windows = rows.flatMap(({ sm_mhz }, step) => {
+      counters.state.row = step;
+      tracker.step(100 * step, sm_mhz, () => false);
+      if (step % 10 === 0) tracker.endWindow();
+      return step % 10 === stepsLate ? [tracker.read(1980)] : [];
+    });
+    return { windows, samplesHeld: counters.state.live };
+  };
+  const prompt = windowsRead(0);
+  expect(prompt.windows.slice(1).map(({ points }) => points.length)).toEqual([10, 10, 10]);
+  expect(windowsRead(3)).toEqual(prompt);
 });

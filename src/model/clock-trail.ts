@@ -1,0 +1,20 @@
+import type { ClockPoint } from './frame.ts';
+import { inBatches } from './points.ts';
+
+/** A GPU's clock readings, window by window. */
+export class ClockTrail {
+  /** The last window that ended. */
+  window = { durationMs: 0, clockPoints: [] as ClockPoint[] };
+  #points: ClockPoint[] = [];
+  #startMs: number | undefined;
+
+  follow(nowMs: number, smClockMhz: number | undefined, endsWindow: boolean): void {
+    const durationMs = nowMs - (this.#startMs ?? nowMs);
+    if (smClockMhz !== undefined && this.#startMs !== undefined)
+      this.#points.push({ atMs: Math.round(durationMs), smClockMhz });
+    if (!endsWindow) return;
+    const clockPoints = inBatches(this.#points.splice(0)).flatMap((batch) => batch.slice(-1));
+    this.window = { durationMs, clockPoints };
+    this.#startMs = nowMs;
+  }
+}
