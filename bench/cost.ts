@@ -68,6 +68,7 @@ async function measure(title: string, machine: Machine, programs: Program[]): Pr
       percent(steady[n]?.sampler),
       percent(steady[n]?.calls),
       figure(steady[n]?.refreshesPerSecond),
+      figure(steady[n]?.samplesPerSecond),
       memoryMb(program.terminal.pid).toFixed(0),
     ]),
   );
@@ -108,6 +109,7 @@ printTable(
     'Its sampler',
     "The driver's calls",
     'Refreshes a second',
+    'Samples a second',
     'Memory, MB',
   ],
   costRows,

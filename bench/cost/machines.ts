@@ -6,8 +6,8 @@ import { standIn, type GpuSpec } from '../../test/support/driver.ts';
 /** The driver as one program sees it. */
 export interface Driver {
   env: NodeJS.ProcessEnv;
-  /** The CPU time that its calls have cost so far, and how often each GPU's power was read. */
-  tally(): { chargedMs: number; refreshes: number };
+  /** So far: its calls' CPU time, each GPU's readings of power, and each one's or slice's GPM samples. */
+  tally(): { chargedMs: number; refreshes: number; samples: number };
 }
 
 export interface Machine {
@@ -54,7 +54,9 @@ export function simulated(
       const tally = () => {
         const { chargedUs, calls } = driver.journal();
         const refreshes = (calls.nvmlDeviceGetPowerUsage ?? NaN) / gpus;
-        return { chargedMs: chargedUs / 1000, refreshes };
+        const samples =
+          (calls[slices > 0 ? 'nvmlGpmMigSampleGet' : 'nvmlGpmSampleGet'] ?? NaN) / places;
+        return { chargedMs: chargedUs / 1000, refreshes, samples };
       };
       return { ...driver, tally };
     },
@@ -71,7 +73,7 @@ async function real(): Promise<Machine> {
   });
   await Promise.race([once(load.stdout, 'data'), once(load.stdout, 'end')]);
   if (load.stdout.readableEnded) throw new Error('bench/matmul.py did not load the GPU');
-  const tally = () => ({ chargedMs: NaN, refreshes: NaN });
+  const tally = () => ({ chargedMs: NaN, refreshes: NaN, samples: NaN });
   return {
     openDriver: () => ({ env: { GPMTOP_SYSFS: '/sys' }, tally }),
     stop: () => void load.kill(),

@@ -31,6 +31,7 @@ export async function usageOver(programs: Running[], startMs: number, [from, to]
       sampler: 100 * rate('sampler'),
       calls: 100 * rate('chargedMs'),
       refreshesPerSecond: 1000 * rate('refreshes'),
+      samplesPerSecond: 1000 * rate('samples'),
       bytesPerSecond: 1000 * rate('bytes'),
     };
   });
