@@ -1,10 +1,24 @@
 // V8's defaults suit a program that is always busy, not one that works for moments, for days.
-import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 /** Holds the garbage of several repaints, so that little of it lives to be copied. */
 const SCREEN_NURSERY_BYTES = 6 * 2 ** 20;
-/** Under large frames it doubles about this often. */
-const NURSERY_CHECK_MS = 1000;
+const SMALL_HEAP_BYTES = 20 * 2 ** 20;
+/** Under large frames the nursery doubles about this often. */
+const CHECK_MS = 1000;
+
+/**
+ * Some 8 s after the start V8 sweeps an idle heap up to three times, for a few MB. It cannot without
+ * incremental marking; but a large heap grows by half without that, and so gets it back.
+ */
+function spareSmallHeap(): void {
+  setFlagsFromString('--no-incremental-marking');
+  const watch = setInterval(() => {
+    if (getHeapStatistics().used_heap_size < SMALL_HEAP_BYTES) return;
+    setFlagsFromString('--incremental-marking');
+    clearInterval(watch);
+  }, CHECK_MS).unref();
+}
 
 /** For a process that samples, or that follows a sampler. */
 export function tuneForLightWork(): void {
@@ -12,8 +26,7 @@ export function tuneForLightWork(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge');
   // It would let the rest of the heap grow fourfold between sweeps.
   setFlagsFromString('--heap-growing-percent=30');
-  // Marking in steps also lets it sweep an idle heap up to three times, 8 s after the start.
-  setFlagsFromString('--no-incremental-marking');
+  spareSmallHeap();
   // To optimize anything but small, hot functions costs more than it saves.
   setFlagsFromString('--no-turbo-inlining --max-optimized-bytecode-size=800');
   // Nor does it pay for Ink's layout engine, which is WebAssembly.
@@ -31,7 +44,7 @@ function growNurseryToFit(): void {
 
 export function tuneForScreen(): void {
   tuneForLightWork();
-  setInterval(growNurseryToFit, NURSERY_CHECK_MS).unref();
+  setInterval(growNurseryToFit, CHECK_MS).unref();
 }
 
 /** Each host's frame outlives the nursery, so the heap must be swept sooner. */
