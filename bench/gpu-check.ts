@@ -9,7 +9,7 @@ import { checkShortKernels } from './gpu/short.ts';
 import { checkWork } from './gpu/work.ts';
 
 const { values, positionals } = parseArgs({
-  options: { program: { type: 'string', default: 'dist/cli.js' } },
+  options: { program: { type: 'string', default: 'bin/gpmtop' } },
   allowPositionals: true,
 });
 const { program } = values;

@@ -1,6 +1,6 @@
 // Builds a program to start fast. Node 20 can keep the bytecode of a script but not of a module,
 // so the modules become one async function, which loader.ts calls.
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -76,5 +76,6 @@ export async function buildProgram(source: string, program: string): Promise<Met
     bundle: true,
     platform: 'node',
   });
+  chmodSync(program, 0o755);
   return metafile;
 }

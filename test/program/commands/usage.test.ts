@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import packageJson from '../../../package.json' with { type: 'json' };
+import { CLI } from '../../support/gpmtop.ts';
 import { onMachine } from './machine.ts';
 
 describe.concurrent('the command line', () => {
@@ -32,5 +34,9 @@ describe.concurrent('the command line', () => {
 
   it('gives its version', async () => {
     expect((await onMachine('--version')).stdout).toBe(`${packageJson.version}\n`);
+  });
+
+  it('runs as dist/cli.js, which links and scripts may name', () => {
+    expect(execFileSync(CLI, ['--version'], { encoding: 'utf8' })).toBe(`${packageJson.version}\n`);
   });
 });
