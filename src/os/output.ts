@@ -1,4 +1,4 @@
-import { fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { fstatSync, ftruncateSync, lstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { errorCode, errorText, Failure } from '../base/errors.ts';
 import { encoderFor, type Encode } from './gzip.ts';
 
@@ -38,7 +38,7 @@ export async function print(lines: string): Promise<void> {
 
 /**
  * Opens a file at once, to report a bad path early, but keeps its content until the first write.
- * Its name says whether it is compressed.
+ * Its name says whether it is compressed. A program that fails leaves no new, empty file.
  */
 export function openOutput(
   path: string,
@@ -46,7 +46,11 @@ export function openOutput(
 ): (lines: string) => void {
   let fd: number;
   try {
+    const isNew = !lstatSync(path, { throwIfNoEntry: false });
     fd = openSync(path, 'a');
+    process.once('exit', (status) => {
+      if (status !== 0 && isNew && fstatSync(fd).size === 0) rmSync(path, { force: true });
+    });
   } catch (error) {
     throw writeFailure(path, error);
   }

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { CLI, run } from '../../support/gpmtop.ts';
@@ -96,5 +96,12 @@ describe.concurrent('a report', () => {
     const stderr = expect.stringMatching(message);
     expect(await report(...args())).toMatchObject({ status, stdout: '', stderr });
     expect(readFileSync(RUN, 'utf8')).toBe(TEXT);
+  });
+
+  it('leaves no new file when it fails, and an old one as it was', async () => {
+    const [fresh, old] = [scratchFile('new.html'), fileWith('')];
+    for (const output of [fresh, old])
+      expect(await report(fileWith('oops\n'), '-o', output)).toMatchObject({ status: 1 });
+    expect([fresh, old].map((path) => existsSync(path))).toEqual([false, true]);
   });
 });
