@@ -4,17 +4,19 @@ import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'n
 /** Holds the garbage of several repaints, so that little of it lives to be copied. */
 const SCREEN_NURSERY_BYTES = 6 * 2 ** 20;
 const SMALL_HEAP_BYTES = 20 * 2 ** 20;
+/** Most monitors are closed by then. */
+const YOUNG_S = 60;
 /** Under large frames the nursery doubles about this often. */
 const CHECK_MS = 1000;
 
 /**
- * Some 8 s after the start V8 sweeps an idle heap up to three times, for a few MB. It cannot without
- * incremental marking; but a large heap grows by half without that, and so gets it back.
+ * Some 8 s after the start V8 sweeps an idle heap up to three times, which it cannot without
+ * incremental marking. A large or long-lived heap needs those sweeps, and so gets them back.
  */
-function spareSmallHeap(): void {
+function spareYoungHeap(): void {
   setFlagsFromString('--no-incremental-marking');
   const watch = setInterval(() => {
-    if (getHeapStatistics().used_heap_size < SMALL_HEAP_BYTES) return;
+    if (process.uptime() < YOUNG_S && getHeapStatistics().used_heap_size < SMALL_HEAP_BYTES) return;
     setFlagsFromString('--incremental-marking');
     clearInterval(watch);
   }, CHECK_MS).unref();
@@ -26,7 +28,7 @@ export function tuneForLightWork(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge');
   // It would let the rest of the heap grow fourfold between sweeps.
   setFlagsFromString('--heap-growing-percent=30');
-  spareSmallHeap();
+  spareYoungHeap();
   // To optimize anything but small, hot functions costs more than it saves.
   setFlagsFromString('--no-turbo-inlining --max-optimized-bytecode-size=800');
   // Nor does it pay for Ink's layout engine, which is WebAssembly.
