@@ -4,14 +4,14 @@ import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'n
 /** Holds the garbage of several repaints, so that little of it lives to be copied. */
 const SCREEN_NURSERY_BYTES = 6 * 2 ** 20;
 const SMALL_HEAP_BYTES = 20 * 2 ** 20;
-/** Most monitors are closed by then. */
+/** Many a monitor is closed again by then. */
 const YOUNG_S = 60;
 /** Under large frames the nursery doubles about this often. */
 const CHECK_MS = 1000;
 
 /**
  * Some 8 s after the start V8 sweeps an idle heap up to three times, which it cannot without
- * incremental marking. A large or long-lived heap needs those sweeps, and so gets them back.
+ * incremental marking. A large heap grows by half without that, so only a small, young one is spared.
  */
 function spareYoungHeap(): void {
   setFlagsFromString('--no-incremental-marking');
