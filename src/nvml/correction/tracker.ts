@@ -2,9 +2,9 @@ import { joined } from '../../base/joined.ts';
 import type { Gpm } from '../../model/frame.ts';
 import { METRICS, SM_METRICS, type Metric } from '../../model/metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../../model/reading.ts';
-import { Rest, splitRest } from './rest.ts';
-import { StepMeter } from './step-meter.ts';
-import { isCool, LATCH_MS, type Step } from './step.ts';
+import { splitRest } from './rest.ts';
+import { beginRun, type Run } from './run.ts';
+import { isCool, LATCH_MS } from './step.ts';
 import { correctWindow, type Window } from './window.ts';
 
 /** A GPU's or a slice's counters. Samples are opaque: only ratios between two can be had. */
@@ -15,34 +15,6 @@ export interface Counters<Sample extends object> {
   /** Those that the card has, by name. Some are dear, so this is for whole windows. */
   evaluateAll(older: Sample, newer: Sample, metrics: readonly Metric[]): Gpm['raw'];
   free(sample: Sample): void;
-}
-
-/** An old sample that each step is measured against. */
-interface Anchor<Sample> {
-  sample: Sample;
-  sinceMs: number;
-  cycles: number;
-}
-
-/** The samples in use, from the first that was taken until the counters break. */
-interface Run<Sample> {
-  meter: StepMeter;
-  rest: Rest;
-  anchor: Anchor<Sample>;
-  /** Takes over once it is old enough itself. */
-  nextAnchor: Anchor<Sample>;
-  /** SM_UTIL from the anchor to the last sample. */
-  sinceAnchor: number;
-  last: Sample;
-  lastMs: number;
-  /** How long since then the card has been seen to rest. */
-  restedMs: number;
-  start: Sample;
-  startMs: number;
-  /** Their clocks are in the meter's units. A guess came from a reading, and keeps its scale. */
-  steps: { step: Step; guessScale: number | undefined }[];
-  /** The clock readings of the window, and of the second before it. */
-  readings: number[];
 }
 
 /** A window whose figures have yet to be asked for. */
@@ -104,7 +76,7 @@ export class GpmTracker<Sample extends object> {
     const flaw = run ? this.#advance(run, sample, nowMs, readingMhz) : 'not-collected';
     if (flaw) {
       this.#flaw = flaw;
-      this.#run = this.#begin(sample, nowMs, readingMhz);
+      this.#run = beginRun(sample, nowMs, readingMhz, this.#isSlice);
     }
     this.#freeUnused();
   }
@@ -154,24 +126,6 @@ export class GpmTracker<Sample extends object> {
       hasClock: this.#readingMhz !== undefined,
     };
     return { start: run.start, end: run.last, window };
-  }
-
-  #begin(sample: Sample, nowMs: number, readingMhz: number): Run<Sample> {
-    const anchor = { sample, sinceMs: nowMs, cycles: 0 };
-    return {
-      meter: new StepMeter(this.#isSlice),
-      rest: new Rest(),
-      anchor,
-      nextAnchor: { ...anchor },
-      sinceAnchor: 0,
-      last: sample,
-      lastMs: nowMs,
-      restedMs: 0,
-      start: sample,
-      startMs: nowMs,
-      steps: [],
-      readings: [readingMhz],
-    };
   }
 
   /** Adds the step that ends at this sample, or says why the run cannot go on. */
