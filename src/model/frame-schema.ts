@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { FRAME_VERSION, MAX_POINTS } from './frame.ts';
+import { FRAME_VERSION, MAX_GPUS, MAX_POINTS } from './frame.ts';
 import { laterWords, word } from './later-words.ts';
 import { REASONS, type Reason } from './reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from './throttle.ts';
@@ -26,7 +26,9 @@ const memory = z
   })
   .meta({ id: 'Memory' });
 
-const pointTime = amount.describe('When the point ended, from the start of the window.');
+const pointTime = z
+  .number()
+  .describe('When the point ended, from the start of the window. Take a negative one as 0.');
 
 const activityPoint = z
   .object({
@@ -220,7 +222,7 @@ export const frameSchema = z
     host: z.string(),
     driverVersion: text,
     cudaVersion: reading.describe('1000 x major + 10 x minor.'),
-    devices: z.array(device).max(1024),
+    devices: z.array(device).max(MAX_GPUS),
     hostLoad: hostLoad.optional(),
     ancestors: z
       .array(ancestor)

@@ -20,6 +20,25 @@ export function isForeign(bytes: Buffer): boolean {
   return isGzip(bytes) && differsAt >= 0 && bytes.subarray(differsAt, HEADER_BYTES).some(Boolean);
 }
 
+/** The bytes with which every member starts. Compressed data has them too, about once in 16 MiB. */
+export const GZIP_MAGIC = Buffer.from('1f8b08', 'hex');
+/** Enough of a member to tell it from chance: its header, any file name, and some text. */
+export const PROBE_BYTES = 1024;
+
+/** Whether a member of gpmtop's, or another program's member of text, starts at these bytes. */
+export function startsMember(bytes: Buffer): boolean {
+  if (!isGzip(bytes)) return false;
+  if (isMarked(bytes)) return true;
+  try {
+    const text = gunzipSync(bytes.subarray(0, PROBE_BYTES), {
+      finishFlush: constants.Z_SYNC_FLUSH,
+    });
+    return /^[^\0-\b\x0e-\x1f]{16}/.test(text.toString('latin1', 0, 16));
+  } catch {
+    return false;
+  }
+}
+
 /** Some lines as a gzip file of their own. Any number of these, end to end, are one too. */
 export function gzipMember(lines: string): Buffer {
   // Less memory means shorter blocks, so that a frame's names and its digits get codes of their own.

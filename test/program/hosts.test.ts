@@ -20,16 +20,16 @@ describe.concurrent('gpmtop --host', () => {
       driverless: gpmtopOn(
         standIn({ gpus: [{}], faults: [{ does: { status: ERROR.DRIVER_NOT_LOADED } }] }),
       ),
-      invalid: `${GREET}; echo '{"gpmtopFrame":1}'`,
+      cut: `echo Welcome >&2; sleep 0.2; ${GREET}; sleep 0.2; printf '{"gpmtopFra'; exit 255`,
       newer: `echo '{"gpmtopAgent":2}'`,
       rude: `printf 'go\\033[2Jaway\\n' >&2; exit 1`,
     });
-    const hosts = 'good,driverless,invalid,newer,rude,bare';
+    const hosts = 'good,driverless,cut,newer,rude,bare';
     const { status, stdout } = await run(['--host', hosts, '--gpu', '1'], { env });
     expect(status).toBe(1);
     expect(stdout).toMatch(/^good .*\n\nGPU.*\n1 +Stand-in H100 +42\.0 +42\.0/);
     expect(stdout).toMatch(/^driverless {2}.*driver/m);
-    expect(stdout).toContain('invalid  not a valid frame: at endTimeMs');
+    expect(stdout).toContain('cut  the connection ended (exit status 255)\n');
     expect(stdout).toContain('newer  its gpmtop is newer');
     expect(stdout).toContain('rude  go?[2Jaway');
     expect(stdout).toContain('bare  gpmtop cannot be run there; try --remote-path');
@@ -54,6 +54,23 @@ describe.concurrent('gpmtop --host', () => {
     const term = await openTerminal(['--host', 'one'], { env });
     t.onTestFinished(() => void term.quit());
     expect(await term.waitFor('Intel is away')).toContain(' H100 ');
+  });
+
+  test('leaves out a bad frame, says so, and keeps the connection', async () => {
+    const { stdout: good } = await run(['snapshot'], standIn({ gpus: [{}] }));
+    const lines = `{"gpmtopAgent":1}\n${good}{"gpmtopFrame":1}\n${good}`;
+    const env = fakeHosts({ one: `printf %s ${shellWord(lines)}; cat >/dev/null` });
+    const args = ['log', '--host', 'one', '--format', 'jsonl', '--duration', '2'];
+    const { status, stdout, stderr } = await run(args, { env });
+    expect([status, jsonLines(stdout).length]).toEqual([0, 2]);
+    expect(stderr).toMatch(/^gpmtop: one: left out 1 frame that is not valid .*endTimeMs.*\n$/);
+  });
+
+  test("forwards no agent and runs no local command, whatever the user's config says", async () => {
+    const env = withSsh('echo "$@" >&2');
+    expect((await run(['--host', 'a'], { env })).stdout).toMatch(
+      /-o PermitLocalCommand=no -o ForwardAgent=no /,
+    );
   });
 
   test('says so where there is no ssh', async () => {

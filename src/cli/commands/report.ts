@@ -13,8 +13,6 @@ import { Recording } from '../../sources/recording/recording.ts';
 import { chooseFormat, type Flags } from '../flags.ts';
 
 const PROGRESS_EVERY_MS = 250;
-/** Of a badly damaged file, the first so many places are named. */
-const MOST_NOTES = 5;
 
 const BY_EXTENSION: Partial<Record<string, string>> = {
   '.json': 'json',
@@ -30,9 +28,8 @@ async function read(recording: Recording, flags: Flags): Promise<Report> {
   const { name } = recording;
   const survey = new Survey(flags.metrics);
   const notes: string[] = [];
-  let [windows, notices, toldMs] = [0, 0, performance.now()];
+  let [windows, toldMs] = [0, performance.now()];
   const onNotice = (message: string) => {
-    if (++notices > MOST_NOTES) return;
     notes.push(message);
     notice(message);
   };
@@ -54,7 +51,6 @@ async function read(recording: Recording, flags: Flags): Promise<Report> {
     throw new Failure(
       `${name} holds no window of any GPU; \`gpmtop log -o run.jsonl.gz\` records some`,
     );
-  if (notices > MOST_NOTES) notes.push(`${name} is damaged in ${notices - MOST_NOTES} more places`);
   return reportOf(survey, { ...flags, name, notes });
 }
 

@@ -39,7 +39,7 @@ export interface RunEvent extends Event {
 export interface Report {
   name: string;
   hosts: Host[];
-  /** In Unix time. Where the clock jumped, the end is not the start and the length together. */
+  /** The earliest and latest Unix time. Where the clock jumped, they are not the length apart. */
   startTimeMs: number;
   endTimeMs: number;
   lengthMs: number;
@@ -68,8 +68,8 @@ interface Options {
 export function reportOf(survey: Survey, options: Options): Report {
   const { name, metrics, precision = USUAL_PRECISION, notes = [] } = options;
   const hosts = [...survey.hosts.values()].sort((a, b) => naturally(a.name, b.name));
-  const startTimeMs = Math.min(...hosts.map(({ originMs }) => originMs));
-  const startOf = ({ originMs }: Host) => originMs - startTimeMs;
+  const firstMs = Math.min(...hosts.map(({ originMs }) => originMs));
+  const startOf = ({ originMs }: Host) => originMs - firstMs;
   const lengthMs = Math.max(...hosts.map((host) => startOf(host) + host.timeline.endMs));
 
   const watched = hosts.flatMap((host) =>
@@ -113,8 +113,9 @@ export function reportOf(survey: Survey, options: Options): Report {
 
   const { byUser, byJob } = survey.ledger;
   return {
-    ...{ name, hosts, startTimeMs, lengthMs, precision, chosen: metrics },
-    endTimeMs: Math.max(...hosts.map(({ timeline }) => timeline.frame?.endTimeMs ?? 0)),
+    ...{ name, hosts, lengthMs, precision, chosen: metrics },
+    startTimeMs: Math.min(...hosts.map(({ extent }) => extent.fromMs)),
+    endTimeMs: Math.max(...hosts.map(({ extent }) => extent.toMs)),
     gpus: devices.filter(({ subject }) => !subject.target.slice),
     ...{ devices, events, byUser, byJob, notes },
   };

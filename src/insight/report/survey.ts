@@ -21,6 +21,8 @@ export class Host {
   readonly originMs: number;
   readonly watches = new Map<string, Watch>();
   readonly gaps = new Stretches();
+  /** The earliest and latest Unix time in it, which need not be its first and last. */
+  readonly extent = { fromMs: Infinity, toMs: -Infinity };
   readonly jumps: { atMs: number; byMs: number }[] = [];
 
   constructor({ host, endTimeMs, durationMs }: Frame, quantities: readonly Quantity[]) {
@@ -34,6 +36,8 @@ export class Host {
     const frame = { ...given, devices: given.devices.map((device) => this.#identified(device)) };
     const { frame: before, endMs } = timeline;
     timeline.add(frame);
+    this.extent.fromMs = Math.min(this.extent.fromMs, frame.endTimeMs - frame.durationMs);
+    this.extent.toMs = Math.max(this.extent.toMs, frame.endTimeMs);
     const gap = before && gapBetween(before, frame) > 0 ? timeline.gaps.at(-1) : undefined;
     if (gap) this.gaps.add(gap);
     const window = { fromMs: gap?.toMs ?? endMs, toMs: timeline.endMs };

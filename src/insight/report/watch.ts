@@ -102,7 +102,7 @@ export class Watch {
 function workIn(target: Target, window: Span, busyPercent: number): Span[] {
   const points = activityPoints(target);
   const timeOf = (n: number) =>
-    n === points.length - 1 ? window.toMs : window.fromMs + (points[n]?.atMs ?? 0);
+    n === points.length - 1 ? window.toMs : window.fromMs + Math.max(0, points[n]?.atMs ?? 0);
   const parts = points.flatMap(({ correctedPercent }, n) =>
     correctedPercent < IDLE_POINT_BELOW ? [] : { fromMs: timeOf(n - 1), toMs: timeOf(n) },
   );

@@ -39,7 +39,8 @@ function pointsOf({ steps, startMs }: Window, gains: readonly number[]): Activit
       (step) => step.latches,
     );
     return {
-      atMs: Math.round((batch.at(-1)?.endMs ?? startMs) - startMs),
+      // The latches of a rest are counted back from its end, and may reach past the window's start.
+      atMs: Math.max(0, Math.round((batch.at(-1)?.endMs ?? startMs) - startMs)),
       durationMs: sumOf(batch, (step) => step.latches * LATCH_MS),
       megacycles: round(
         sumOf(batch, (step) => (step.clock * step.latches * LATCH_MS) / 1000),

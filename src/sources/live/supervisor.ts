@@ -1,4 +1,5 @@
 import { Failure, MissingLibraryError, NoGpuError } from '../../base/errors.ts';
+import { withTimeout } from '../../base/timeout.ts';
 import { SamplerProcess } from './child-process.ts';
 import type { Control, Settings } from '../../model/sampler-protocol.ts';
 import type { SourceEvent } from '../source.ts';
@@ -19,8 +20,7 @@ export class Supervisor {
   readonly #settings: Settings;
   #child: SamplerProcess | undefined;
   #hasFrames = false;
-  #isStopped = false;
-  #interrupt: (() => void) | undefined;
+  readonly #stopping = new AbortController();
   #troubleSinceMs: number | undefined;
 
   constructor(settings: Settings) {
@@ -33,9 +33,8 @@ export class Supervisor {
   }
 
   stop(): void {
-    this.#isStopped = true;
+    this.#stopping.abort();
     this.#child?.kill();
-    this.#interrupt?.();
   }
 
   /** Runs until stopped. It throws only where there has never been a frame. */
@@ -93,7 +92,7 @@ export class Supervisor {
   }
 
   #isRunning(): boolean {
-    return !this.#isStopped;
+    return !this.#stopping.signal.aborted;
   }
 
   #trouble(trouble: string, forMs = 0): SourceEvent {
@@ -101,17 +100,7 @@ export class Supervisor {
     return { trouble, sinceMs: this.#troubleSinceMs };
   }
 
-  /** The promise's value, or undefined if the time runs out or we are stopped first. */
   #within<T>(limitMs: number, promise?: Promise<T>): Promise<T | undefined> {
-    return new Promise((resolve, reject) => {
-      const settle = (value?: T) => {
-        clearTimeout(timer);
-        resolve(value);
-      };
-      // After Ctrl-Z the timer is overdue, and what is waiting in the pipe must be read first.
-      const timer = setTimeout(() => setImmediate(settle, undefined), limitMs);
-      this.#interrupt = settle;
-      promise?.then(settle, reject);
-    });
+    return withTimeout(limitMs, promise, this.#stopping.signal);
   }
 }

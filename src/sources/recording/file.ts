@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { errorText, Failure } from '../../base/errors.ts';
 import { HEADER_BYTES, isGzip, isMarked } from '../../os/gzip.ts';
-import { readLines } from '../../os/lines.ts';
+import { readLines, type Line } from '../../os/lines.ts';
 import { gunzipped } from './gunzip.ts';
 import { Lookahead } from './lookahead.ts';
 
@@ -50,7 +50,7 @@ export class LineFile {
   }
 
   /** The lines that start after an offset in the file, or all. The first pass must be of all. */
-  async *lines(offset = 0): AsyncGenerator<Buffer> {
+  async *lines(offset = 0): AsyncGenerator<Line> {
     if (this.stats.isFile() && offset >= this.stats.size) return;
     const stream = this.#open(offset);
     try {
@@ -59,7 +59,7 @@ export class LineFile {
       let isPartial = offset > 0 && !this.#isGzip;
       const text = this.#isGzip ? gunzipped(bytes, offset > 0) : bytes.rest();
       for await (const line of readLines(withShortHoles(text))) {
-        if (!isPartial) yield line.bytes;
+        if (!isPartial) yield line;
         isPartial = false;
       }
     } catch (error) {

@@ -30,23 +30,4 @@ export class Lookahead {
   async *rest(): AsyncGenerator<Buffer> {
     while ((await this.peek(1)).length > 0) yield this.take(Infinity);
   }
-
-  /** Takes one byte, and then all up to the next mark or the end. */
-  async *until(mark: Buffer): AsyncGenerator<Buffer, undefined> {
-    for (let from = 1; ; from = 0) {
-      const ahead = await this.peek(2 * mark.length);
-      const at = ahead.indexOf(mark, from);
-      if (at >= 0 || ahead.length < 2 * mark.length) {
-        yield this.take(at >= 0 ? at : Infinity);
-        return;
-      }
-      // The last bytes may be the start of a mark.
-      yield this.take(ahead.length - mark.length);
-    }
-  }
-
-  async skipTo(mark: Buffer): Promise<void> {
-    const skipped = this.until(mark);
-    while (!(await skipped.next()).done);
-  }
 }

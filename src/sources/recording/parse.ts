@@ -1,28 +1,40 @@
 import { Failure } from '../../base/errors.ts';
 import { checkFrame } from '../../model/frame-schema.ts';
-import { FRAME_VERSION, type Frame } from '../../model/frame.ts';
+import { FRAME_VERSION, MAX_GPUS, type Frame } from '../../model/frame.ts';
+import { MAX_LINE_BYTES, type Line } from '../../os/lines.ts';
 
-/** A line that is no frame. */
-export class FrameError extends Failure {}
+/** A frame that is not damaged, but that this release cannot read. */
+export class UnsupportedFrame extends Failure {}
+
+export interface Parsed {
+  frames: Frame[];
+  /** What was left out of the line, as the object of "left out". */
+  skipped?: string | undefined;
+  /** Why a file that has only such lines is not a recording. Absent for what is left of a frame. */
+  notARecording?: string;
+}
 
 const OPENING = '{"gpmtopFrame":';
 
 /** What is easily taken for a recording, by its line that first shows it is none. */
 const MISTAKES: [RegExp, string][] = [
+  [/^\uFFFD{0,2}\0?\{\0"\0g\0/, 'it is UTF-16; save it as UTF-8'],
   [/^"?timestamp\b/, 'it is a CSV log; record with `gpmtop log -o run.jsonl.gz`'],
   [/^(Report on |A: |<!doctype html>|\{? *"gpmtopReport":)/, 'it is a report; give its recording'],
   [/^"gpmtopFrame":/, 'its frames are spread over lines; `jq -c .` puts each on one'],
   [/^\[ *(\{|$)/, "it is a JSON array; `jq -c '.[]'` puts each frame on a line"],
-  [/^(gpmtop|nohup): /, 'a notice went to the file too; delete that line, and record with -o'],
 ];
 
-function strangerError(text: string): FrameError {
-  const cause = MISTAKES.find(([sign]) => sign.test(text))?.[1];
-  return new FrameError(
-    cause
+const findMistake = (text: string) => MISTAKES.find(([sign]) => sign.test(text))?.[1];
+
+function otherText(cause: string | undefined): Parsed {
+  return {
+    frames: [],
+    skipped: '1 line that is not a frame',
+    notARecording: cause
       ? `not a gpmtop recording: ${cause}`
       : 'not a gpmtop recording, which `gpmtop log --format jsonl` makes',
-  );
+  };
 }
 
 /** It drops a byte-order mark. */
@@ -37,48 +49,49 @@ function parseJson(text: string): unknown {
 }
 
 /** Checks somebody else's value against the frame's definition. */
-function asFrame(value: unknown, text: string, isVerbatim: boolean): Frame {
-  const version = (value as Partial<Record<string, unknown>> | null)?.gpmtopFrame;
-  if (version === undefined) throw strangerError(text);
+function asFrame(value: unknown, text: string, isVerbatim: boolean): Parsed {
+  const { gpmtopFrame: version, devices } = (value ?? {}) as Partial<Record<string, unknown>>;
+  if (version === undefined) return otherText(findMistake(text));
   if (typeof version === 'number' && version > FRAME_VERSION) {
-    throw new FrameError(
+    throw new UnsupportedFrame(
       `format version ${version} is newer than this gpmtop reads (${FRAME_VERSION}); upgrade gpmtop`,
     );
   }
+  if (Array.isArray(devices) && devices.length > MAX_GPUS)
+    throw new UnsupportedFrame(`it has ${devices.length} GPUs, and the limit is ${MAX_GPUS}`);
   const { frame, error } = checkFrame(value);
-  if (frame) return isVerbatim ? (value as Frame) : frame;
+  if (frame) return { frames: [isVerbatim ? (value as Frame) : frame] };
   const [issue] = error.issues;
-  throw new FrameError(
-    `not a valid frame: at ${issue?.path.join('.') ?? ''}: ${issue?.message ?? ''}`,
-  );
+  const cause = `at ${issue?.path.join('.') ?? ''}: ${issue?.message ?? ''}`;
+  return { frames: [], skipped: `1 frame that is not valid (${cause})` };
 }
 
-/** A line that must be one frame. Undefined for a blank line. */
-export function parseFrame(line: Buffer): Frame | undefined {
-  const text = decoder.decode(line).trim();
-  return text ? asFrame(parseJson(text), text, false) : undefined;
-}
-
-/** A line of a file, where a crash may have cut a frame or left NULs, and `cat` joined two lines. */
-export function parseLine(line: Buffer, isVerbatim = false): { frames: Frame[]; damage?: string } {
-  const text = decoder.decode(line).trim();
+/** One line, where a crash may have cut a frame or left NULs, and `cat` joined two lines. */
+export function parseLine({ bytes, end }: Line, isVerbatim = false): Parsed {
+  if (end === 'too-long') {
+    const limit = `longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`;
+    return { frames: [], skipped: `1 line that is ${limit}`, notARecording: limit };
+  }
+  const text = decoder.decode(bytes).trim();
   const value = parseJson(text);
-  if (value !== undefined) return { frames: [asFrame(value, text, isVerbatim)] };
+  if (value !== undefined) return asFrame(value, text, isVerbatim);
   if (!text) return { frames: [] };
-  if (/^\uFFFD{0,2}\0?\{\0"\0g\0/.test(text))
-    throw new FrameError('it is UTF-16; save it as UTF-8');
 
-  const hasHole = text.includes('\0');
-  if (!hasHole && !text.startsWith(OPENING) && !OPENING.startsWith(text)) throw strangerError(text);
+  const [mistake, hasHole] = [findMistake(text), text.includes('\0')];
+  if (mistake || !(hasHole || text.includes(OPENING) || OPENING.startsWith(text)))
+    return otherText(mistake);
   // Inside a string, the opening's quotes would be escaped.
-  const pieces = text.split(/\0+|(?=\{"gpmtopFrame":)/).map((piece) => piece.trim());
-  const frames = pieces.flatMap((piece) => {
+  const pieces = text.split(/\0+|(?=\{"gpmtopFrame":)/).map((piece): Parsed => {
     const whole = piece.startsWith(OPENING) ? parseJson(piece) : undefined;
-    return whole === undefined ? [] : asFrame(whole, piece, isVerbatim);
+    if (whole !== undefined) return asFrame(whole, piece, isVerbatim);
+    return { frames: [], skipped: '1 frame that is cut off or is not valid JSON' };
   });
-  if (hasHole) return { frames, damage: 'left out NULs or damaged data, as a power cut leaves' };
-  if (frames.length === pieces.length) return { frames };
-  return { frames, damage: 'left out a frame that is cut off or is not valid JSON' };
+  return {
+    frames: pieces.flatMap(({ frames }) => frames),
+    skipped: hasHole
+      ? 'NULs or damaged data, as a power cut leaves'
+      : pieces.find(({ skipped }) => skipped)?.skipped,
+  };
 }
 
 export type Window = Pick<Frame, 'endTimeMs' | 'durationMs'>;

@@ -1,10 +1,10 @@
 import type { Stats } from 'node:fs';
 import { Failure, UsageError } from '../../base/errors.ts';
 import type { Frame } from '../../model/frame.ts';
-import { LineTooLongError } from '../../os/lines.ts';
+import { DamageLog } from './damage.ts';
 import { LineFile } from './file.ts';
 import { GpuChoice } from './gpus.ts';
-import { FrameError, parseLine, peekWindow, type Window } from './parse.ts';
+import { parseLine, peekWindow, UnsupportedFrame, type Window } from './parse.ts';
 import { Range, type Wanted } from './range.ts';
 import { endIfInOrder, offsetBefore, scanExtent } from './seek.ts';
 
@@ -97,10 +97,10 @@ export class Recording {
     const offset = canSearch && wantedMs > 0 ? await offsetBefore(file, wantedMs) : 0;
     let [isScanning, isPast, lineNumber] = [isSeek, false as boolean, 1];
     let [latestMs, latestInsideMs] = [this.#endMs ?? -Infinity, -Infinity];
-    let firstDamage: string | undefined;
-    const placed = (message: string) =>
-      `${file.name}, ${offset ? `after byte ${offset}` : `line ${lineNumber}`}: ${message}`;
+    const damage = new DamageLog(file.name, onNotice);
+    const place = () => (offset ? `after byte ${offset}` : `line ${lineNumber}`);
     const isWanted = (window: Window) => {
+      damage.confirm();
       this.#startMs ??= window.endTimeMs - window.durationMs;
       const range = (this.#range ??= this.#rangeIn(this.#startMs, undefined));
       latestMs = Math.max(latestMs, window.endTimeMs);
@@ -113,16 +113,15 @@ export class Recording {
     try {
       for await (const line of file.lines(offset)) {
         // Only a line that is read says whether it holds a second frame, or is damaged.
-        const peeked = (isScanning || this.#hasRange) && peekWindow(line);
+        const peeked = (isScanning || this.#hasRange) && peekWindow(line.bytes);
         if (peeked && !isWanted(peeked)) {
           if (onScan?.(file.share) === false) return;
         } else {
-          const { frames, damage } = parseLine(line, isVerbatim);
-          if (damage) {
-            firstDamage ??= damage;
-            onNotice(placed(damage));
-          }
-          for (const frame of frames.filter(isWanted)) {
+          const parsed = parseLine(line, isVerbatim);
+          if (parsed.skipped) damage.add(place(), parsed);
+          // A stream with no line ends may never end.
+          if (line.end === 'too-long' && this.#startMs === undefined) break;
+          for (const frame of parsed.frames.filter(isWanted)) {
             const chosen = this.#choice ? this.#choice.narrow(frame, onNotice) : frame;
             if (chosen) yield chosen;
           }
@@ -131,15 +130,16 @@ export class Recording {
         lineNumber++;
       }
     } catch (error) {
-      const isOfLine = error instanceof LineTooLongError || error instanceof FrameError;
-      throw isOfLine ? new Failure(placed(error.message)) : error;
+      if (!(error instanceof UnsupportedFrame)) throw error;
+      throw new Failure(`${file.name}, ${place()}: ${error.message}`);
     }
+    damage.finish();
     if (latestInsideMs >= 0) this.lastMs = Math.max(latestInsideMs, this.lastMs ?? 0);
     if (isSeek) return;
     if (latestInsideMs >= 0) this.#choice?.checkAllFound();
     else if (this.#hasRange && this.#range && this.#startMs !== undefined)
       throw this.#range.emptyError({ startMs: this.#startMs, endMs: latestMs });
-    else throw new Failure(`${file.name} holds no frames: ${firstDamage ?? 'it is empty'}`);
+    else throw damage.emptyError();
   }
 
   get #hasRange(): boolean {

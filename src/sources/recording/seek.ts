@@ -13,7 +13,7 @@ const PROBES = { places: 32, frames: 4 };
 async function* windowsAt(file: LineFile, offset: number, most: number): AsyncGenerator<Window> {
   try {
     for await (const line of file.lines(offset)) {
-      const window = peekWindow(line) ?? parseLine(line).frames[0];
+      const window = peekWindow(line.bytes) ?? parseLine(line).frames[0];
       if (window) yield window;
       if (window && --most === 0) return;
     }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readLines } from '../../os/lines.ts';
 import { errorText } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
-import { parseFrame } from '../recording/parse.ts';
+import { withTimeout } from '../../base/timeout.ts';
+import { parseLine } from '../recording/parse.ts';
 import { LEAN_INTERVAL_MS, type FrameSource, type SourceEvent } from '../source.ts';
 import { Gate } from './gate.ts';
 import { LEAN_METRICS } from './lean.ts';
@@ -28,17 +29,6 @@ const LONGEST_TROUBLE = 300;
 const gate = new Gate();
 
 const tamed = (text: string) => printable(text.slice(0, LONGEST_TROUBLE));
-
-/** The promise's value, or undefined if the time runs out first. */
-function within<T>(limitMs: number, promise: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    // After Ctrl-Z the timer is overdue, and what is waiting in the pipe must be read first.
-    const timer = setTimeout(() => setImmediate(resolve, undefined), limitMs);
-    void promise.then(resolve, reject).finally(() => {
-      clearTimeout(timer);
-    });
-  });
-}
 
 /** The frames of another machine, under our name for it. What goes wrong is an event, never an error. */
 export class RemoteHost implements FrameSource {
@@ -144,24 +134,30 @@ export class RemoteHost implements FrameSource {
     let warnings: string[] | undefined;
     for (;;) {
       const next = lines.next();
-      let line = await within(SILENCE_MS.toTell, next);
+      let line = await withTimeout(SILENCE_MS.toTell, next);
       for (let silentMs = SILENCE_MS.toTell; !line; silentMs += SILENCE_MS.toRemind) {
         const silence = isGreeted ? 'the host is not answering' : 'no answer yet';
         if (silentMs >= SILENCE_MS.toGiveUp) return silence;
         yield this.#trouble(silence);
-        line = await within(SILENCE_MS.toRemind, next);
+        line = await withTimeout(SILENCE_MS.toRemind, next);
       }
       onAnswer();
-      if (line.done)
-        return lastWord ?? (await within(SILENCE_MS.toRemind, ssh.ended)) ?? 'the connection ended';
+      if (line.done || line.value.end === 'cut') {
+        const cause = lastWord ?? (await withTimeout(SILENCE_MS.toRemind, ssh.ended));
+        return cause ?? 'the connection ended';
+      }
 
       const status = parseStatus(line.value.bytes);
       lastWord = status?.trouble;
       warnings = status?.warnings?.map(tamed) ?? warnings;
+      if (status && !isGreeted) ssh.forgetLogin();
       isGreeted ||= status !== undefined;
       if (lastWord) yield this.#trouble(lastWord);
       // What comes before the greeting is a login script's.
-      const frame = isGreeted && !status ? parseFrame(line.value.bytes) : undefined;
+      if (!isGreeted || status) continue;
+      const { frames, skipped } = parseLine(line.value);
+      const [frame] = frames;
+      if (skipped) yield this.#trouble(`left out ${skipped}`);
       if (!frame) continue;
       if (frame.durationMs > 0) this.#troubleSinceMs = undefined;
       // Machines may all call themselves the same.

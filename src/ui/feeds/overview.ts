@@ -11,10 +11,9 @@ export class Overview {
   readonly #reel: Reel;
   #isStopped = false;
 
-  constructor(recording: Recording) {
+  constructor(recording: Recording, onNotice: (message: string) => void) {
     const { firstMs, lastMs = firstMs } = recording;
-    // The replay tells of any damage when it comes to it.
-    const frames = recording.frames({ onNotice: () => undefined });
+    const frames = recording.frames({ onNotice });
     this.#recording = recording;
     this.#reel = new Reel(frames, { tiers: fitting(lastMs - firstMs) });
   }
@@ -27,17 +26,12 @@ export class Overview {
     return { timeline, lengthMs: timeline.endMs + unreadMs };
   }
 
-  /** It ends at a line that cannot be read, which the replay reports too. */
   async read(onProgress: () => void): Promise<void> {
     let toldMs = performance.now();
-    try {
-      while ((await this.#reel.advance()).next && !this.#isStopped) {
-        if (performance.now() - toldMs < TELL_EVERY_MS) continue;
-        toldMs = performance.now();
-        onProgress();
-      }
-    } catch {
-      this.#reel.next = undefined;
+    while ((await this.#reel.advance()).next && !this.#isStopped) {
+      if (performance.now() - toldMs < TELL_EVERY_MS) continue;
+      toldMs = performance.now();
+      onProgress();
     }
     onProgress();
   }

@@ -47,7 +47,8 @@ export class ReplayFeed extends Feed {
     this.#recording = recording;
     this.#options = options;
     this.#speed = options.speed;
-    this.#overview = options.loops ? undefined : new Overview(recording);
+    const onNotice = (message: string) => void this.emit('notice', message);
+    this.#overview = options.loops ? undefined : new Overview(recording, onNotice);
   }
 
   get state(): FeedState {
@@ -77,7 +78,9 @@ export class ReplayFeed extends Feed {
   async start(): Promise<void> {
     this.#seek(this.#recording.firstMs);
     await this.#work;
-    void this.#overview?.read(() => this.emit('change'));
+    this.#overview
+      ?.read(() => this.emit('change'))
+      .catch((error: unknown) => this.emit('error', error));
   }
 
   togglePause(): void {

@@ -69,6 +69,19 @@ describe.concurrent('a recording in format version 1', () => {
     expect(stderr).toMatch(new RegExp(`^gpmtop: .*line ${FRAMES.length}: .*cut off.*\n$`));
   });
 
+  it('loses only its bad frames, and counts them, in a conversion and in a report', async () => {
+    const bad = `${SECOND.replace('"ok"', '7')}\n`.repeat(7);
+    const path = copy(`nohup: ignoring input\n${RECORDING.replace(`${SECOND}\n`, bad)}`);
+    const csv = await run(['replay', path, '--format', 'csv']);
+    expect([csv.status, rawIn(csv.stdout)]).toEqual([0, RAW.toSpliced(1, 1)]);
+    expect(csv.stderr).toMatch(/line 3: left out 1 frame that is not valid .*devices\.0\.status/);
+    expect(csv.stderr.split('\n')).toHaveLength(7);
+    const report = await run(['report', path]);
+    expect(report.status).toBe(0);
+    for (const text of [csv.stderr, report.stdout.replace(/\s+/g, ' ')])
+      expect(text).toContain('left out 8 damaged frames or lines in all');
+  });
+
   it('sends a terminal no commands', async () => {
     const hostile = RECORDING.replaceAll('Stand-in', '\\u001b[2J\\u009b0m');
     for (const flags of [[], ['--format', 'csv'], ['--format', 'jsonl'], ['--format', 'smitool']]) {
@@ -137,8 +150,8 @@ describe.concurrent('a file that cannot be played', () => {
     ['other JSON', '\n{"index":0}\n', /line 2: not a gpmtop recording/],
     ['an empty file', '', /no frames/],
     ['a newer format', `${FIRST}\n{"gpmtopFrame":2}\n`, /line 2: format version 2 .*upgrade/],
-    ['a bad value', `${FIRST}\n${SECOND.replace('"ok"', '7')}\n`, /line 2: .*devices\.0\.status/],
-    ['a long line', gzipSync(`${FIRST}\n${'x'.repeat(33 * 2 ** 20)}`), /line 2: .*32 MiB/],
+    ['bad frames alone', `${SECOND.replace('"ok"', '7')}\n`, /line 1: .*devices\.0\.status/],
+    ['a long line', gzipSync('x'.repeat(33 * 2 ** 20)), /line 1: .*32 MiB/],
   ])('gets the cause and the line for %s', async (_, content, message) => {
     const { status, stderr } = await replay(content);
     expect(status).toBe(1);

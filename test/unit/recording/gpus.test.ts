@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { GpuChoice, GpuNumbers } from '../../../src/sources/recording/gpus.ts';
-import { parseFrame } from '../../../src/sources/recording/parse.ts';
+import { parseLine } from '../../../src/sources/recording/parse.ts';
 import { describeThrottle } from '../../../src/model/throttle.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 
@@ -77,7 +77,7 @@ it("reads a later agent's words as unknown", () => {
     throttleReasons: ['thermal', 'x', 'y'],
   };
   const line = JSON.stringify(frameWith([deviceWith({ ...later, processes: [process] })]));
-  const [device] = parseFrame(Buffer.from(line)).devices;
+  const [device] = parseLine({ bytes: Buffer.from(line), end: 'newline' }).frames[0].devices;
   expect(device).toMatchObject({
     status: 'no-access',
     powerWatts: 'unknown',

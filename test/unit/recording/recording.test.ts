@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { gzipMember } from '../../../src/os/gzip.ts';
@@ -87,12 +87,51 @@ describe('a recording', () => {
     ['a file joined to a cut one', [A, B.slice(0, 99), C], [0, 2], /line 2: .*cut off/],
     ['a torn member', [MEMBERS[0], MEMBERS[1].subarray(0, 99), MEMBERS[2]], [0, 2], /line 2/],
     ['NULs between members', [MEMBERS[0], nuls(3e5), MEMBERS[1]], [0, 1], /NULs/],
-    ['NULs between two gzips', [gzipSync(A), nuls(9), gzipSync(B), MEMBERS[2]], [0, 2], /NULs/],
-  ])('goes on, with one notice, after %s', async (_, parts, kept, notice) => {
+    ['NULs between two gzips', [gzipSync(A), nuls(9), gzipSync(B), MEMBERS[2]], [0, 1, 2], null],
+    ['a bad value', [A, B.replace('"ok"', '7'), C], [0, 2], /line 2: .*1 frame.*0\.status/],
+    ['a long line', [A, 'x'.repeat(33 * 2 ** 20), '\n', B], [0, 1], /line 2: .*32 MiB/],
+    ['a line of other text', ['nohup: ignoring input\n', A], [0], /line 1: .*not a frame/],
+  ])('goes on, with a notice of any loss, after %s', async (_, parts, kept, notice) => {
     const recording = await open(Buffer.concat(parts.map((part) => Buffer.from(part))));
     expect(await readAll(recording)).toEqual({
       times: kept.map((n) => TIMES[n]),
-      notices: [expect.stringMatching(notice)],
+      notices: notice ? [expect.stringMatching(notice)] : [],
+    });
+  });
+
+  it('keeps all but the torn member, wherever it tears and whoever wrote it and the next', async () => {
+    const packer = fc.constantFrom(gzipMember, gzipSync);
+    const tear = fc.double({ min: 0.02, max: 0.95, noNaN: true });
+    const cases = fc.tuple(packer, packer, packer, tear, fc.constantFrom(0, 700));
+    await fc.assert(
+      fc.asyncProperty(cases, async ([before, torn, after, share, nulCount]) => {
+        const whole = torn(B);
+        const middle = [whole.subarray(0, Math.floor(share * whole.length)), nuls(nulCount)];
+        const { times } = await readAll(
+          await open(Buffer.concat([before(A), ...middle, after(C + LINES[3])])),
+        );
+        expect(times).toEqual([0, 2, 3].map((n) => TIMES[n]));
+      }),
+      { seed: 1, numRuns: 150 },
+    );
+  });
+
+  it("keeps the frames before the damage in another program's gzip", async () => {
+    const packed = gzipSync(TEXT);
+    packed.fill(0xff, packed.length - 200, packed.length - 150);
+    const { times, notices } = await readAll(await open(Buffer.concat([packed, MEMBERS[0]])));
+    expect(times.slice(0, 270)).toEqual(TIMES.slice(0, 270));
+    expect(times.at(-1)).toBe(TIMES[0]);
+    expect(notices.join()).toContain('left out');
+  });
+
+  it('opens the frame of release 0.2.0 whose first point ends before its window begins', async () => {
+    const path = new URL('../../fixtures/recordings/thirteen-jobs.jsonl.gz', import.meta.url);
+    const lines = jsonLines(String(gunzipSync(readFileSync(path))));
+    expect(lines[41].devices[0].gpm.points[0].atMs).toBe(-50);
+    expect(await readAll(await Recording.open(path.pathname))).toEqual({
+      times: lines.map(({ endTimeMs }) => endTimeMs),
+      notices: [],
     });
   });
 
@@ -113,11 +152,9 @@ it('splits lines alike however the bytes arrive', async () => {
     fc.asyncProperty(chunks, async (texts) => {
       const whole = texts.join('');
       const lines = [];
-      for await (const { bytes, offset } of readLines(texts.map((text) => Buffer.from(text)))) {
-        expect(whole.startsWith(bytes.toString(), offset)).toBe(true);
-        lines.push(bytes.toString());
-      }
-      expect(lines).toEqual(whole ? whole.replace(/\n$/, '').split('\n') : []);
+      for await (const { bytes, end } of readLines(texts.map((text) => Buffer.from(text))))
+        lines.push(bytes.toString() + (end === 'newline' ? '\n' : ''));
+      expect(lines).toEqual(whole ? whole.split(/(?<=\n)/) : []);
     }),
     { seed: 1 },
   );

@@ -5,7 +5,7 @@ import { compare } from '../../../src/insight/report/compare.ts';
 import { comparisonJson, reportJson } from '../../../src/outputs/report/json.ts';
 import { comparisonText, reportText } from '../../../src/outputs/report/text.ts';
 import { anyFrame } from '../../support/frames.ts';
-import { framesOf, gpu, processWith, reportOn, threePhases } from '../../support/runs.ts';
+import { framesOf, gpu, processWith, reportOn, START_MS, threePhases } from '../../support/runs.ts';
 
 const steady = (seconds: number, at, fields?) => reportOn(framesOf(seconds, at, fields));
 
@@ -90,4 +90,10 @@ it('writes any frames as plain text with no NaN, and as JSON whose shares add up
     }),
     { seed: 1, numRuns: 25 },
   );
+});
+
+it('does not end before it starts, where recordings were joined out of order', () => {
+  const frames = framesOf(60, () => gpu(100));
+  const { startTimeMs, endTimeMs } = reportOn([...frames.slice(40), ...frames.slice(0, 10)]);
+  expect([startTimeMs, endTimeMs]).toEqual([START_MS, START_MS + 60_000]);
 });
