@@ -9,6 +9,9 @@ const OPTIONS = [
   'RemoteCommand=none',
   'ClearAllForwardings=yes',
   'ForwardX11=no',
+  'PermitLocalCommand=no',
+  // Root on any of the hosts could use the user's keys.
+  'ForwardAgent=no',
   // We use a shared connection but never own one, or our end would close the user's sessions.
   'ControlMaster=no',
 ].flatMap((option) => ['-o', option]);
@@ -63,6 +66,11 @@ export function startSsh(host: string, command: readonly string[]) {
         resolve(causeOf(stderr, code ?? signal));
       });
     }),
+    /** A banner, and what login scripts print, say nothing of why the connection ends later. */
+    forgetLogin(): void {
+      // They may still be waiting in their pipe.
+      setImmediate(() => (stderr = ''));
+    },
     wasTurnedAway: () => TURNED_AWAY.test(stderr) && !UNREACHED.test(stderr),
     kill(): void {
       child.kill();
