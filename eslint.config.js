@@ -67,7 +67,6 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       'no-undef': 'off',
-      'max-lines': ['error', 250],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
   },

@@ -3,7 +3,8 @@
 import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { frameLine } from '../src/outputs/text/jsonl.ts';
+import { gzipMember } from '../src/os/gzip.ts';
+import { frameLine, roundedFrameLine } from '../src/outputs/text/jsonl.ts';
 import { printTable } from './markdown.ts';
 import { busyFrame } from './report/frames.ts';
 import { measure } from './report/measure.ts';
@@ -13,6 +14,8 @@ import { eightfold, megabytesADay, withLinks } from './report/size.ts';
 const HOUR_S = 3600;
 /** From one checkpoint of the simulated job to the next. */
 const CYCLE_S = 900;
+/** As many GPUs as a report takes, for long enough to fill their timelines. */
+const FLEET = { hosts: 128, seconds: 300, peakMb: 1000 };
 const MOST = { hourS: 8, seekS: 5, peakMb: 200 };
 
 const cycle = Array.from({ length: CYCLE_S }, (_, n) => busyFrame(n + 1));
@@ -36,20 +39,28 @@ try {
     return path;
   });
 
+  const fleet = join(folder, 'fleet.jsonl.gz');
+  for (let second = 10; second <= FLEET.seconds; second += 10) {
+    const frame = busyFrame(second, 10);
+    for (let host = 0; host < FLEET.hosts; host++)
+      appendFileSync(fleet, gzipMember(roundedFrameLine({ ...frame, host: `node${host}` })));
+  }
+
   const minute = ['--from', '20h', '--to', '20h1m'];
-  const cases: [name: string, args: string[], mostS: number][] = [
+  const cases: [name: string, args: string[], mostS: number, mostMb?: number][] = [
     ['An hour, plain', ['report', plain], MOST.hourS],
     ['An hour, compressed', ['report', hour], MOST.hourS],
     ['An hour, compressed, as HTML', ['report', hour, '--format', 'html'], MOST.hourS],
     ['Ten hours, compressed', ['report', night], 10 * MOST.hourS],
     ['A minute, 20 h into a compressed day', ['report', day, ...minute], MOST.seekS],
     ['`replay` of that minute, to CSV', ['replay', day, ...minute, '--format', 'csv'], MOST.seekS],
+    ['1,024 GPUs on 128 hosts, for 5 minutes', ['report', fleet], 60, FLEET.peakMb],
   ];
-  const rows = cases.map(([name, args, mostS]) => {
+  const rows = cases.map(([name, args, mostS, mostMb = MOST.peakMb]) => {
     const { wallS, cpuS, peakMb } = measure(args);
     // CPU time, since other work on the machine lengthens the wall time.
-    if (cpuS > mostS || peakMb > MOST.peakMb) {
-      console.error(`${name}: over ${mostS} s or ${MOST.peakMb} MB`);
+    if (cpuS > mostS || peakMb > mostMb) {
+      console.error(`${name}: over ${mostS} s or ${mostMb} MB`);
       process.exitCode = 1;
     }
     return [name, wallS.toFixed(1), cpuS.toFixed(1), Math.round(peakMb)];

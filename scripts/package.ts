@@ -29,6 +29,7 @@ for (const path of [
   'deploy',
   'package.json',
   'README.md',
+  'CHANGELOG.md',
   'LICENSE',
 ])
   copy(path);

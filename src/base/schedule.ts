@@ -28,6 +28,12 @@ export class Schedule {
     this.#intervalMs = intervalMs;
   }
 
+  /** Starts the window in progress again, with the next tick. */
+  restart(nowMs: number): void {
+    this.#windowEndMs = nowMs;
+    this.#dueMs.clear();
+  }
+
   /** Steps the probes that are due, or all of them where a window ends; and says if one did. */
   tick(probes: readonly Stepper[], now: () => number): boolean {
     const horizonMs = now() + SLACK_MS;

@@ -34,6 +34,7 @@ export const COMMANDS: readonly Command[] = [
       'no-mouse',
       'ascii',
       'demo',
+      'full-commands',
       'host',
       'remote-path',
     ],
@@ -46,6 +47,8 @@ export const COMMANDS: readonly Command[] = [
       'format',
       'output',
       'append',
+      'force',
+      'full-commands',
       'interval',
       'duration',
       'gpu',
@@ -76,6 +79,8 @@ export const COMMANDS: readonly Command[] = [
       'format',
       'output',
       'append',
+      'force',
+      'full-commands',
     ],
     load: async () => (await import('./commands/replay.ts')).replay,
   },
@@ -83,7 +88,17 @@ export const COMMANDS: readonly Command[] = [
     name: 'report',
     operand: 'FILE [OTHER]',
     summary: 'what happened in a recording, or how two differ, as text, json or html',
-    flags: ['from', 'to', 'gpu', 'metrics', 'precision', 'format', 'output'],
+    flags: [
+      'from',
+      'to',
+      'gpu',
+      'metrics',
+      'precision',
+      'format',
+      'output',
+      'force',
+      'full-commands',
+    ],
     load: async () => (await import('./commands/report.ts')).report,
   },
   {
@@ -95,7 +110,7 @@ export const COMMANDS: readonly Command[] = [
   {
     name: 'snapshot',
     summary: 'one reading, with --format json (the default) or cudamemstat',
-    flags: ['format', 'interval', 'gpu', 'visible'],
+    flags: ['format', 'interval', 'gpu', 'visible', 'full-commands'],
     load: async () => (await import('./commands/snapshot.ts')).snapshot,
   },
   {
@@ -127,7 +142,7 @@ export const COMMANDS: readonly Command[] = [
     operand: '-- COMMAND',
     wraps: true,
     summary: 'run a command, then sum up its use of the GPUs; --output also records it',
-    flags: ['output', 'precision', 'interval', 'gpu', 'visible'],
+    flags: ['output', 'force', 'full-commands', 'precision', 'interval', 'gpu', 'visible'],
     load: async () => (await import('./commands/run.ts')).run,
   },
   {
@@ -139,7 +154,7 @@ export const COMMANDS: readonly Command[] = [
   {
     name: 'agent',
     summary: 'what --host runs on each host; it ends when its input does',
-    flags: ['interval', 'gpu'],
+    flags: ['interval', 'gpu', 'full-commands'],
     load: async () => (await import('./commands/agent.ts')).agent,
   },
   {

@@ -2,13 +2,14 @@ import { existsSync, fstatSync, statSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { Failure, UsageError } from '../base/errors.ts';
 import type { Frame } from '../model/frame.ts';
-import { existingFile } from '../os/append.ts';
+import { readHead } from '../os/append.ts';
 import { notice } from '../os/notice.ts';
 import { STREAM_FORMATS } from '../outputs/text/streams.ts';
 import { GpuNumbers } from '../sources/recording/gpus.ts';
 import { peekWindow } from '../sources/recording/parse.ts';
 import { Recording } from '../sources/recording/recording.ts';
-import type { Flags } from './flags.ts';
+import { withChosenProcesses } from '../sources/select.ts';
+import { refuseFlags, type Flags } from './flags.ts';
 import { StreamWriter } from './stream-writer.ts';
 
 /** How often a pipe may bring its first frame, before it is taken to be fed by our own output. */
@@ -16,7 +17,7 @@ const MOST_ROUNDS = 10;
 
 /** A pipe does not say which file fills it, so there the frames must show a loop. */
 async function* withoutLoop(frames: AsyncIterable<Frame>, output: string): AsyncGenerator<Frame> {
-  const head = (await existingFile(output).catch(() => undefined))?.head ?? '';
+  const head = statSync(output, { throwIfNoEntry: false })?.isFile() ? await readHead(output) : '';
   let [first, rounds]: [Frame | undefined, number] = [undefined, 0];
   for await (const frame of frames) {
     if (!first && peekWindow(Buffer.from(head))?.endTimeMs === frame.endTimeMs)
@@ -32,7 +33,8 @@ async function* withoutLoop(frames: AsyncIterable<Frame>, output: string): Async
 
 /** Writes a whole recording in the format, and to the place, that the flags name. */
 export async function convert(path: string, flags: Flags): Promise<void> {
-  const writer = new StreamWriter(flags);
+  const writer = new StreamWriter(flags, { isLive: false });
+  refuseFlags(flags, ['speed', 'no-mouse', 'ascii'], 'in a conversion');
   if (path === '-' && isatty(0))
     throw new UsageError('`-` reads a recording from a pipe or a file, and stdin is a terminal');
   const recording = await Recording.once(path, flags);
@@ -46,10 +48,13 @@ export async function convert(path: string, flags: Flags): Promise<void> {
   const isWhole = writer.format === STREAM_FORMATS.jsonl;
   const frames = recording.frames({ onNotice: notice, isVerbatim: isWhole });
   const numbers = new GpuNumbers();
+  await writer.open();
   try {
     for await (const frame of from.isFile() ? frames : withoutLoop(frames, output ?? '/dev/stdout'))
-      await writer.write(isWhole ? frame : numbers.apply(frame, notice));
+      await writer.write(
+        isWhole ? withChosenProcesses(frame, flags) : numbers.apply(frame, notice),
+      );
   } finally {
-    writer.end();
+    await writer.end();
   }
 }

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { parseDuration } from '../base/duration.ts';
 import { UsageError } from '../base/errors.ts';
 import { parseMoment, type Moment } from '../base/moment.ts';
@@ -110,6 +111,17 @@ function asMemory(text: string): number {
   throw new UsageError(`bad --memory "${text}"; give a size with its unit, as in 20G or 512M`);
 }
 
+/** Fills in `%h`, `%j`, `%p` and `%%`. Any other `%` stays. */
+function asPath(pattern: string): string {
+  const values = { h: hostname(), j: process.env.SLURM_JOB_ID, p: String(process.pid), '%': '%' };
+  return pattern.replace(/%([hjp%])/g, (_, letter: keyof typeof values) => {
+    const value = values[letter];
+    if (!value)
+      throw new UsageError('%j in --output needs a Slurm job, and SLURM_JOB_ID is not set');
+    return value.replaceAll('/', '_');
+  });
+}
+
 export const USUAL_ADDRESS = '127.0.0.1:9877';
 
 /** No host, as in `:9877`, means every interface. */
@@ -148,10 +160,12 @@ export const FLAGS = {
   output: {
     takes: 'FILE',
     short: 'o',
-    help: 'write to this file, in place of its content; its name chooses the format',
-    parse: asText,
+    help: 'write to this file, whose name chooses the format; %h is the host, %j the job, %p the PID',
+    parse: asPath,
   },
-  append: { help: 'continue the file instead', parse: asSwitch },
+  append: { help: 'continue that file, in place of moving it aside', parse: asSwitch },
+  force: { help: 'replace that file, whatever it holds', parse: asSwitch },
+  'full-commands': { help: 'keep whole command lines, with any secrets in them', parse: asSwitch },
   duration: {
     takes: 'SEC',
     help: 'stop after this long, as 90 or 1h30m (default 0: when stopped)',
@@ -230,4 +244,10 @@ export function chooseFormat<Format>(formats: Record<string, Format>, name: stri
   throw new UsageError(
     `unknown --format "${name}"; choose from ${Object.keys(formats).join(', ')}`,
   );
+}
+
+/** Every flag takes effect or is refused. `when` ends the sentence "--flag has no effect …". */
+export function refuseFlags(flags: Flags, names: readonly FlagName[], when: string): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given) throw new UsageError(`--${given} has no effect ${when}`);
 }

@@ -2,7 +2,7 @@ import '../os/start-arguments.ts';
 import packageJson from '../../package.json' with { type: 'json' };
 import { helpText } from './help.ts';
 import { parseCommandLine } from './parse.ts';
-import { surviveHangUp } from '../os/hang-up.ts';
+import { prepareProcess } from '../os/node-process.ts';
 import { notice } from '../os/notice.ts';
 import { ClosedPipe, print } from '../os/output.ts';
 import { Failure, NoGpuError } from '../base/errors.ts';
@@ -24,6 +24,6 @@ async function main(argv: string[]): Promise<number> {
   }
 }
 
-surviveHangUp();
+prepareProcess();
 // A sampler that is stuck in the driver would keep an orderly end waiting.
 process.exit(await main(process.argv.slice(2)));

@@ -20,6 +20,8 @@ const RIVALS: [FlagName, FlagName][] = [
   ['visible', 'gpu'],
   ['visible', 'host'],
   ['visible', 'demo'],
+  ['interval', 'demo'],
+  ['append', 'force'],
 ];
 
 function chooseCommand(word: string | undefined, given: Map<FlagName, string[]>): Command {
@@ -67,6 +69,9 @@ export function parseCommandLine(argv: string[]): Invocation {
   if (rivals) throw new UsageError(`give --${rivals[0]} or --${rivals[1]}, not both`);
   if (given.has('remote-path') && !given.has('host'))
     throw new UsageError('--remote-path needs --host LIST');
+  const ofFile = (['append', 'force'] as const).find((name) => given.has(name));
+  if (ofFile && (given.get('output')?.at(-1) ?? '-') === '-')
+    throw new UsageError(`--${ofFile} needs --output FILE`);
   const flags: Flags = Object.fromEntries(
     [...given].map(([name, texts]) => [name, parseValue(name, texts)]),
   );

@@ -4,8 +4,8 @@ import { samplerOptions } from './sampling.ts';
 
 /** The hosts that the flags name, not yet connected. Their connections end with this process. */
 export function remoteHosts(flags: Flags): RemoteHost[] {
-  const { intervalMs, gpus } = samplerOptions(flags);
-  const options = { intervalMs, gpus, program: flags['remote-path'] ?? 'gpmtop' };
+  const { intervalMs, gpus, fullCommands } = samplerOptions(flags);
+  const options = { intervalMs, gpus, fullCommands, program: flags['remote-path'] ?? 'gpmtop' };
   const hosts = (flags.host ?? []).map((name) => new RemoteHost(name, options));
   process.on('exit', () => {
     for (const host of hosts) host.stop();

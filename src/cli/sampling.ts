@@ -43,6 +43,7 @@ export function samplerOptions(
   return {
     intervalMs: flags.interval ?? usualIntervalMs,
     gpus: flags.gpu,
+    fullCommands: flags['full-commands'],
     narrow: flags.visible ? visibleOnly(tell) : undefined,
   };
 }

@@ -1,84 +1,132 @@
-import { chooseFormat, type Flags } from './flags.ts';
-import { HOST_FORMATS, STREAM_FORMATS, type StreamFormat } from '../outputs/text/streams.ts';
+import { Failure } from '../base/errors.ts';
+import { plural } from '../base/text.ts';
+import type { Frame } from '../model/frame.ts';
 import { existingFile, type Existing } from '../os/append.ts';
 import { Batcher } from '../os/batcher.ts';
-import { gzipMember, isGzipName, plainBytes } from '../os/gzip.ts';
-import { notice } from '../os/notice.ts';
-import { openOutput, print, type Write } from '../os/output.ts';
-import { Failure, UsageError } from '../base/errors.ts';
-import type { Frame } from '../model/frame.ts';
+import { gzipMember, isGzipName } from '../os/gzip.ts';
+import { notice, writeStderr } from '../os/notice.ts';
+import type { OutputFile, Policy } from '../os/output-file.ts';
+import { DiskFull, print } from '../os/output.ts';
+import { HOST_FORMATS, STREAM_FORMATS, type StreamFormat } from '../outputs/text/streams.ts';
+import { chooseFormat, refuseFlags, type Flags } from './flags.ts';
 
 const OPENING_LENGTH = '"timestamp","device_id'.length;
+const OPENINGS = [STREAM_FORMATS, HOST_FORMATS]
+  .flatMap((formats): StreamFormat[] => Object.values(formats))
+  .map(({ opening }) => opening);
+
+interface Options {
+  /** A measurement in progress goes on through a full disk. A conversion can be run again. */
+  isLive: boolean;
+  notify?: (message: string) => void;
+}
 
 /** The format that a file's name asks for. */
-const formatOf = (path = '') => (/\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : 'csv');
+const formatByName = (path = '') => (/\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : 'csv');
 
 /** Writes frames in the format, and to the place, that the flags name. */
 export class StreamWriter {
   readonly format: StreamFormat;
   readonly #name: string;
   readonly #flags: Flags;
-  readonly #told = new Set<string>();
-  #opening: Promise<Write> | undefined;
+  readonly #isLive: boolean;
+  readonly #notify: (message: string) => void;
+  readonly #notes = new Set<string>();
+  #file: OutputFile | undefined;
+  /** What must come before the next lines: a header, or the end of a line that was cut. */
   #prefix: string;
   /** Where the file is compressed. */
   #batcher: Batcher | undefined;
+  #hasBanner = false;
+  /** While the disk is full. */
+  #outage: { error: DiskFull; windows: number } | undefined;
 
-  constructor(flags: Flags) {
-    if (flags.append && !flags.output) throw new UsageError('--append needs --output FILE');
-    this.#name = flags.format ?? formatOf(flags.output);
-    if (flags.host && this.#name === 'smitool')
-      throw new UsageError('the smitool format cannot name a host; with --host, give csv or jsonl');
+  constructor(flags: Flags, { isLive, notify = notice }: Options) {
+    this.#name = flags.format ?? formatByName(flags.output);
+    if (this.#name === 'smitool')
+      refuseFlags(flags, ['host'], 'with smitool, which cannot name a host');
     this.format = chooseFormat<StreamFormat>(
       flags.host ? HOST_FORMATS : STREAM_FORMATS,
       this.#name,
     );
+    refuseFlags(flags, this.format.ignores, `with the ${this.#name} format`);
     this.#flags = flags;
+    this.#isLive = isLive;
+    this.#notify = notify;
     this.#prefix = this.format.header ?? '';
   }
 
-  /** Checks the destination, and prints the banner. Only the first call does anything. */
-  open(first: Frame): Promise<Write> {
-    return (this.#opening ??= this.#open(first));
+  /** Undefined for stdout. */
+  get path(): string | undefined {
+    return this.#file?.path;
+  }
+
+  /** Checks the destination, and leaves its content as it is until `begin` or the first write. */
+  async open(): Promise<void> {
+    const { output, append, force } = this.#flags;
+    if (output === undefined || output === '-') return;
+    const choosePolicy = (head: string): Policy | undefined => {
+      if (append ?? force) return append ? 'append' : 'replace';
+      return OPENINGS.some((opening) => opening.test(head)) ? 'move-aside' : undefined;
+    };
+    const { OutputFile } = await import('../os/output-file.ts');
+    const { path } = (this.#file = await OutputFile.open(output, {
+      choosePolicy,
+      notify: this.#notify,
+    }));
+    const existing = append ? await existingFile(path) : undefined;
+    if (existing) await this.#continue(path, existing);
+    if (existing?.isGzip ?? isGzipName(path)) this.#batcher = new Batcher(this.#emit.bind(this));
+  }
+
+  begin(): void {
+    this.#file?.begin();
+  }
+
+  /** Prints the format's banner from the first frame, which has the devices' details. */
+  announce(frame: Frame): void {
+    if (!this.#hasBanner && this.format.banner) void writeStderr(this.format.banner(frame));
+    this.#hasBanner = true;
   }
 
   /** Several hosts may call this at once. */
-  async write(frame: Frame): Promise<void> {
-    const write = await this.open(frame);
-    for (const note of this.format.notes?.(frame, this.#flags) ?? []) {
-      if (!this.#told.has(note)) notice(note);
-      this.#told.add(note);
+  write(frame: Frame): Promise<void> {
+    const { format } = this;
+    this.announce(frame);
+    for (const note of format.notes?.(frame, this.#flags) ?? []) {
+      if (!this.#notes.has(note)) this.#notify(note);
+      this.#notes.add(note);
     }
-    const rounded = this.#batcher && this.format.linesToCompress?.(frame);
-    const lines = this.#prefix + (rounded ?? this.format.lines(frame, this.#flags));
+    if (!this.#batcher) return this.#emit(format.lines(frame, this.#flags), 1);
+    return this.#batcher.add((format.linesToCompress ?? format.lines)(frame, this.#flags));
+  }
+
+  /** Writes the windows that wait for others. It fails if the disk is still full. */
+  async end(): Promise<void> {
+    await this.#batcher?.flush();
+    const outage = this.#outage;
+    if (outage)
+      throw new Failure(
+        `${outage.error.message}; it lacks its last ${plural(outage.windows, 'window')}`,
+      );
+  }
+
+  async #emit(lines: string, windows: number): Promise<void> {
+    const prefix = this.#prefix;
     this.#prefix = '';
-    await write(lines);
-  }
-
-  /** For a signal: writes the windows that wait for others. */
-  flush(): void {
-    this.#batcher?.flush();
-  }
-
-  end(): void {
-    this.#batcher?.end();
-  }
-
-  async #open(first: Frame): Promise<Write> {
-    const { output, append = false } = this.#flags;
-    const write =
-      output === undefined || output === '-' ? print : await this.#openFile(output, append);
-    process.stderr.write(this.format.banner?.(first) ?? '');
-    return write;
-  }
-
-  async #openFile(path: string, append: boolean): Promise<Write> {
-    const existing = append ? await existingFile(path) : undefined;
-    if (existing) await this.#continue(path, existing);
-    if (!(existing?.isGzip ?? isGzipName(path)))
-      return openOutput(path, { append, encode: plainBytes });
-    const batcher = (this.#batcher = new Batcher(openOutput(path, { append, encode: gzipMember })));
-    return batcher.add.bind(batcher);
+    try {
+      if (!this.#file) await print(prefix + lines);
+      else this.#file.write(this.#batcher ? gzipMember(prefix + lines) : prefix + lines);
+    } catch (error) {
+      if (!(this.#isLive && error instanceof DiskFull)) throw error;
+      this.#prefix ||= prefix;
+      if (!this.#outage) this.#notify(`${error.message}; windows are left out until there is room`);
+      this.#outage = { error, windows: windows + (this.#outage?.windows ?? 0) };
+      return;
+    }
+    if (this.#outage)
+      this.#notify(`writing again, after a gap of ${plural(this.#outage.windows, 'window')}`);
+    this.#outage = undefined;
   }
 
   async #continue(path: string, existing: Existing): Promise<void> {

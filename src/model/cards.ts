@@ -1,9 +1,13 @@
-import type { Device } from './frame.ts';
+import type { Device, Frame } from './frame.ts';
 
 /** What tensor work is assumed to be. The counters cannot tell most of these apart. */
 export const PRECISIONS = ['bf16', 'fp16', 'tf32', 'fp8', 'int8', 'fp4'] as const;
 export type Precision = (typeof PRECISIONS)[number];
 export const USUAL_PRECISION: Precision = 'bf16';
+
+/** What `--precision` said when the frame was recorded. */
+export const declaredPrecision = (frame: Frame) =>
+  PRECISIONS.find((name) => name === frame.precision);
 
 export type Pipe = Precision | 'fp32' | 'fp64' | 'fp64Tensor';
 

@@ -12,6 +12,8 @@ export type DriverDevice = Omit<Device, 'processes'> & { processes: Reading<Driv
 /** What costs enough to be read only for a command that uses it. */
 export interface Extras {
   details?: boolean;
+  /** Leaves the secrets in command lines unmasked. */
+  fullCommands?: boolean | undefined;
   /** With `seldom`, a total that is dear to read is repeated for a few seconds. */
   energy?: boolean | 'seldom';
   /** The names of the GPM metrics that are used, where not all are. */

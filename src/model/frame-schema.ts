@@ -223,6 +223,10 @@ export const frameSchema = z
     driverVersion: text,
     cudaVersion: reading.describe('1000 x major + 10 x minor.'),
     devices: z.array(device).max(MAX_GPUS),
+    precision: z
+      .string()
+      .optional()
+      .describe('What --precision declared the tensor work to be, such as bf16.'),
     hostLoad: hostLoad.optional(),
     ancestors: z
       .array(ancestor)

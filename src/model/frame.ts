@@ -96,6 +96,14 @@ export function withDevices(frame: Frame, devices: Device[]): Frame {
   return { ...frame, devices, ancestors: [...pids].flatMap((pid) => byPid.get(pid) ?? []) };
 }
 
+/** A copy of the frame with each known list of processes changed. */
+export function mapProcesses(frame: Frame, change: (processes: Process[]) => Process[]): Frame {
+  const devices = frame.devices.map((device) =>
+    Array.isArray(device.processes) ? { ...device, processes: change(device.processes) } : device,
+  );
+  return { ...frame, devices };
+}
+
 /** A whole GPU, or one slice of it: anything that has GPM metrics of its own. */
 export interface Target {
   device: Device;

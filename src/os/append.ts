@@ -70,6 +70,12 @@ function unpackHead(bytes: Buffer): Buffer {
   }
 }
 
+/** A file's first text, unpacked, by which to tell its format. Empty where it cannot be read. */
+export async function readHead(path: string): Promise<string> {
+  const first = await read(path, 0, HEAD_BYTES).catch(() => Buffer.alloc(0));
+  return new TextDecoder().decode(gzip.isGzip(first) ? unpackHead(first) : first).trimStart();
+}
+
 /** Undefined for a file that holds nothing, or is not a regular one. */
 export async function existingFile(path: string): Promise<Existing | undefined> {
   const refuse = (error: unknown): never => {
@@ -77,12 +83,10 @@ export async function existingFile(path: string): Promise<Existing | undefined> 
   };
   const stats = existsSync(path) ? statSync(path) : undefined;
   if (!stats?.isFile() || stats.size === 0) return undefined;
-  const first = await read(path, 0, HEAD_BYTES).catch(refuse);
-  const isGzip = gzip.isGzip(first);
-  const text = new TextDecoder().decode(isGzip ? unpackHead(first) : first);
+  const isGzip = gzip.isGzip(await read(path, 0, 2).catch(refuse));
   return {
     isGzip,
-    head: text.trimStart(),
+    head: await readHead(path),
     async mend() {
       const last = isGzip
         ? await mendGzip(path, stats.size).catch(refuse)

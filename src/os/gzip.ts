@@ -33,7 +33,7 @@ export function startsMember(bytes: Buffer): boolean {
     const text = gunzipSync(bytes.subarray(0, PROBE_BYTES), {
       finishFlush: constants.Z_SYNC_FLUSH,
     });
-    return /^[^\0-\b\x0e-\x1f]{16}/.test(text.toString('latin1', 0, 16));
+    return /^[\P{Cc}\s]{16}/u.test(text.toString('utf8', 0, 64));
   } catch {
     return false;
   }
@@ -49,14 +49,7 @@ export function gzipMember(lines: string): Buffer {
   return member;
 }
 
-/** What to write for a batch of whole lines. */
-export type Encode = (lines: string) => Buffer;
-
-export const plainBytes: Encode = (lines) => Buffer.from(lines);
-
 export const isGzipName = (path: string) => /\.gz$/i.test(path);
-
-export const encoderFor = (path: string): Encode => (isGzipName(path) ? gzipMember : plainBytes);
 
 /** The length that the member at the start of these bytes claims, or 0 if it has none. */
 export function memberLength(bytes: Buffer): number {

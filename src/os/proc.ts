@@ -3,8 +3,6 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 /** The kernel counts process times in hundredths of a second on x64 and arm64 alike. */
 export const MS_PER_TICK = 10;
 
-const LONGEST_COMMAND = 4096;
-
 /** A process may end, or be hidden, between any two reads. */
 function ifThere<T>(read: () => T): T | undefined {
   try {
@@ -47,6 +45,14 @@ export function readStat(pid: number): Stat | undefined {
   };
 }
 
+/** Whether our process group has its terminal, another one has, or there is none. */
+export function readTerminalRole(): 'foreground' | 'background' | 'none' {
+  const stat = readProcFile('self', 'stat') ?? '';
+  const [, , group, , , terminalGroup = '-1'] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (terminalGroup === '-1') return 'none';
+  return terminalGroup === group ? 'foreground' : 'background';
+}
+
 /** The real user id. Undefined for the id of a thread, which /proc also answers to. */
 export function readUid(pid: number): number | undefined {
   const [, threadGroup, uid] =
@@ -54,8 +60,8 @@ export function readUid(pid: number): number | undefined {
   return Number(threadGroup) === pid ? Number(uid) : undefined;
 }
 
-export function readCommand(pid: number): string | undefined {
-  return readProcFile(pid, 'cmdline')?.slice(0, LONGEST_COMMAND).replaceAll('\0', ' ').trim();
+export function readArguments(pid: number): string[] {
+  return readProcFile(pid, 'cmdline')?.split('\0') ?? [];
 }
 
 /** The paths that a process has open, where we may look. */

@@ -1,6 +1,8 @@
 // Node's own spawn takes only UTF-8, resets every signal, and cannot name a real-time one.
 import { constants } from 'node:os';
 import koffi from 'koffi';
+import { ignoreSignal } from './libc.ts';
+import { ALL_SIGNALS, hasSignal } from './signals.ts';
 
 const self = koffi.load(null);
 const c = (declaration: string) => self.func(declaration) as (...values: unknown[]) => number;
@@ -11,7 +13,6 @@ const setFlags = c('int posix_spawnattr_setflags(void *, short)');
 const setMask = c('int posix_spawnattr_setsigmask(void *, void *)');
 const setDefaults = c('int posix_spawnattr_setsigdefault(void *, void *)');
 const sigaction = c('int sigaction(int, void *, void *)');
-const setHandler = c('intptr_t signal(int, intptr_t)');
 const getrlimit = c('int getrlimit(int, void *)');
 const setrlimit = c('int setrlimit(int, void *)');
 const fcntl = c('int fcntl(int, int, long)');
@@ -24,13 +25,11 @@ const startWatcher = c('int uv_signal_start(void *, void *, int)');
 const OnSignal = koffi.pointer(koffi.proto('void OnSignal(void *, int)'));
 
 const [F_SETFD, F_GETFL, F_SETFL, FD_CLOEXEC] = [2, 3, 4, 1];
-const [SIG_DFL, SIG_IGN, WNOHANG, RLIMIT_NOFILE] = [0, 1, 1, 7];
+const [WNOHANG, RLIMIT_NOFILE] = [1, 7];
 const SET_DEFAULTS_AND_MASK = 0x04 | 0x08;
 /** Room for any of the structs that only C looks into. */
 const OPAQUE_BYTES = 512;
 const O_NONBLOCK = 0o4000;
-
-export const ALL_SIGNALS = Array.from({ length: 64 }, (_, n) => n + 1);
 
 /** What a new process inherits. Strings are bytes, one to a character. */
 export interface Inheritance {
@@ -64,11 +63,10 @@ function assume({ descriptors, ignoredSignals, openFilesLimit }: Inheritance): (
   }
   for (const signal of ALL_SIGNALS) {
     // While SIGCHLD is ignored, the kernel discards a child's status.
-    if (!((ignoredSignals >> BigInt(signal - 1)) & 1n) || signal === constants.signals.SIGCHLD)
-      continue;
+    if (!hasSignal(ignoredSignals, signal) || signal === constants.signals.SIGCHLD) continue;
     const ours = Buffer.alloc(OPAQUE_BYTES);
     sigaction(signal, null, ours);
-    setHandler(signal, SIG_IGN);
+    ignoreSignal(signal);
     undo.push(() => sigaction(signal, ours, null));
   }
   if (openFilesLimit !== undefined) {
@@ -115,8 +113,4 @@ export function onSignals(signals: readonly number[], listener: (signal: number)
     initWatcher(defaultLoop(), watcher);
     startWatcher(watcher, callback, signal);
   }
-}
-
-export function restoreDefault(signal: NodeJS.Signals): void {
-  setHandler(constants.signals[signal], SIG_DFL);
 }

@@ -14,7 +14,7 @@ export interface Use extends Subject {
 }
 
 export interface Job {
-  command: readonly string[];
+  command: string;
   status: number;
   signal: string | null;
   wallMs: number;
@@ -63,7 +63,7 @@ export function jobSummary({ command, wallMs, status, signal, uses, notes }: Job
   const ending = signal ? `ended by ${signal}` : `exit status ${status}`;
   return [
     '',
-    `gpmtop: ${command.join(' ')}: ${time(wallMs)} wall time, ${ending}`,
+    `gpmtop: ${command}: ${time(wallMs)} wall time, ${ending}`,
     ...notes,
     ...chosen.notes,
     ...chosen.shown.flatMap((use) => section(use, lags.get(use))),

@@ -1,7 +1,8 @@
 // The only process that calls a driver, because a call may hang or crash.
 import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { dieWithParent } from './host/libc.ts';
+import { followParent } from '../os/libc.ts';
+import { prepareProcess } from '../os/node-process.ts';
 import { Failure, MissingLibraryError } from '../base/errors.ts';
 import { tuneForLightWork } from '../os/v8-tuning.ts';
 import { dormantSource } from './dormant.ts';
@@ -25,10 +26,9 @@ function startOver(why: 'second-try' | 'woken'): never {
   process.exit();
 }
 
-dieWithParent();
+prepareProcess();
+followParent();
 tuneForLightWork();
-// Slurm may send this to every process of a job, and Node would open its debugger.
-process.on('SIGUSR1', () => undefined);
 process.title = SAMPLER_TITLE;
 try {
   const settings = JSON.parse(process.argv[2] ?? '') as Settings;

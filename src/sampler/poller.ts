@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Ancestors } from './host/ancestors.ts';
+import { commandReader } from './host/command.ts';
 import { LoadMeter } from './host/load.ts';
-import { sleepUnlessDisturbed } from './host/libc.ts';
+import { sleepUnlessDisturbed } from '../os/libc.ts';
 import { HostProcesses } from './host/processes.ts';
 import { SleepGate } from './sleep-gate.ts';
 import { FRAME_VERSION, processesOn, type Frame } from '../model/frame.ts';
@@ -12,7 +13,7 @@ import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { HEARTBEAT_MS, type Control, type Settings } from '../model/sampler-protocol.ts';
 import { Schedule } from '../base/schedule.ts';
 
-/** After a pause this long, or a jump of the wall clock, the counters say nothing of time. */
+/** A pause this long, or a jump of the wall clock, is a gap: nobody saw what the GPUs did. */
 const STALL_MS = 2000;
 /** How long the first frame waits for user names. Later frames never do. */
 const NAMES_MS = 150;
@@ -41,8 +42,9 @@ export class Poller {
     this.#source = source;
     this.#settings = settings;
     this.#send = send;
-    this.#host = new HostProcesses(source.driverFiles);
-    this.#ancestors = new Ancestors(this.#host.users);
+    const readCommand = commandReader(settings.fullCommands);
+    this.#host = new HostProcesses(source.driverFiles, readCommand);
+    this.#ancestors = new Ancestors(this.#host.users, readCommand);
     for (let index = 0; index < source.deviceCount; index++) {
       if (settings.only?.includes(index) ?? true)
         this.#probes.set(index, new SleepGate(source.open(index)));
@@ -100,12 +102,11 @@ export class Poller {
     const [nowMs, wallMs] = [now(), Date.now()];
     const elapsedMs = nowMs - this.#tickMs;
     // The monotonic clock stands still while the machine sleeps, and the wall clock does not.
-    if (elapsedMs > STALL_MS || Math.abs(wallMs - this.#tickWallMs - elapsedMs) > STALL_MS) {
-      for (const probe of this.#probes.values()) probe.restart();
-    }
+    const isGap = Math.max(elapsedMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
     [this.#tickMs, this.#tickWallMs] = [nowMs, wallMs];
 
-    if (this.#schedule.tick([...this.#probes.values()], now)) {
+    if (isGap) this.#dropWindow();
+    else if (this.#schedule.tick([...this.#probes.values()], now)) {
       this.#host.begin(nowMs);
       this.#report(this.#frameOf(this.#readDevices()));
       this.#schedule.setInterval(this.#settings.intervalMs);
@@ -113,6 +114,16 @@ export class Poller {
       this.#sentMs = nowMs;
       this.#send();
     }
+  }
+
+  /** The number that it skips marks the gap. */
+  #dropWindow(): void {
+    const probes = [...this.#probes.values()];
+    for (const probe of probes) probe.restart();
+    this.#schedule.restart(this.#tickMs);
+    this.#schedule.tick(probes, now);
+    this.#sequence++;
+    this.#startMs = this.#tickMs;
   }
 
   /** With many GPUs or processes, a frame takes longer to make than a step may wait. */

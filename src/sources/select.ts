@@ -1,5 +1,11 @@
 import { UsageError } from '../base/errors.ts';
-import { withDevices, type Device, type Frame, type Process } from '../model/frame.ts';
+import {
+  mapProcesses,
+  withDevices,
+  type Device,
+  type Frame,
+  type Process,
+} from '../model/frame.ts';
 
 export const isIndex = (selector: string) => /^\d{1,4}$/.test(selector);
 
@@ -39,4 +45,11 @@ export interface ProcessChoice {
 export function isChosen({ user, uid, pid }: Process, choice: ProcessChoice): boolean {
   const isUsers = choice.user?.some((name) => name === user || name === String(uid)) ?? true;
   return isUsers && (choice.pid?.includes(pid) ?? true);
+}
+
+/** The frame with the chosen processes and their ancestors alone. */
+export function withChosenProcesses(frame: Frame, choice: ProcessChoice): Frame {
+  if (!choice.user && !choice.pid) return frame;
+  const { devices } = mapProcesses(frame, (all) => all.filter((one) => isChosen(one, choice)));
+  return withDevices(frame, devices);
 }

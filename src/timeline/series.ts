@@ -23,7 +23,7 @@ const [SUM, WEIGHT, LEAST, MOST, FIELDS] = [0, 1, 2, 3, 4];
 /** A longer bucket takes so many additions that 32 bits would lose the last figure shown. */
 const LONGEST_NARROW_TICKS = 3000;
 
-/** Most runs are short, so a ring starts with room for this many buckets, and doubles when full. */
+/** Most runs are short, so a ring starts with room for this many buckets, and grows when full. */
 const FIRST_ROOM = 4;
 
 const cellsFor = (ticks: number, buckets: number) =>
@@ -44,7 +44,7 @@ class Ring {
   constructor([ticks, length, widens = false]: Tier) {
     this.ticks = ticks;
     this.length = length;
-    this.cells = cellsFor(ticks, widens ? length : Math.min(length, FIRST_ROOM));
+    this.cells = cellsFor(ticks, Math.min(length, FIRST_ROOM));
     this.#widens = widens;
   }
 
@@ -90,7 +90,7 @@ class Ring {
     if (isEmpty && !this.#widens) this.#origin = first;
     const [old, needed] = [this.cells, Math.min(this.length, last - this.#origin + 1)];
     if (needed * FIELDS > old.length) {
-      this.cells = cellsFor(this.ticks, Math.min(this.length, 2 * needed));
+      this.cells = cellsFor(this.ticks, Math.min(this.length, Math.ceil(1.5 * needed) + 1));
       this.cells.set(old);
     }
     const stale = isEmpty ? 0 : Math.min(last - this.newest, this.length);
@@ -101,7 +101,7 @@ class Ring {
   #widen(): void {
     const [old, merged] = [this.cells, wider(this.ticks) / this.ticks];
     this.ticks *= merged;
-    const cells = (this.cells = cellsFor(this.ticks, this.length));
+    const cells = (this.cells = cellsFor(this.ticks, old.length / FIELDS));
     for (let bucket = 0; bucket <= this.newest; bucket++) {
       const from = this.placeOf(bucket);
       const weight = old[from + WEIGHT] ?? 0;

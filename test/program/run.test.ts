@@ -9,6 +9,7 @@ import {
   CLI,
   environment,
   jsonLines,
+  LAUNCHER,
   run,
   scratchFolder,
   start,
@@ -79,7 +80,7 @@ describe.concurrent('the command', () => {
         .match(/^(Z=|Max|Umask|Sig[IB]|flags).*/gm);
     const alone = seen();
     expect(alone[0]).toContain('a.b=\xff');
-    expect(seen(join(CLI, '../../bin/gpmtop'), 'run', '--')).toEqual(alone);
+    expect(seen(LAUNCHER, 'run', '--')).toEqual(alone);
   });
 
   test('gets a real-time signal, and is seen to end by it', async () => {

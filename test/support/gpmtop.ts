@@ -8,6 +8,7 @@ import { readStat } from '../../src/os/proc.ts';
 import type { Frame } from '../../src/model/frame.ts';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+export const LAUNCHER = fileURLToPath(new URL('../../bin/gpmtop', import.meta.url));
 /** Test workers are killed with no chance to tidy up, so compile.ts clears this later. */
 export const SCRATCH = fileURLToPath(new URL('../../build/scratch', import.meta.url));
 

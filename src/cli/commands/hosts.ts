@@ -3,6 +3,7 @@ import { plainSummary } from '../../outputs/text/summary.ts';
 import { print } from '../../os/output.ts';
 import { tuneForFleet } from '../../os/v8-tuning.ts';
 import type { Frame } from '../../model/frame.ts';
+import { sensorsFor } from '../../model/quantities.ts';
 import { Failure } from '../../base/errors.ts';
 import { connectedFrames, withoutShortWindows } from '../../sources/remote/frames.ts';
 import type { RemoteHost } from '../../sources/remote/remote-host.ts';
@@ -24,6 +25,8 @@ async function readWindow(host: RemoteHost): Promise<Frame | string> {
 }
 
 async function printReadings(hosts: readonly RemoteHost[], flags: Flags): Promise<number> {
+  const { sensors = [] } = sensorsFor(flags.metrics ?? []);
+  for (const host of hosts) host.setSensors(sensors);
   const readings = await Promise.all(hosts.map(readWindow));
   const pages = readings.map((reading, n) =>
     typeof reading === 'string' ? `${hosts[n]?.name}  ${reading}\n` : plainSummary(reading, flags),

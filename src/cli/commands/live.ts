@@ -12,7 +12,12 @@ import { FIRST_WINDOW_MS, samplerOptions } from '../sampling.ts';
 async function watch(flags: Flags): Promise<void> {
   if (flags.once ?? !canDraw()) {
     const { plainSummary } = await import('../../outputs/text/summary.ts');
-    await print(plainSummary(await readWindow(samplerOptions(flags)), flags));
+    await print(
+      plainSummary(
+        await readWindow({ ...samplerOptions(flags), ...sensorsFor(flags.metrics ?? []) }),
+        flags,
+      ),
+    );
     return;
   }
   tuneForScreen();

@@ -39,7 +39,8 @@ async function hosts(flags: Flags, format: StreamFormat, durationMs: number): Pr
 }
 
 export async function log(flags: Flags): Promise<number> {
-  const writer = new StreamWriter(flags);
+  const writer = new StreamWriter(flags, { isLive: true });
+  await writer.open();
   const durationMs = 1000 * (flags.duration ?? 0) || Infinity;
   const streams = flags.host
     ? await hosts(flags, writer.format, durationMs)
@@ -50,7 +51,8 @@ export async function log(flags: Flags): Promise<number> {
   let isStopped = false;
   onStopSignal(() => {
     isStopped = true;
-    writer.flush();
+    // A failure comes again from the last call below.
+    writer.end().catch(() => undefined);
     for (const { source } of streams) source.stop();
   });
 
@@ -58,7 +60,7 @@ export async function log(flags: Flags): Promise<number> {
     shownMs = Math.max(shownMs, elapsedMs);
     const end = durationMs < Infinity ? ` of ${formatDuration(durationMs)}` : '';
     progress(
-      `${formatDuration(shownMs)}${end}, ${plural(windows, 'window')} in ${flags.output}; Ctrl-C stops`,
+      `${formatDuration(shownMs)}${end}, ${plural(windows, 'window')} in ${writer.path}; Ctrl-C stops`,
     );
   }
 
@@ -68,7 +70,7 @@ export async function log(flags: Flags): Promise<number> {
     for await (const frame of frames) {
       // An agent's first window, a short one, is left out.
       startMs ??= performance.now() + (flags.host ? FIRST_WINDOW_MS : 0);
-      await writer.open(frame);
+      writer.announce(frame);
       if (frame.durationMs === 0) continue;
       await writer.write(frame);
       windows++;
@@ -76,17 +78,15 @@ export async function log(flags: Flags): Promise<number> {
 
       // Gaps count toward the duration too.
       const elapsedMs = Math.max(loggedMs, performance.now() - startMs) + EARLY_MS;
-      if (flags.output) showProgress(elapsedMs);
+      if (writer.path) showProgress(elapsedMs);
       if (elapsedMs >= durationMs) return;
     }
     // A host was given up.
     if (!isStopped) status = 1;
   }
 
-  await Promise.all(streams.map(follow)).finally(() => {
-    writer.end();
-  });
-  if (flags.output && process.stderr.isTTY)
-    notice(`wrote ${plural(windows, 'window')} to ${flags.output}`);
+  await Promise.all(streams.map(follow)).finally(() => writer.end());
+  if (writer.path && process.stderr.isTTY)
+    notice(`wrote ${plural(windows, 'window')} to ${writer.path}`);
   return status;
 }

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Flags } from '../flags.ts';
+import { refuseFlags, type Flags } from '../flags.ts';
 import { plainSummary } from '../../outputs/text/summary.ts';
 import { installedFile } from '../../installed.ts';
 import { notice } from '../../os/notice.ts';
@@ -16,9 +16,10 @@ async function play(path: string, flags: Flags, options: ReplayOptions): Promise
   const recording = await Recording.open(path, flags);
   if (!flags.once && canDraw()) {
     const { showReplay } = await import('../../ui/show.ts');
-    await showReplay(recording, options, flags);
+    await showReplay(recording, options, { precision: recording.precision, ...flags });
     return;
   }
+  refuseFlags(flags, ['speed'], 'without a terminal to play on');
   if (options.excuse) notice(options.excuse);
   for await (const frame of recording.frames({ onNotice: notice })) {
     await print(
@@ -29,7 +30,7 @@ async function play(path: string, flags: Flags, options: ReplayOptions): Promise
 }
 
 export async function replay(flags: Flags, [path = '']: string[]): Promise<void> {
-  if (flags.format ?? flags.output ?? flags.append) return convert(path, flags);
+  if (flags.format ?? flags.output) return convert(path, flags);
   return play(path, flags, { badge: 'REPLAY', title: basename(path), speed: flags.speed ?? 1 });
 }
 

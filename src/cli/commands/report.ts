@@ -7,8 +7,9 @@ import { compare } from '../../insight/report/compare.ts';
 import { reportOf, type Report } from '../../insight/report/report.ts';
 import { Survey } from '../../insight/report/survey.ts';
 import { notice, progress } from '../../os/notice.ts';
-import { openOutput, print, type Write } from '../../os/output.ts';
-import { REPORT_FORMATS } from '../../outputs/report/formats.ts';
+import { gzipMember, isGzipName } from '../../os/gzip.ts';
+import { print } from '../../os/output.ts';
+import { REPORT_FORMATS, REPORT_OPENING } from '../../outputs/report/formats.ts';
 import { Recording } from '../../sources/recording/recording.ts';
 import { chooseFormat, type Flags } from '../flags.ts';
 
@@ -51,7 +52,21 @@ async function read(recording: Recording, flags: Flags): Promise<Report> {
     throw new Failure(
       `${name} holds no window of any GPU; \`gpmtop log -o run.jsonl.gz\` records some`,
     );
-  return reportOf(survey, { ...flags, name, notes });
+  return reportOf(survey, { precision: recording.precision, ...flags, name, notes });
+}
+
+async function openFile(
+  path: string,
+  { force }: Flags,
+): Promise<(text: string) => Promise<void> | void> {
+  const { OutputFile } = await import('../../os/output-file.ts');
+  const file = await OutputFile.open(path, {
+    choosePolicy: (head) => ((force ?? REPORT_OPENING.test(head)) ? 'replace' : undefined),
+    notify: notice,
+  });
+  return (text) => {
+    file.write(isGzipName(path) ? gzipMember(text) : text);
+  };
 }
 
 export async function report(flags: Flags, paths: string[]): Promise<void> {
@@ -71,7 +86,7 @@ export async function report(flags: Flags, paths: string[]): Promise<void> {
     recordings.some(({ stats }) => stats.isFile() && stats.dev === to.dev && stats.ino === to.ino)
   )
     throw new UsageError('the output is the recording itself; write to another file');
-  const write: Write = output === undefined ? print : openOutput(output, { append: false });
+  const write = output === undefined ? print : await openFile(output, flags);
 
   const reports: Report[] = [];
   for (const recording of recordings) reports.push(await read(recording, flags));

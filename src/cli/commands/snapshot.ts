@@ -1,21 +1,22 @@
-import { chooseFormat, type Flags } from '../flags.ts';
-import { cudamemstatLine } from '../../outputs/text/cudamemstat.ts';
-import { frameLine } from '../../outputs/text/jsonl.ts';
-import { print } from '../../os/output.ts';
-import { readInstant, readWindow } from '../../sources/live/frames.ts';
 import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
-import type { SamplerOptions } from '../../sources/live/sampler.ts';
+import { print } from '../../os/output.ts';
+import { cudamemstatLine } from '../../outputs/text/cudamemstat.ts';
+import { forStorage, frameLine } from '../../outputs/text/jsonl.ts';
+import { readInstant, readWindow } from '../../sources/live/frames.ts';
+import { chooseFormat, refuseFlags, type Flags } from '../flags.ts';
 import { samplerOptions } from '../sampling.ts';
 
 const FORMATS = {
-  json: {
-    read: (options: SamplerOptions) => readWindow({ ...options, ...sensorsFor(QUANTITIES) }),
-    line: frameLine,
+  async json(flags: Flags) {
+    const frame = await readWindow({ ...samplerOptions(flags), ...sensorsFor(QUANTITIES) });
+    return frameLine(forStorage(frame, flags));
   },
-  cudamemstat: { read: readInstant, line: cudamemstatLine },
+  async cudamemstat(flags: Flags) {
+    refuseFlags(flags, ['interval', 'full-commands'], 'with the cudamemstat format');
+    return cudamemstatLine(await readInstant(samplerOptions(flags)));
+  },
 };
 
 export async function snapshot(flags: Flags): Promise<void> {
-  const { read, line } = chooseFormat(FORMATS, flags.format ?? 'json');
-  await print(line(await read(samplerOptions(flags))));
+  await print(await chooseFormat(FORMATS, flags.format ?? 'json')(flags));
 }

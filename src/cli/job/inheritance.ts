@@ -1,5 +1,6 @@
 // What gpmtop was started with, before a shell and Node changed it. bin/gpmtop takes the notes.
 import { constants, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readStartMask } from '../../os/signals.ts';
 import type { Inheritance } from '../../os/spawn.ts';
 import { START_ARGUMENTS } from '../../os/start-arguments.ts';
 
@@ -44,8 +45,6 @@ function guessDescriptors(): Inheritance['descriptors'] {
 /** Ask before opening anything. */
 export function readInheritance(): Inheritance {
   const notes = process.env.GPMTOP_START ?? '';
-  const mask = (name: string) =>
-    BigInt(`0x${new RegExp(`${name}:\\s+(\\w+)`).exec(notes)?.[1] ?? 0}`);
   const limit = /Max open files +(\d+)/.exec(notes)?.[1];
   // The later of two lines for a descriptor counts.
   const flags = new Map(
@@ -61,8 +60,8 @@ export function readInheritance(): Inheritance {
   return {
     env: environment(),
     descriptors: noted.length > 0 ? noted : guessDescriptors(),
-    ignoredSignals: mask('SigIgn'),
-    blockedSignals: mask('SigBlk'),
+    ignoredSignals: readStartMask('SigIgn'),
+    blockedSignals: readStartMask('SigBlk'),
     openFilesLimit: limit === undefined ? undefined : BigInt(limit),
   };
 }

@@ -1,8 +1,10 @@
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import { Failure } from '../../base/errors.ts';
-import { readProcFile } from '../../os/proc.ts';
-import { ALL_SIGNALS, onSignals, reap, spawnExactly, type Inheritance } from '../../os/spawn.ts';
+import { writeStderr } from '../../os/notice.ts';
+import { readTerminalRole } from '../../os/proc.ts';
+import { JOB_SIGNALS, signalNumbers } from '../../os/signals.ts';
+import { onSignals, reap, spawnExactly, type Inheritance } from '../../os/spawn.ts';
 import { asTyped } from './inheritance.ts';
 
 export interface Ending {
@@ -23,26 +25,11 @@ class LaunchError extends Failure {
   }
 }
 
-const SIGRTMIN = 34;
-const numbersOf = (...names: NodeJS.Signals[]) => names.map((name) => constants.signals[name]);
-const TERMINAL_SIGNALS = numbersOf('SIGINT', 'SIGQUIT', 'SIGWINCH');
-const PASSED_SIGNALS = [
-  ...TERMINAL_SIGNALS,
-  ...numbersOf('SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGVTALRM', 'SIGPROF'),
-  ...numbersOf('SIGABRT', 'SIGURG', 'SIGXCPU', 'SIGIO', 'SIGPWR', 'SIGSTKFLT'),
-  ...ALL_SIGNALS.filter((signal) => signal >= SIGRTMIN),
-];
+const TERMINAL_SIGNALS = signalNumbers('SIGINT', 'SIGQUIT', 'SIGWINCH');
 
 function nameOf(signal: number): string {
   const named = Object.entries(constants.signals).find(([, number]) => number === signal);
   return named?.[0] ?? `signal ${signal}`;
-}
-
-/** Whether a terminal's keys signal our process group, and so reach the command without us. */
-function isInForeground(): boolean {
-  const stat = readProcFile('self', 'stat') ?? '';
-  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return group === foregroundGroup;
 }
 
 function start(command: readonly string[], inheritance: Inheritance): number {
@@ -55,20 +42,21 @@ function start(command: readonly string[], inheritance: Inheritance): number {
   return child.pid;
 }
 
-/** Runs a command as if we were not there, and passes it the signals that are sent to us. */
+/** Runs a command as if we were not there, and passes it the signals that are sent to us. Throws at once if it cannot start. */
 export function launch(command: readonly string[], inheritance: Inheritance): Promise<Ending> {
   // Node's first use of stderr makes a pipe non-blocking for all who share it. Spawning undoes it.
-  process.stderr.on('error', () => undefined);
-  return new Promise((resolve) => {
-    let pid: number | undefined;
-    onSignals(PASSED_SIGNALS, (signal) => {
-      try {
-        if (pid && !(TERMINAL_SIGNALS.includes(signal) && isInForeground()))
-          process.kill(pid, signal);
-      } catch {
-        // A command that has changed its user may refuse our signals, and goes on.
-      }
-    });
+  void writeStderr('');
+  let pid: number | undefined;
+  onSignals(JOB_SIGNALS, (signal) => {
+    try {
+      // A terminal's keys reach the command without us.
+      const isFromKeys = TERMINAL_SIGNALS.includes(signal) && readTerminalRole() === 'foreground';
+      if (pid && !isFromKeys) process.kill(pid, signal);
+    } catch {
+      // A command that has changed its user may refuse our signals, and goes on.
+    }
+  });
+  const ending = new Promise<Ending>((resolve) => {
     process.on('SIGCHLD', () => {
       const ended = pid ? reap(pid) : undefined;
       if (!ended) return;
@@ -78,6 +66,7 @@ export function launch(command: readonly string[], inheritance: Inheritance): Pr
         signal ? { status: 128 + signal, signal: nameOf(signal) } : { status: code, signal: null },
       );
     });
-    pid = start(command, inheritance);
   });
+  pid = start(command, inheritance);
+  return ending;
 }

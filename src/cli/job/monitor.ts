@@ -4,7 +4,6 @@ import { targetsOf, type Frame } from '../../model/frame.ts';
 import { INTERVAL_MS } from '../../model/sampler-protocol.ts';
 import type { FrameSource } from '../../sources/source.ts';
 import type { Family } from './family.ts';
-import type { Recorder } from './recorder.ts';
 import type { Use } from '../../outputs/job-summary.ts';
 import { ONE_YEAR } from '../../timeline/tiers.ts';
 import { targetKey, Timeline } from '../../timeline/timeline.ts';
@@ -22,24 +21,24 @@ export class Monitor {
   readonly notes = new Set<string>();
   readonly #source: FrameSource;
   readonly #family: Family;
-  readonly #recorder: Recorder | undefined;
+  readonly #record: (frame: Frame) => void;
   readonly #timeline = new Timeline({ tiers: ONE_YEAR });
   readonly #attendances = new Map<string, Attendance>();
-  /** When the timeline began. */
-  #originMs: number | undefined;
+  /** When the timeline began, as its first and its latest frame have it. A gap may part the two. */
+  readonly #originsMs: number[] = [];
   #following: Promise<void> | undefined;
   #startMs = Infinity;
   #endMs = Infinity;
 
-  constructor(source: FrameSource, family: Family, recorder: Recorder | undefined) {
+  constructor(source: FrameSource, family: Family, record: (frame: Frame) => void) {
     this.#source = source;
     this.#family = family;
-    this.#recorder = recorder;
+    this.#record = record;
   }
 
   /** Resolves when the job should start, which is once the counters are being read. */
-  async begin(): Promise<void> {
-    await new Promise<void>((ready, refuse) => {
+  async begin(alsoAfter?: Promise<void>): Promise<void> {
+    const isReading = new Promise<void>((ready, refuse) => {
       setTimeout(ready, PATIENCE_MS.start);
       this.#following = this.#follow(ready).catch((error: unknown) => {
         if (error instanceof UsageError) refuse(error);
@@ -47,6 +46,7 @@ export class Monitor {
         ready();
       });
     });
+    await Promise.all([isReading, alsoAfter]);
     this.#startMs = performance.now();
   }
 
@@ -56,8 +56,6 @@ export class Monitor {
     this.#source.setInterval(INTERVAL_MS.least);
     await Promise.race([this.#following, sleep(PATIENCE_MS.end)]);
     this.#source.stop();
-    const gap = await this.#recorder?.close();
-    if (gap) this.notes.add(`The recording is incomplete: ${gap}.`);
     return this.#endMs - this.#startMs;
   }
 
@@ -65,7 +63,7 @@ export class Monitor {
   get uses(): Use[] {
     const timeline = this.#timeline;
     const [fromMs = 0, toMs = 0] = [this.#startMs, this.#endMs].map(
-      (timeMs) => timeMs + LAG_MS - (this.#originMs ?? 0),
+      (timeMs, n) => timeMs + LAG_MS - (this.#originsMs[n] ?? 0),
     );
     return [...this.#attendances.values()].map(({ target, pids, peakOwnBytes }) => ({
       timeline,
@@ -88,7 +86,7 @@ export class Monitor {
       // On the monotonic clock, which a long job needs.
       const frameEndMs = performance.now() - (Date.now() - frame.endTimeMs);
       this.#count(frame, frameEndMs - frame.durationMs);
-      if (frame.durationMs > 0) this.#recorder?.add(frame);
+      if (frame.durationMs > 0 && this.#startMs < Infinity) this.#record(frame);
       onFrame();
       if (frameEndMs >= this.#endMs + SETTLE_MS) return;
     }
@@ -96,8 +94,11 @@ export class Monitor {
 
   #count(frame: Frame, windowStartMs: number): void {
     this.#family.meet(frame, this.#startMs < Infinity);
-    this.#originMs ??= windowStartMs;
+    const gaps = this.#timeline.gaps.length;
     this.#timeline.add(frame);
+    if (this.#originsMs.length === 0) this.#originsMs.push(windowStartMs, windowStartMs);
+    else if (this.#timeline.gaps.length > gaps)
+      this.#originsMs[1] = windowStartMs + frame.durationMs - this.#timeline.endMs;
     const isInside =
       windowStartMs + frame.durationMs > this.#startMs && windowStartMs < this.#endMs;
     for (const target of frame.devices.flatMap(targetsOf)) {

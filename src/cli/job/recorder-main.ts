@@ -1,25 +1,41 @@
 // The process that writes a job's recording. It may wait for ever, in the open or in any write.
 import { on } from 'node:events';
 import { errorText } from '../../base/errors.ts';
-import { ClosedPipe, openOutput } from '../../os/output.ts';
-import { dieWithParent } from '../../sampler/host/libc.ts';
+import type { Frame } from '../../model/frame.ts';
+import { followParent } from '../../os/libc.ts';
+import { prepareProcess } from '../../os/node-process.ts';
+import { ClosedPipe } from '../../os/output.ts';
+import type { Flags } from '../flags.ts';
+import { StreamWriter } from '../stream-writer.ts';
 
-/** One for the open, and one for each write. */
+/** A frame comes as JSON text, whose length the sender needs anyway. */
+export type Request = { frame: string } | 'begin' | 'end';
+
+/** The open and each request get one receipt. */
 export interface Receipt {
+  notices: string[];
   failure?: string;
 }
 
-const answer = (receipt: Receipt) => process.send?.(receipt);
-
-dieWithParent();
-const messages = on(process, 'message') as AsyncIterable<[string]>;
+prepareProcess();
+followParent();
+const notices: string[] = [];
+const answer = (failure?: string) =>
+  new Promise((sent) => process.send?.({ notices: notices.splice(0), failure }, sent));
+const requests = on(process, 'message') as AsyncIterable<[Request]>;
 try {
-  const write = openOutput(process.argv[2] ?? '', { append: false });
-  answer({});
-  for await (const [line] of messages) {
-    write(line);
-    answer({});
+  const flags = JSON.parse(process.argv[2] ?? '') as Flags;
+  const writer = new StreamWriter(flags, { isLive: true, notify: (text) => notices.push(text) });
+  await writer.open();
+  await answer();
+  for await (const [request] of requests) {
+    if (request === 'begin') writer.begin();
+    else if (request === 'end') await writer.end();
+    else await writer.write(JSON.parse(request.frame) as Frame);
+    await answer();
+    if (request === 'end') break;
   }
 } catch (error) {
-  answer({ failure: error instanceof ClosedPipe ? 'its reader has gone' : errorText(error) });
+  await answer(error instanceof ClosedPipe ? 'its reader has gone' : errorText(error));
 }
+process.exit();

@@ -1,17 +1,18 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { errorText } from '../../base/errors.ts';
-import { sumOf } from '../../base/numbers.ts';
+import { once } from 'node:events';
+import { errorText, Failure } from '../../base/errors.ts';
+import { withTimeout } from '../../base/timeout.ts';
 import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
-import { Batcher } from '../../os/batcher.ts';
-import { isGzipName } from '../../os/gzip.ts';
-import { frameLine, roundedFrameLine } from '../../outputs/text/jsonl.ts';
-import type { Receipt } from './recorder-main.ts';
+import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
+import { notice } from '../../os/notice.ts';
+import type { Flags } from '../flags.ts';
+import type { Receipt, Request } from './recorder-main.ts';
 
 /** Frames wait for a stalled output up to this size in all, and later ones are left out. */
-const BACKLOG_BYTES = 16 * 2 ** 20;
-const PATIENCE_MS = 2000;
+const MAX_BACKLOG_BYTES = 16 * 2 ** 20;
+/** A file system that hangs may hold up the job's start, and its summary, for this long. */
+const TIMEOUT_MS = { open: 5000, close: 2000 };
 
 /**
  * Writes a job's frames from another process. A FIFO or a file system that hangs would stop this
@@ -20,70 +21,75 @@ const PATIENCE_MS = 2000;
 export class Recorder {
   readonly #path: string;
   readonly #child: ChildProcess;
-  readonly #batcher = new Batcher(this.#send.bind(this));
-  /** The steps that have no receipt yet. The first is the open. */
-  readonly #backlog = [{ bytes: 0, frames: 0 }];
+  readonly #closed: Promise<unknown>;
+  /** The sizes of the requests that have no receipt yet; 0 for all but frames. The first is the open. */
+  readonly #backlog = [0];
   #backlogBytes = 0;
   #leftOut = 0;
+  /** They wait for the summary, since nothing is written while the job runs. */
+  readonly #notices: string[] = [];
   #failure: string | undefined;
-  #onSettled: (() => void) | undefined;
 
   /** `descriptors` are those that the path may name, as `>(zstd)` does. */
-  constructor(path: string, descriptors: readonly number[]) {
-    this.#path = path;
+  constructor(output: string, flags: Flags, descriptors: readonly number[]) {
+    this.#path = output;
+    const { force, precision, 'full-commands': isFull } = flags;
+    const own: Flags = { output, format: 'jsonl', force, precision, 'full-commands': isFull };
     const stdio = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
       descriptors.includes(fd) ? fd : ('ignore' as const),
     );
-    // In a session of its own, a signal to the job's process group does not reach it.
-    this.#child = spawn(process.execPath, [installedFile('dist/recorder.js'), path], {
-      detached: true,
-      stdio: [...stdio, 'ipc'],
+    const args = [NO_DEBUGGER_FLAG, installedFile('dist/recorder.js'), JSON.stringify(own)];
+    this.#child = spawn(process.execPath, args, { detached: true, stdio: [...stdio, 'ipc'] });
+    this.#child.on('message', ({ notices, failure }: Receipt) => {
+      this.#backlogBytes -= this.#backlog.shift() ?? 0;
+      this.#notices.push(...notices);
+      this.#failure ??= failure;
     });
-    this.#child.on('message', ({ failure }: Receipt) => {
-      this.#backlogBytes -= this.#backlog.shift()?.bytes ?? 0;
-      if (failure) this.#fail(failure);
-      else if (this.#backlog.length === 0) this.#onSettled?.();
-    });
-    this.#child.on('error', (error) => {
-      this.#fail(errorText(error));
-    });
-    this.#child.on('close', (code, signal) => {
-      this.#fail(`its writer ended with ${signal ?? `status ${String(code)}`}`);
-    });
+    this.#closed = once(this.#child, 'close').then(
+      ([code, signal]) => {
+        if (code !== 0) this.#failure ??= `its writer ended with ${String(signal ?? code)}`;
+      },
+      (error: unknown) => (this.#failure ??= errorText(error)),
+    );
+  }
+
+  /** Fails for a file that cannot or may not be written. */
+  async open(): Promise<void> {
+    await withTimeout(TIMEOUT_MS.open, Promise.race([once(this.#child, 'message'), this.#closed]));
+    if (this.#failure) throw new Failure(this.#failure);
+    this.#notices.splice(0).forEach(notice);
+  }
+
+  /** Once the job has started, an earlier measurement must no longer pass for this one. */
+  begin(): void {
+    this.#send('begin');
   }
 
   add(frame: Frame): void {
-    if (isGzipName(this.#path)) this.#batcher.add(roundedFrameLine(frame));
-    else this.#send(frameLine(frame), 1);
+    const text = JSON.stringify(frame);
+    if (this.#backlogBytes + text.length > MAX_BACKLOG_BYTES) this.#leftOut++;
+    else this.#send({ frame: text }, text.length);
   }
 
-  /** Gives the backlog a moment. Returns why the recording is incomplete, if it is. */
-  async close(): Promise<string | undefined> {
-    this.#batcher.flush();
-    if (!this.#failure && this.#backlog.length > 0) {
-      const settled = new Promise<void>((resolve) => (this.#onSettled = resolve));
-      await Promise.race([settled, sleep(PATIENCE_MS)]);
-    }
+  /** Gives the backlog a moment. Returns what there is to say of the file. */
+  async close(): Promise<string[]> {
+    this.#send('end');
+    await withTimeout(TIMEOUT_MS.close, this.#closed);
+    const lost = this.#leftOut + this.#backlog.filter(Boolean).length;
+    const stall = lost > 0 ? `${this.#path} stalled, and lacks ${lost} of the frames` : undefined;
+    const flaw = this.#failure ?? stall;
     this.#child.kill('SIGKILL');
-    const lost = this.#leftOut + sumOf(this.#backlog, ({ frames }) => frames);
-    const stall = `${this.#path} stalled, and lacks ${lost} of the frames`;
-    return this.#failure ?? (lost > 0 ? stall : undefined);
+    return [
+      ...this.#notices.map((text) => `The recording: ${text}.`),
+      ...(flaw ? [`The recording is incomplete: ${flaw}.`] : []),
+    ];
   }
 
-  #send(lines: string, frames: number): void {
+  #send(request: Request, bytes = 0): void {
     if (this.#failure) return;
-    if (this.#backlogBytes + lines.length > BACKLOG_BYTES) {
-      this.#leftOut += frames;
-      return;
-    }
-    this.#backlog.push({ bytes: lines.length, frames });
-    this.#backlogBytes += lines.length;
+    this.#backlog.push(bytes);
+    this.#backlogBytes += bytes;
     // A writer that has gone says why by its receipt or its end.
-    this.#child.send(lines, () => undefined);
-  }
-
-  #fail(cause: string): void {
-    this.#failure ??= cause;
-    this.#onSettled?.();
+    this.#child.send(request, () => undefined);
   }
 }

@@ -1,5 +1,6 @@
 import { Failure } from '../../base/errors.ts';
-import { targetsOf, type Device, type Frame } from '../../model/frame.ts';
+import { clamp, sumOf } from '../../base/numbers.ts';
+import { MAX_GPUS, targetsOf, type Device, type Frame } from '../../model/frame.ts';
 import { QUANTITIES, type Quantity } from '../../model/quantities.ts';
 import { TICK_MS } from '../../timeline/series.ts';
 import { fitting } from '../../timeline/tiers.ts';
@@ -8,8 +9,9 @@ import { Ledger } from './ledger.ts';
 import { Stretches } from './stretches.ts';
 import { Watch } from './watch.ts';
 
-/** A busy one takes about 3 MB. */
-const MOST_TARGETS = 1024;
+/** Buckets for each series: 4000 with up to 32 GPUs and slices, and fewer with more. */
+const bucketsFor = (targets: number) =>
+  clamp(128_000 / 2 ** Math.ceil(Math.log2(targets)), 125, 4000);
 /** A smaller step of the wall clock is not worth telling. */
 const JUMP = { fromMs: 2000, most: 100 };
 
@@ -25,10 +27,14 @@ export class Host {
   readonly extent = { fromMs: Infinity, toMs: -Infinity };
   readonly jumps: { atMs: number; byMs: number }[] = [];
 
-  constructor({ host, endTimeMs, durationMs }: Frame, quantities: readonly Quantity[]) {
+  constructor(
+    { host, endTimeMs, durationMs }: Frame,
+    quantities: readonly Quantity[],
+    buckets: number,
+  ) {
     this.name = host;
     this.originMs = endTimeMs - durationMs;
-    this.timeline = new Timeline({ tiers: fitting(0), quantities });
+    this.timeline = new Timeline({ tiers: fitting(0, buckets), quantities });
   }
 
   add(given: Frame): void {
@@ -73,7 +79,7 @@ export class Survey {
   readonly hosts = new Map<string, Host>();
   readonly ledger = new Ledger();
   readonly #quantities: readonly Quantity[];
-  #targets = 0;
+  #buckets = bucketsFor(1);
 
   /** Of the very many minor quantities, it keeps only those that are chosen. */
   constructor(chosen: readonly Quantity[] = []) {
@@ -84,14 +90,27 @@ export class Survey {
 
   add(frame: Frame): void {
     if (frame.durationMs === 0 || frame.devices.length === 0) return;
-    const host = this.hosts.get(frame.host) ?? new Host(frame, this.#quantities);
+    const known = this.hosts.get(frame.host);
+    const fresh = frame.devices
+      .flatMap(targetsOf)
+      .filter((target) => !known?.watches.has(targetKey(target)));
+    if (fresh.length > 0)
+      this.#makeRoom(sumOf([...this.hosts.values()], ({ watches }) => watches.size) + fresh.length);
+    const host = known ?? new Host(frame, this.#quantities, this.#buckets);
     this.hosts.set(frame.host, host);
-    const known = host.watches.size;
     host.add(frame);
     this.ledger.add(frame);
-    if ((this.#targets += host.watches.size - known) > MOST_TARGETS)
+  }
+
+  /** The more GPUs there are, the more coarsely each is kept, so that memory stays within bounds. */
+  #makeRoom(targets: number): void {
+    if (targets > MAX_GPUS)
       throw new Failure(
-        `a report takes at most ${MOST_TARGETS} GPUs and slices; choose some with --gpu, --from or --to`,
+        `a report takes at most ${MAX_GPUS} GPUs and slices; choose some with --gpu, --from or --to`,
       );
+    if (bucketsFor(targets) >= this.#buckets) return;
+    this.#buckets = bucketsFor(targets);
+    for (const { timeline } of this.hosts.values())
+      timeline.retier(fitting(timeline.endMs, this.#buckets));
   }
 }

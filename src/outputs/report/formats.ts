@@ -14,3 +14,7 @@ export const REPORT_FORMATS: Record<string, ReportFormat> = {
   json: { report: reportJson, comparison: comparisonJson },
   html: { report: reportHtml, comparison: comparisonHtml },
 };
+
+/** How a report of any format begins, which tells it from a file that must not be replaced. */
+export const REPORT_OPENING =
+  /^((Report on|A:) .*\n +\d+ × |\{\s*"gpmtopReport":|<!doctype html>[^]*· gpmtop<\/title>)/;

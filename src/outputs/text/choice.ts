@@ -5,4 +5,5 @@ import type { Quantity } from '../../model/quantities.ts';
 export interface Choice {
   metrics?: readonly Quantity[] | undefined;
   precision?: Precision | undefined;
+  'full-commands'?: boolean | undefined;
 }

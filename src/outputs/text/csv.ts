@@ -2,6 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { printable } from '../../base/text.ts';
 import { localTimestamp } from '../../base/units.ts';
 import { missingGpmNotes } from '../../insight/missing.ts';
+import { declaredPrecision } from '../../model/cards.ts';
 import type { Extras } from '../../model/driver.ts';
 import { targetsOf, type Frame } from '../../model/frame.ts';
 import {
@@ -60,6 +61,7 @@ function safeText(text: string): string {
 export function csvRows(frame: Frame, choice: Choice, ending = ''): string {
   const timestamp = localTimestamp(frame.endTimeMs);
   const { withGpm, without } = rowsOf(choice);
+  const precision = choice.precision ?? declaredPrecision(frame);
   let rows = '';
   for (const target of frame.devices.flatMap(targetsOf)) {
     const { device, slice } = target;
@@ -73,7 +75,7 @@ export function csvRows(frame: Frame, choice: Choice, ending = ''): string {
     // The rest of a row is gpmtop's own text, which needs no quoting.
     const start = stringify([source], { escape_formulas: true, quoted_match: /\r/, eof: false });
     for (const each of new Set([...(hasGpm(device) ? withGpm : without), ...STATES])) {
-      const value = readAt(each, target, choice.precision);
+      const value = readAt(each, target, precision);
       if (isKnown(value))
         rows += `${start},${each.id},${each.name},${value.toFixed(2)},${each.unit}${ending}\n`;
     }

@@ -2,6 +2,15 @@ import { round } from '../../base/numbers.ts';
 import { printableJson } from '../../base/text.ts';
 import type { Frame } from '../../model/frame.ts';
 import { METRICS, type Metric } from '../../model/metrics.ts';
+import { withNameOnly } from '../../model/secrets.ts';
+import type { Choice } from './choice.ts';
+
+/** The frame as it is kept: with the precision that was declared, and its ancestors by name alone. */
+export function forStorage(frame: Frame, choice: Choice): Frame {
+  const { precision = frame.precision } = choice;
+  const ancestors = choice['full-commands'] ? frame.ancestors : frame.ancestors?.map(withNameOnly);
+  return Object.assign({}, frame, { ancestors, precision });
+}
 
 /** A frame as one line. A file of them is a recording. */
 export function frameLine(frame: Frame): string {

@@ -3,15 +3,17 @@ import type { Frame } from '../../model/frame.ts';
 import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
 import type { Choice } from './choice.ts';
 import { CSV_HEADER, csvExtras, csvNotes, csvRows } from './csv.ts';
-import { frameLine, roundedFrameLine } from './jsonl.ts';
+import { forStorage, frameLine, roundedFrameLine } from './jsonl.ts';
 import { stateNotes } from './notes.ts';
 import { smitoolBanner, smitoolLines } from './smitool.ts';
 
 /** A way to write a run of frames. */
 export interface StreamFormat {
-  lines(frame: Frame, choice: Choice): string;
+  lines: (frame: Frame, choice: Choice) => string;
   /** In their place, in a compressed file. */
-  linesToCompress?: (frame: Frame) => string;
+  linesToCompress?: (frame: Frame, choice: Choice) => string;
+  /** The flags that make no difference to it, and so are refused. */
+  ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands')[];
   /** What the drivers must read for it. */
   extras(choice: Choice): Extras;
   header?: string;
@@ -29,18 +31,21 @@ export const STREAM_FORMATS = {
     lines: csvRows,
     header: CSV_HEADER,
     opening: /^"?timestamp"?,"?device_id(?!.*,"?host\b)/,
+    ignores: ['user', 'pid', 'full-commands'],
     extras: csvExtras,
     notes: csvNotes,
   },
   jsonl: {
-    lines: frameLine,
-    linesToCompress: roundedFrameLine,
+    lines: (frame, choice) => frameLine(forStorage(frame, choice)),
+    linesToCompress: (frame, choice) => roundedFrameLine(forStorage(frame, choice)),
+    ignores: ['metrics'],
     extras: () => sensorsFor(QUANTITIES),
     opening: /^\{"gpmtopFrame"/,
   },
   smitool: {
     lines: smitoolLines,
-    opening: /^\{\s*"index"/,
+    opening: /^\{\s*"index":\s*\d+,\s*"utilization\.gpu"/,
+    ignores: ['metrics', 'precision', 'user', 'pid', 'full-commands'],
     extras: () => ({ details: true }),
     banner: smitoolBanner,
     notes: stateNotes,

@@ -11,6 +11,8 @@ import { faultsOf } from '../../model/health.ts';
 import { valueOf } from '../../model/reading.ts';
 import { printable } from '../../base/text.ts';
 import { isChosen, type ProcessChoice } from '../../sources/select.ts';
+import type { Choice } from './choice.ts';
+import { metricsTables } from './metrics-table.ts';
 import { stateNotes } from './notes.ts';
 import { figure, textTable } from './table.ts';
 import { formatBytes, formatDuration, formatSeconds, localTime } from '../../base/units.ts';
@@ -72,7 +74,7 @@ function processTable({ devices }: Frame, choice: ProcessChoice): string {
 }
 
 /** One frame as text for a person, where there is no terminal to draw on. */
-export function plainSummary(frame: Frame, choice: ProcessChoice = {}): string {
+export function plainSummary(frame: Frame, choice: ProcessChoice & Choice = {}): string {
   const title = `${frame.host}  ${localTime(frame.endTimeMs)}  driver ${frame.driverVersion ?? 'unknown'}  SM activity over ${formatSeconds(frame.durationMs)}`;
   const devices = textTable(
     [
@@ -90,5 +92,6 @@ export function plainSummary(frame: Frame, choice: ProcessChoice = {}): string {
     frame.devices.flatMap(targetsOf).map(targetRow),
   );
   const notes = [...missingGpmNotes(frame), ...stateNotes(frame)].map((note) => `${note}\n`);
-  return `${printable(title)}\n\n${devices}${notes.join('')}\n${processTable(frame, choice)}`;
+  const metrics = choice.metrics ? `\n${metricsTables(frame, choice)}` : '';
+  return `${printable(title)}\n\n${devices}${notes.join('')}\n${processTable(frame, choice)}${metrics}`;
 }

@@ -1,6 +1,7 @@
 import type { Ancestor, Process } from '../../model/frame.ts';
 import { valueOf } from '../../model/reading.ts';
-import { readCommand, readStat, readUid, type Stat } from '../../os/proc.ts';
+import { readStat, readUid, type Stat } from '../../os/proc.ts';
+import type { ReadCommand } from './command.ts';
 import { RENAME_MS } from './processes.ts';
 import type { UserNames } from './users.ts';
 
@@ -13,9 +14,11 @@ interface Identity extends Pick<Stat, 'name' | 'startTicks'> {
 /** Follows processes' parents as far up as they can be seen. */
 export class Ancestors {
   readonly #users: UserNames;
+  readonly #readCommand: ReadCommand;
   #known = new Map<number, Identity>();
 
-  constructor(users: UserNames) {
+  constructor(users: UserNames, readCommand: ReadCommand) {
+    this.#readCommand = readCommand;
     this.#users = users;
   }
 
@@ -28,7 +31,7 @@ export class Ancestors {
     for (const pid of pids) {
       const stat = pid > 0 ? readStat(pid) : undefined;
       if (!stat) continue;
-      const identity = identify(pid, stat, before.get(pid), nowMs);
+      const identity = this.#identify(pid, stat, before.get(pid), nowMs);
       const { uid, command } = identity;
       const user = uid === undefined ? null : (this.#users.get(uid) ?? String(uid));
       ancestors.push({ pid, parentPid: stat.parentPid, user, command });
@@ -37,11 +40,11 @@ export class Ancestors {
     }
     return ancestors;
   }
-}
 
-function identify(pid: number, stat: Stat, last: Identity | undefined, atMs: number): Identity {
-  const { name, startTicks } = stat;
-  if (last?.startTicks === startTicks && last.name === name && atMs - last.atMs < RENAME_MS)
-    return last;
-  return { name, startTicks, uid: readUid(pid), command: readCommand(pid) || `[${name}]`, atMs };
+  #identify(pid: number, stat: Stat, last: Identity | undefined, atMs: number): Identity {
+    const { name, startTicks } = stat;
+    if (last?.startTicks === startTicks && last.name === name && atMs - last.atMs < RENAME_MS)
+      return last;
+    return { name, startTicks, uid: readUid(pid), command: this.#readCommand(pid, name), atMs };
+  }
 }

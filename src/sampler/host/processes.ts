@@ -3,17 +3,17 @@ import { joined } from '../../base/joined.ts';
 import { round } from '../../base/numbers.ts';
 import type { DriverProcess, Source } from '../../model/driver.ts';
 import { ownersIn, type Owners } from './cgroup.ts';
-import { PAGE_BYTES, sinceBootMs } from './libc.ts';
+import { PAGE_BYTES, sinceBootMs } from '../../os/libc.ts';
 import {
   isInHostPidNamespace,
   MS_PER_TICK,
-  readCommand,
   readOpenFiles,
   readProcFile,
   readStat,
   readUid,
   type Stat,
 } from '../../os/proc.ts';
+import type { ReadCommand } from './command.ts';
 import { UserNames } from './users.ts';
 
 type HostFacts = Omit<Process, keyof DriverProcess>;
@@ -49,6 +49,7 @@ interface Seen {
 export class HostProcesses {
   readonly users = new UserNames();
   readonly #driverFiles: Source['driverFiles'];
+  readonly #readCommand: ReadCommand;
   readonly #hasHostPids = isInHostPidNamespace();
   /** Null for a PID that was listed and named no process. */
   #before = new Map<number, Seen | null>();
@@ -56,7 +57,8 @@ export class HostProcesses {
   #nowMs = 0;
   #uptimeMs = 0;
 
-  constructor(driverFiles: Source['driverFiles']) {
+  constructor(driverFiles: Source['driverFiles'], readCommand: ReadCommand) {
+    this.#readCommand = readCommand;
     this.#driverFiles = driverFiles;
   }
 
@@ -105,7 +107,7 @@ export class HostProcesses {
     const uid = needsProof && !this.#usesDriver(pid) ? undefined : readUid(pid);
     if (uid === undefined) return undefined;
     const owners = ownersIn(readProcFile(pid, 'cgroup') ?? '');
-    return { uid, command: readCommand(pid) || `[${stat.name}]`, ...owners };
+    return { uid, command: this.#readCommand(pid, stat.name), ...owners };
   }
 
   /** The sampler uses the driver too, but is never one of a GPU's processes. */

@@ -27,7 +27,7 @@ export class UserNames {
 
   async #lookUp(uid: number): Promise<void> {
     try {
-      const options = { timeout: LOOKUP_LIMIT_MS };
+      const options = { timeout: LOOKUP_LIMIT_MS, killSignal: 'SIGKILL' } as const;
       const { stdout } = await promisify(execFile)('getent', ['passwd', String(uid)], options);
       this.#names.set(uid, stdout.slice(0, stdout.indexOf(':')));
     } catch {

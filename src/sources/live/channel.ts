@@ -20,6 +20,8 @@ export class Channel {
   isOpen = true;
   /** It has been asked to end its window, and has not yet. */
   isAsked = false;
+  /** Its latest frame does not follow the one before: the sampler was stopped, or started again. */
+  isAfterGap = false;
   readonly #events: AsyncGenerator<SourceEvent>;
   #next: Promise<SourceEvent | undefined> | undefined;
 
@@ -70,9 +72,10 @@ export class Channel {
   }
 
   #note(event: SourceEvent): SourceEvent {
-    if ('frame' in event)
+    if ('frame' in event) {
+      this.isAfterGap = event.frame.sequence - 1 !== this.frame?.sequence;
       [this.frame, this.trouble, this.isAsked] = [event.frame, undefined, false];
-    else this.trouble = event;
+    } else this.trouble = event;
     return event;
   }
 }

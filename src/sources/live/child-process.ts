@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { readLines } from '../../os/lines.ts';
+import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
 import { installedFile } from '../../installed.ts';
 import {
   REPORT_FD,
@@ -19,7 +20,7 @@ export class SamplerProcess {
   constructor(settings: Settings) {
     const script = installedFile('dist/sampler.js');
     // In a session of its own, the keys that signal a terminal's programs do not reach it.
-    this.#child = spawn(process.execPath, [script, JSON.stringify(settings)], {
+    this.#child = spawn(process.execPath, [NO_DEBUGGER_FLAG, script, JSON.stringify(settings)], {
       detached: true,
       // Node parses these at its start, which can double it, and the sampler has no use for them.
       env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },

@@ -68,7 +68,6 @@ export class Rounds implements Pace {
       await this.#channels.change();
       asked = asked.filter(({ isHealthy }) => isHealthy);
     }
-    // A frame of no length is that of a sampler which has just been started again.
-    return asked.filter(({ frame }) => frame?.durationMs);
+    return asked.filter(({ isAfterGap }) => !isAfterGap);
   }
 }

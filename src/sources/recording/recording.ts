@@ -1,6 +1,8 @@
 import type { Stats } from 'node:fs';
 import { Failure, UsageError } from '../../base/errors.ts';
+import { declaredPrecision, type Precision } from '../../model/cards.ts';
 import type { Frame } from '../../model/frame.ts';
+import { maskFrame } from '../../model/secrets.ts';
 import { DamageLog } from './damage.ts';
 import { LineFile } from './file.ts';
 import { GpuChoice } from './gpus.ts';
@@ -21,6 +23,7 @@ export interface ReadOptions {
 /** The part of a recording that the flags choose. All else is as if it were not there. */
 export interface Part extends Wanted {
   gpu?: readonly string[] | undefined;
+  'full-commands'?: boolean | undefined;
 }
 
 const middleOf = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs / 2;
@@ -39,6 +42,8 @@ export class Recording {
   firstMs = 0;
   /** When its latest frame ends. In a file that cannot be searched, known once it has been read. */
   lastMs: number | undefined;
+  /** What its first frame declares, once that has been read. */
+  precision: Precision | undefined;
 
   private constructor(path: string, part: Part) {
     this.#file = new LineFile(path);
@@ -122,8 +127,9 @@ export class Recording {
           // A stream with no line ends may never end.
           if (line.end === 'too-long' && this.#startMs === undefined) break;
           for (const frame of parsed.frames.filter(isWanted)) {
+            this.precision ??= declaredPrecision(frame);
             const chosen = this.#choice ? this.#choice.narrow(frame, onNotice) : frame;
-            if (chosen) yield chosen;
+            if (chosen) yield this.#part['full-commands'] ? chosen : maskFrame(chosen);
           }
         }
         if (isPast && canSearch) break;

@@ -3,6 +3,7 @@ import { readLines } from '../../os/lines.ts';
 import { errorText } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
 import { withTimeout } from '../../base/timeout.ts';
+import { maskFrame } from '../../model/secrets.ts';
 import { parseLine } from '../recording/parse.ts';
 import { LEAN_INTERVAL_MS, type FrameSource, type SourceEvent } from '../source.ts';
 import { Gate } from './gate.ts';
@@ -14,6 +15,7 @@ export interface RemoteOptions {
   program: string;
   intervalMs: number;
   gpus: readonly string[] | undefined;
+  fullCommands?: boolean | undefined;
 }
 
 /** Waits are added up, and the clock not read, so that Ctrl-Z here costs only one of them. */
@@ -120,8 +122,9 @@ export class RemoteHost implements FrameSource {
 
   /** An agent refuses a flag that it does not know, but ignores such a line. */
   #start(): Ssh {
-    const { program, gpus } = this.#options;
+    const { program, gpus, fullCommands } = this.#options;
     const flags = [`--interval=${this.#intervalMs}`, ...(gpus ? [`--gpu=${gpus.join(',')}`] : [])];
+    if (fullCommands) flags.push('--full-commands');
     this.#ssh = startSsh(this.name, [program, 'agent', ...flags]);
     this.#ssh.stdin.write(controlLine(this.#wishes));
     return this.#ssh;
@@ -162,7 +165,10 @@ export class RemoteHost implements FrameSource {
       if (frame.durationMs > 0) this.#troubleSinceMs = undefined;
       // Machines may all call themselves the same.
       frame.host = this.name;
-      yield { frame, ...(warnings && { warnings }) };
+      yield {
+        frame: this.#options.fullCommands ? frame : maskFrame(frame),
+        ...(warnings && { warnings }),
+      };
       warnings = undefined;
     }
   }

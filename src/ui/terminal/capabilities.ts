@@ -1,12 +1,8 @@
 import { isatty } from 'node:tty';
-import { readProcFile } from '../../os/proc.ts';
+import { readTerminalRole } from '../../os/proc.ts';
 
 /** Whether another process group has the terminal. To read it or set its modes would stop us. */
-export function isInBackground(): boolean {
-  const stat = readProcFile('self', 'stat') ?? '';
-  const [, , group, , , terminalGroup] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return terminalGroup !== '-1' && terminalGroup !== group;
-}
+export const isInBackground = () => readTerminalRole() === 'background';
 
 /** Whether stdout is a terminal that can move its cursor, and is ours to take. */
 export function canDraw(): boolean {

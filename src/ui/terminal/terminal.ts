@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { STOP_SIGNALS } from '../../os/signals.ts';
+import { FATAL_SIGNALS, isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
 import type { Size } from '../layout.ts';
 import { Canvas } from './canvas.ts';
 import { isInBackground } from './capabilities.ts';
@@ -28,11 +28,12 @@ export class Terminal extends EventEmitter<{ input: [Input]; redraw: []; quit: [
     super();
     this.#enter = hasMouse ? ENTER + MOUSE : ENTER;
     const quit = () => this.emit('quit');
-    for (const signal of STOP_SIGNALS) process.on(signal, this.#end);
+    for (const signal of STOP_SIGNALS) if (!isIgnored(signal)) process.on(signal, this.#end);
+    for (const signal of FATAL_SIGNALS) if (!isIgnored(signal)) process.on(signal, this.#die);
     // A terminal that has hung up fails every read and write.
     process.stdout.on('error', quit).on('resize', this.#redraw);
     this.#keyboard?.on('error', quit).on('end', quit).on('data', inputReader(this.#receive));
-    process.on('exit', this.giveBack).on('uncaughtExceptionMonitor', this.giveBack);
+    process.prependListener('exit', this.giveBack).on('uncaughtExceptionMonitor', this.giveBack);
     process.on('SIGTSTP', this.#suspend).on('SIGCONT', this.#take);
     this.#take();
   }
@@ -94,6 +95,11 @@ export class Terminal extends EventEmitter<{ input: [Input]; redraw: []; quit: [
   readonly #end = (signal: NodeJS.Signals): void => {
     if (this.#isTaken || !isInBackground()) this.emit('quit');
     // Node's orderly exit sets the terminal's modes, which would stop us for good.
-    else process.removeAllListeners(signal).kill(process.pid, signal);
+    else this.#die(signal);
+  };
+
+  readonly #die = (signal: NodeJS.Signals): void => {
+    this.giveBack();
+    process.removeAllListeners(signal).kill(process.pid, signal);
   };
 }

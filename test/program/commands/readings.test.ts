@@ -111,7 +111,7 @@ describe.concurrent("sysmon's views", () => {
 });
 
 describe.concurrent('one reading', () => {
-  it.each(['processes', 'list', 'details', 'snapshot --format cudamemstat --interval 3600000'])(
+  it.each(['processes', 'list', 'details', 'snapshot --format cudamemstat'])(
     'waits for no window in `%s`',
     async (line) => {
       const driver = standIn({ ...MACHINE, journal: true });

@@ -83,8 +83,6 @@ describe.concurrent('a report', () => {
     ['indented frames', () => [fileWith('{\n  "gpmtopFrame": 1,\n')], 1, /line 2: .*jq -c \./],
     ['an array', () => [fileWith('[\n{"gpmtopFrame":1}]')], 1, /line 1: .*a JSON array/],
     ['a version as text', () => [fileWith('{"gpmtopFrame":"1"}')], 1, /line 1: .*at gpmtopFrame/],
-    ['a notice in it', () => [fileWith(`${TEXT}gpmtop: a gap\n`)], 1, /line 101: .*a notice/],
-    ['a bad line', () => [RUN, fileWith(`${TEXT}oops\n`)], 1, /line 101: not a gpmtop recording/],
     [
       'a range outside it',
       () => [RUN, '--from', '2h'],

@@ -18,6 +18,12 @@ describe.concurrent('the command line', () => {
     ['log --interval', /--interval needs a value/],
     ['log -o', /--output needs a value/],
     ['log --append', /--append needs --output/],
+    ['log --force', /--force needs --output/],
+    ['log --format jsonl --metrics power', /--metrics has no effect with the jsonl format/],
+    ['replay a --format csv --user me', /--user has no effect with the csv format/],
+    ['replay a --format csv --speed 2', /--speed has no effect in a conversion/],
+    ['metrics --list --gpu 0', /--gpu has no effect with --list/],
+    ['--demo --interval 500', /--interval or --demo/],
     ['replay', /gpmtop replay FILE/],
   ])('answers `%s` with one line and status 2', async (line, message) => {
     const { status, stdout, stderr } = await onMachine(line);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import type { Frame } from '../../../src/model/frame.ts';
+import { gapBetween } from '../../../src/timeline/timeline.ts';
 import { ERROR, standIn } from '../../support/driver.ts';
 import { childrenOf, run, scratchFolder, start, until } from '../../support/gpmtop.ts';
 import { activityOf, gpmOf, logging, snapshotOf } from './logging.ts';
@@ -116,17 +117,19 @@ describe.concurrent('GPM', () => {
     expect(figuresIn(frames).filter((figure) => figure !== steady)).toEqual([]);
   });
 
-  it('has no figures for a window in which the machine stood still', async () => {
+  it('leaves a gap where the machine stood still', async () => {
     const { frames } = await logging({ gpus: [{ steady: 30 }] }, async (log) => {
       await log.nextFrame();
       const [sampler] = childrenOf(log.child.pid);
       process.kill(sampler, 'SIGSTOP');
       await sleep(2500);
       process.kill(sampler, 'SIGCONT');
-      await log.nextFrame((frame) => activity(frame) === 'not-collected');
-      await log.nextFrame((frame) => activity(frame) === 30);
+      await log.nextFrame();
+      await log.nextFrame();
     });
     expect(figuresIn(frames)).toEqual([30]);
+    const gaps = frames.slice(1).map((frame, n) => gapBetween(frames[n], frame));
+    expect(Math.max(...gaps)).toBeGreaterThan(2400);
   });
 
   it.each([3_600_000, -3_600_000])('goes on when the wall clock jumps by %d ms', async (jumpMs) => {

@@ -76,17 +76,25 @@ describe.concurrent('a replay', () => {
   it('plays a file that was cut off up to the cut, and says so', async () => {
     const path = recordingOf(3, (text) => text.slice(0, -40));
     const terminal = await openTerminal(['replay', path, '--speed', '4'], { columns: 200 });
-    await terminal.waitFor('line 3: left out a frame that is cut off');
+    await terminal.waitFor('line 3: left out 1 frame that is cut off');
     await terminal.waitFor(atSecond(1));
     await terminal.quit();
   });
 
-  it('ends with the cause, on the normal screen, at a line that is no frame', async () => {
+  it('charts all of a file that has a bad frame, and says so', async () => {
+    const path = recordingOf(600, (text) => text.replace('"sequence":300,', '"sequence":-1,'));
+    const terminal = await openTerminal(['replay', path], { columns: 200 });
+    await terminal.waitFor('line 301: left out 1 frame that is not valid');
+    await terminal.waitFor(/08:0[89]/);
+    await terminal.quit();
+  });
+
+  it('ends with the cause, on the normal screen, at a frame of a later format', async () => {
     const path = recordingOf(3);
-    appendFileSync(path, 'a,b\n');
+    appendFileSync(path, '{"gpmtopFrame":2}\n');
     const terminal = await openTerminal(['replay', path, '--speed', '4'], { columns: 250 });
     expect(await terminal.ended).toBe(1);
-    expect(terminal.text()).toContain('line 4: not a gpmtop recording');
+    expect(terminal.text()).toContain('line 4: format version 2');
   });
 });
 

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { readCpuTicks, readMemoryBytes } from '../../../src/os/proc.ts';
 import { Ancestors } from '../../../src/sampler/host/ancestors.ts';
+import { commandReader } from '../../../src/sampler/host/command.ts';
 import { UserNames } from '../../../src/sampler/host/users.ts';
 import { merge } from '../../../src/sources/live/merge.ts';
 import { withGpus } from '../../../src/sources/select.ts';
@@ -18,7 +19,7 @@ it('counts neither waiting as busy, nor guests twice, nor the cache as used', ()
 
 it('follows parents to the top, and lists each once', () => {
   const child = { parentPid: process.pid };
-  const found = new Ancestors(new UserNames()).of([child, child, {}], 0);
+  const found = new Ancestors(new UserNames(), commandReader()).of([child, child, {}], 0);
   expect(found[0]).toMatchObject({ pid: process.pid, parentPid: process.ppid });
   expect(found.map(({ parentPid }) => parentPid)).toEqual([
     ...found.slice(1).map(({ pid }) => pid),

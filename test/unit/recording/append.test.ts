@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
@@ -13,12 +13,20 @@ const folder = scratchFolder();
 
 async function written(name: string, before?: Buffer | string, flags = {}) {
   const output = join(folder, name);
+  // The writer before this one still has its lock on the old file.
+  rmSync(output, { force: true });
   if (before) writeFileSync(output, before);
-  await new StreamWriter({ output, append: Boolean(before), ...flags }).write(JSON.parse(C));
+  const writer = new StreamWriter({ output, append: before && true, ...flags }, { isLive: false });
+  await writer.open();
+  await writer.write(JSON.parse(C));
   return readFileSync(output);
 }
 
-beforeAll(() => void vi.spyOn(process.stderr, 'write').mockReturnValue(true));
+beforeAll(() => {
+  vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  // Each writer cleans up at exit.
+  process.setMaxListeners(0);
+});
 
 it("takes the format from a file's name, unless one is given", async () => {
   for (const name of ['a.jsonl', 'a.JSONL', 'a.ndjson', 'a.json'])

@@ -18,30 +18,31 @@ it('writes the first of large windows at once, and the rest within 5 s or at the
   vi.useFakeTimers();
   const output = join(scratchFolder(), 'run.jsonl.gz');
   const written = () => jsonLines(String(gunzipSync(readFileSync(output)))).length;
-  const writer = new StreamWriter({ output });
+  const writer = new StreamWriter({ output }, { isLive: true });
+  await writer.open();
   for (const frame of FRAMES.slice(0, 3)) await writer.write(frame);
   expect(written()).toBe(1);
-  vi.advanceTimersByTime(5000);
+  await vi.advanceTimersByTimeAsync(5000);
   expect(written()).toBe(3);
   await writer.write(FRAMES[3]);
-  writer.end();
+  await writer.end();
   expect(written()).toBe(4);
 });
 
-it('holds no small window back', () => {
+it('holds no small window back', async () => {
   const write = vi.fn();
   const batcher = new Batcher(write);
-  for (const line of ['a\n', 'b\n']) batcher.add(line);
+  for (const line of ['a\n', 'b\n']) await batcher.add(line);
   expect(write).toHaveBeenCalledTimes(2);
 });
 
-it('tells of a write that failed while it waited', () => {
+it('tells of a write that failed while it waited', async () => {
   vi.useFakeTimers();
   const write = vi.fn().mockReturnValueOnce(undefined).mockThrow(new Error('disk full'));
   const batcher = new Batcher(write);
-  for (const sign of 'ab') batcher.add(sign.repeat(20_000));
-  vi.advanceTimersByTime(5000);
-  expect(() => batcher.end()).toThrow('disk full');
+  for (const sign of 'ab') await batcher.add(sign.repeat(20_000));
+  await vi.advanceTimersByTimeAsync(5000);
+  await expect(batcher.flush()).rejects.toThrow('disk full');
 });
 
 it("rounds to valid frames, and moves no report's mean by 0.1%", () => {

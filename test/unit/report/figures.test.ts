@@ -154,3 +154,21 @@ describe('GPU-hours', () => {
     expect(users).toEqual([{ user: 'ci', heldHours: 1, usedHours: 0.5, idleHours: 0.5 }]);
   });
 });
+
+describe('a report of very many GPUs', () => {
+  const fleet = (hosts: number, seconds: number) =>
+    Array.from({ length: hosts }, (_, n) =>
+      framesOf(seconds, (second) => gpu(second < seconds / 2 ? 100 : 50), { host: `n${n}` }),
+    ).flat();
+
+  it('keeps each more coarsely, and its means exact', () => {
+    const [few, many] = [1, 70].map((hosts) => reportOn(fleet(hosts, 300)));
+    const bytes = ({ hosts }) => hosts[0].timeline.tracks[0].bytes;
+    expect(bytes(many)).toBeLessThan(bytes(few) / 3);
+    for (const { time } of many.devices) expect(time.idle).toBeCloseTo(25, 3);
+  });
+
+  it('is refused past the limit', () => {
+    expect(() => reportOn(fleet(1025, 1))).toThrow('at most 1024 GPUs');
+  });
+});

@@ -4,7 +4,7 @@ import { Poller } from '../../../src/sampler/poller.ts';
 
 const clock = vi.hoisted(() => ({ nowMs: 0 }));
 
-vi.mock('../../../src/sampler/host/libc.ts', async (original) => ({
+vi.mock('../../../src/os/libc.ts', async (original) => ({
   ...(await original()),
   sleepUnlessDisturbed(durationMs: number) {
     clock.nowMs += Math.max(0, durationMs);

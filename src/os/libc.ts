@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import koffi from 'koffi';
+import { JOB_SIGNALS } from './signals.ts';
 
 const libc = koffi.load(null);
 const PR_SET_PDEATHSIG = 1;
@@ -7,10 +8,34 @@ const PR_SET_PDEATHSIG = 1;
 /** Some arm64 kernels use 64 KiB pages. */
 export const PAGE_BYTES = libc.func('int getpagesize()')() as number;
 
-/** Has the kernel kill this process when its parent ends, even inside a driver call that hangs. */
-export function dieWithParent(): void {
+const setHandler = libc.func('intptr_t signal(int, intptr_t)');
+const [SIG_DFL, SIG_IGN] = [0, 1];
+
+export const ignoreSignal = (signal: number) => void setHandler(signal, SIG_IGN);
+export const restoreDefault = (signal: NodeJS.Signals) =>
+  void setHandler(constants.signals[signal], SIG_DFL);
+
+/**
+ * Makes this process live exactly as long as its parent. The kernel kills it then, even inside a
+ * call that hangs, and a scheduler that signals every process of a job does not end it sooner.
+ */
+export function followParent(): void {
   libc.func('int prctl(int, unsigned long)')(PR_SET_PDEATHSIG, constants.signals.SIGKILL);
+  JOB_SIGNALS.forEach(ignoreSignal);
 }
+
+const [LOCK_EX, LOCK_NB] = [2, 4];
+
+/** Locks a file until it is closed. Some network file systems have no locks. */
+export function tryLock(fd: number): 'locked' | 'busy' | 'unsupported' {
+  if (libc.func('int flock(int, int)')(fd, LOCK_EX | LOCK_NB) === 0) return 'locked';
+  return koffi.errno() === constants.errno.EAGAIN ? 'busy' : 'unsupported';
+}
+
+const SEEK_END = 2;
+
+export const seekToEnd = (fd: number) =>
+  void libc.func('long lseek(int, long, int)')(fd, 0, SEEK_END);
 
 const clockGettime = libc.func('int clock_gettime(int, void *)');
 const CLOCK_BOOTTIME = 7;
