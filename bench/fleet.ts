@@ -32,10 +32,10 @@ async function leanFrames(): Promise<Frame[]> {
   }));
   const { PATH } = process.env;
   Object.assign(process.env, fakeHosts({ model: gpmtopOn(standIn({ gpus })) }));
-  const host = new RemoteHost('model', { program: 'gpmtop', intervalMs: 1000, gpus: undefined });
+  const host = new RemoteHost('model', { program: 'gpmtop', intervalMs: 1000, keepsTrying: false });
   host.setDetail(false);
   const frames: Frame[] = [];
-  for await (const event of host.connect()) {
+  for await (const event of host.events()) {
     if ('frame' in event && event.frame.durationMs > 2500) frames.push(event.frame);
     if (frames.length === FRAMES) break;
   }

@@ -94,28 +94,18 @@ tests:
             exp_annotations:
               summary: 'gpmtop on c cannot be scraped'
 
-  - name: held but idle, and not one that works a little, is free, or was just taken
+  - name: held but idle, and not one that is starved, or was just taken
     interval: 1m
     input_series:
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="0"}
-        values: 0+1x40
-      - series: gpmtop_held{instance="a", gpu="0"}
+      - series: gpmtop_verdict{instance="a", gpu="0", kind="holding"}
         values: 1x40
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="1"}
-        values: 0+2x40
-      - series: gpmtop_held{instance="a", gpu="1"}
+      - series: gpmtop_verdict{instance="a", gpu="1", kind="holding"}
+        values: 0x40
+      - series: gpmtop_verdict{instance="a", gpu="1", kind="starved"}
         values: 1x40
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="2"}
-        values: 0x40
-      - series: gpmtop_held{instance="a", gpu="2"}
-        values: 0x40
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="3"}
-        values: 0x40
-      - series: gpmtop_held{instance="a", gpu="3"}
+      - series: gpmtop_verdict{instance="a", gpu="3", kind="holding"}
         values: 0x20 1x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="4", gpu_instance="2"}
-        values: 0x40
-      - series: gpmtop_held{instance="a", gpu="4", gpu_instance="2"}
+      - series: gpmtop_verdict{instance="a", gpu="4", gpu_instance="2", kind="holding"}
         values: 1x40
     alert_rule_test:
       - { eval_time: 25m, alertname: GpuHeldButIdle, exp_alerts: [] }
@@ -129,9 +119,17 @@ tests:
             exp_annotations:
               summary: 'A job holds GPU 4:2 of a, and does nothing with it'
 
-  - name: throttling that lasts, and is no setting
+  - name: throttling that lasts, costs speed, and is no setting
     interval: 1m
     input_series:
+      - series: gpmtop_verdict{instance="a", gpu="0", kind="throttled"}
+        values: 1x30
+      - series: gpmtop_verdict{instance="a", gpu="1", kind="throttled"}
+        values: 1x30
+      - series: gpmtop_verdict{instance="a", gpu="2", kind="throttled"}
+        values: 0x30
+      - series: gpmtop_verdict{instance="a", gpu="3", kind="throttled"}
+        values: 1x30
       - series: gpmtop_throttled_seconds_total{instance="a", gpu="0", reason="thermal"}
         values: 0+45x30
       - series: gpmtop_throttled_seconds_total{instance="a", gpu="1", reason="power-cap"}
@@ -152,121 +150,18 @@ tests:
             exp_annotations:
               summary: 'GPU 1 of a is held back by power-cap for 100% of the time'
 
-  - name: a straggler across hosts, and not a near miss, a resting GPU or another model
+  - name: a straggler that stays one
     interval: 1m
     input_series:
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="0", model="H", slurm_job="7"}
+      - series: gpmtop_verdict{instance="a", gpu="0", kind="straggler"}
+        values: 0x10 1 0x10
+      - series: gpmtop_verdict{instance="a", gpu="2", kind="straggler"}
         values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="0", model="H"}
-        values: 0+100000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="0", model="H"}
-        values: 0+50x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="0", model="H"}
-        values: 0+50x20
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="1", model="H", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="1", model="H"}
-        values: 0+100000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="1", model="H"}
-        values: 0+50x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="1", model="H"}
-        values: 0+50x20
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="2", model="H", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="2", model="H"}
-        values: 0+100000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="2", model="H"}
-        values: 0+50x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="2", model="H"}
-        values: 0+50x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="0", model="H", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="0", model="H"}
-        values: 0+108000x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="1", model="H", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="1", model="H"}
-        values: 0+109200x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="1", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="1", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="2", model="H", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="2", model="H"}
-        values: 0+6000x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="2", model="H"}
-        values: 0+12x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="2", model="H"}
-        values: 0+12x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="3", model="A", slurm_job="7"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="3", model="A"}
-        values: 0+84000x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="3", model="A"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="3", model="A"}
-        values: 0+60x20
     alert_rule_test:
       - { eval_time: 5m, alertname: GpuStraggler, exp_alerts: [] }
       - eval_time: 15m
         alertname: GpuStraggler
         exp_alerts:
-          - exp_labels: { severity: warning, instance: b, gpu: 0, model: H, team: Slurm job 7 }
+          - exp_labels: { severity: warning, instance: a, gpu: 2 }
             exp_annotations:
-              summary: 'GPU 0 of b is 10% slower than the median of Slurm job 7'
-
-  - name: a straggler among one user's GPUs, and none in a team of two
-    interval: 1m
-    input_series:
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="0", model="H", user="u"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="0", model="H"}
-        values: 0+120000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="1", model="H", user="u"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="1", model="H"}
-        values: 0+120000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="1", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="1", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="a", gpu="2", model="H", user="u"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="a", gpu="2", model="H"}
-        values: 0+90000x20
-      - series: gpmtop_work_seconds_total{instance="a", gpu="2", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="a", gpu="2", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="0", model="H", user="u"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="0", model="H"}
-        values: 0+120000x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="0", model="H"}
-        values: 0+60x20
-      - series: gpmtop_owner_memory_bytes{instance="b", gpu="1", model="H", user="u"}
-        values: 1x20
-      - series: gpmtop_work_cycles_total{instance="b", gpu="1", model="H"}
-        values: 0+60000x20
-      - series: gpmtop_work_seconds_total{instance="b", gpu="1", model="H"}
-        values: 0+60x20
-      - series: gpmtop_busy_seconds_total{instance="b", gpu="1", model="H"}
-        values: 0+60x20
-    alert_rule_test:
-      - eval_time: 15m
-        alertname: GpuStraggler
-        exp_alerts:
-          - exp_labels: { severity: warning, instance: a, gpu: 2, model: H, team: a/u// }
-            exp_annotations:
-              summary: 'GPU 2 of a is 25% slower than the median of a/u//'
+              summary: 'GPU 2 of a is 10% or more slower than the other GPUs of its job'

@@ -46,45 +46,28 @@ groups:
   - name: gpmtop-waste
     rules:
       - alert: GpuHeldButIdle
-        expr: rate(gpmtop_busy_seconds_total[5m]) < 0.02 and gpmtop_held == 1
+        expr: max without (kind) (avg_over_time(gpmtop_verdict{kind="holding"}[5m])) > 0.9
         for: 30m
         labels:
           severity: info
         annotations:
           summary: 'A job holds GPU {{ $labels.gpu }}{{ with $labels.gpu_instance }}:{{ . }}{{ end }} of {{ $labels.instance }}, and does nothing with it'
 
-      # The counter runs only while 5% of top speed or more is lost. The reasons left out are settings.
+      # The counter only names the reason. Those left out are settings.
       - alert: GpuThrottled
-        expr: rate(gpmtop_throttled_seconds_total{reason!~"clock-setting|display-clock|sync-boost"}[5m]) > 0.5
+        expr: |
+          rate(gpmtop_throttled_seconds_total{reason!~"clock-setting|display-clock|sync-boost"}[5m]) > 0.1
+          and on (instance, gpu) avg_over_time(gpmtop_verdict{kind="throttled"}[5m]) > 0.5
         for: 15m
         labels:
           severity: '{{ if eq $labels.reason "power-cap" }}info{{ else }}warning{{ end }}'
         annotations:
           summary: 'GPU {{ $labels.gpu }} of {{ $labels.instance }} is held back by {{ $labels.reason }} for {{ $value | humanizePercentage }} of the time'
 
-      # Each busy GPU's clock, for every team that it is in. A team is a Slurm job, or else one
-      # owner's processes on one host. This needs `serve --owners`.
-      - record: team_gpu:gpmtop_busy_clock_hertz:rate5m
-        expr: |
-          group by (instance, gpu, model, team) (
-            label_replace(gpmtop_owner_memory_bytes{gpu_instance="", slurm_job!=""}, "team", "Slurm job $1", "slurm_job", "(.*)")
-            or label_join(gpmtop_owner_memory_bytes{gpu_instance="", slurm_job=""}, "team", "/", "instance", "user", "pod", "container")
-          )
-          * on (instance, gpu, model) group_left ()
-          max by (instance, gpu, model) (
-            rate(gpmtop_work_cycles_total[5m]) / (rate(gpmtop_work_seconds_total[5m]) > 0)
-            and rate(gpmtop_busy_seconds_total[5m]) >= 0.3
-          )
-
-      # Clocks are rounded, so that a lag of just 10% can read a little under.
       - alert: GpuStraggler
-        expr: |
-          1 - team_gpu:gpmtop_busy_clock_hertz:rate5m
-            / on (team, model) group_left () quantile by (team, model) (0.5, team_gpu:gpmtop_busy_clock_hertz:rate5m)
-          >= 0.0995
-          and on (team, model) count by (team, model) (team_gpu:gpmtop_busy_clock_hertz:rate5m) >= 3
+        expr: max without (kind) (avg_over_time(gpmtop_verdict{kind="straggler"}[5m])) > 0.5
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: 'GPU {{ $labels.gpu }} of {{ $labels.instance }} is {{ $value | humanizePercentage }} slower than the median of {{ $labels.team }}'
+          summary: 'GPU {{ $labels.gpu }} of {{ $labels.instance }} is 10% or more slower than the other GPUs of its job'

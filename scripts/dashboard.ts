@@ -8,7 +8,7 @@ import { PanelBuilder as Stat } from '@grafana/grafana-foundation-sdk/stat';
 import { PanelBuilder as Table } from '@grafana/grafana-foundation-sdk/table';
 import { PanelBuilder as Chart } from '@grafana/grafana-foundation-sdk/timeseries';
 import { format, resolveConfig } from 'prettier';
-import { IDLE_BELOW } from '../src/insight/idleness.ts';
+import { IDLE_BELOW } from '../src/model/quantities/speed.ts';
 
 export const DASHBOARD_FILE = resolve(import.meta.dirname, '../deploy/dashboard.json');
 
@@ -80,7 +80,7 @@ function chart(
     .height(8);
 }
 
-const idle = `${rate('busy_seconds')} < bool ${IDLE_BELOW / 100}`;
+const heldIdle = series('verdict', 'kind="holding"');
 const owners = `group by (instance, gpu, gpu_instance, compute_instance, user, slurm_job, pod) (${series('owner_memory_bytes')})`;
 const bothWays = (link: string) =>
   `${rate(`${link}_sent_bytes`, WHOLE)} + ${rate(`${link}_received_bytes`, WHOLE)}`;
@@ -94,7 +94,7 @@ const ROWS = {
   Fleet: [
     stat('GPUs', `count(${series('device_healthy')})`),
     stat('Busy GPUs', `sum(${rate('busy_seconds', WHOLE)} >= bool ${IDLE_BELOW / 100})`),
-    stat('Held but idle', `sum((${idle}) * ${series('held')})`).description('GPUs and slices.'),
+    stat('Held but idle', `sum(${heldIdle})`).description('GPUs and slices.'),
     stat('Faulty GPUs', `sum(1 - ${series('device_healthy')})`, { isTrouble: true }),
     stat('Hung drivers', `sum(1 - ${series('driver_up')})`, { isTrouble: true }),
     stat('Exporters down', 'sum(1 - up{job="gpmtop", instance=~"$instance"})', { isTrouble: true }),
@@ -107,7 +107,7 @@ const ROWS = {
   ],
   'Owners (with serve --owners)': [
     table('Held, by owner', `count by (user, slurm_job, pod) (${owners})`, { heading: 'GPUs and slices', unit: 'none' }),
-    table('Idle, by owner', `sum by (user, slurm_job, pod) (${owners} * on (instance, gpu, gpu_instance, compute_instance) group_left () (${idle})) > 0`, { heading: 'GPUs and slices', unit: 'none' }),
+    table('Idle, by owner', `sum by (user, slurm_job, pod) (${owners} * on (instance, gpu, gpu_instance, compute_instance) group_left () ${heldIdle}) > 0`, { heading: 'GPUs and slices', unit: 'none' }),
   ],
   Work: [
     chart('SM activity, corrected', rate('sm_active_seconds'), RATIO).max(1),

@@ -19,3 +19,45 @@ export function meanOf<T>(
 ): number {
   return sumOf(items, (item, index) => value(item, index) * weight(item)) / sumOf(items, weight);
 }
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+/** The first of the items with the highest score. */
+export function maxBy<T>(items: readonly T[], score: (item: T) => number): T | undefined {
+  return items.reduce<T | undefined>(
+    (best, item) => (best === undefined || score(item) > score(best) ? item : best),
+    undefined,
+  );
+}
+
+/** In the order of each group's first item. */
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<unknown, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** `≤` or `≥` for a bound, and `~` for an estimate. */
+export type Sign = '' | '≤' | '≥' | '~';
+
+/** A figure that may not be exact. */
+export interface Estimate {
+  value: number;
+  sign: Sign;
+}
+
+/** Undefined where none of the values is known. */
+export function sumKnown(values: (number | undefined)[], mayBeLess = false): Estimate | undefined {
+  const known = values.filter((value) => value !== undefined);
+  if (known.length === 0) return undefined;
+  const value = sumOf(known, (each) => each);
+  if (known.length < values.length) return { value, sign: mayBeLess ? '~' : '≥' };
+  return { value, sign: mayBeLess ? '≤' : '' };
+}

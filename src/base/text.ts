@@ -26,3 +26,21 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 export function cudaVersionText(version: number): string {
   return `${Math.floor(version / 1000)}.${Math.floor((version % 1000) / 10)}`;
 }
+
+export const truncate = (text: string, maxLength: number) =>
+  text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
+
+export const toSentence = (text = '') => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+/** Breaks prose at spaces, and indents it under its first line's prefix. A longer word stays whole. */
+export function wrap(text: string, prefix: string, width = 100): string[] {
+  const line = new RegExp(`\\S(.{0,${width - prefix.length - 1}}(?= |$)|\\S*)`, 'g');
+  const lines = printable(text).match(line) ?? [];
+  return lines.map((words, n) => (n === 0 ? prefix : ' '.repeat(prefix.length)) + words);
+}
+
+let collator: Intl.Collator | undefined;
+
+/** Orders `gpu2` before `gpu10`. */
+export const compareNaturally = (a: string, b: string) =>
+  (collator ??= new Intl.Collator('en', { numeric: true })).compare(a, b);

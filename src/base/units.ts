@@ -33,3 +33,22 @@ export function formatBytes(bytes: number): string {
 export function formatSeconds(durationMs: number): string {
   return `${Number((durationMs / 1000).toFixed(2))} s`;
 }
+
+/** 2.5 s, 4 min 10 s or 3 h 5 min. Beside times of day, 4:10 would read as one. */
+export function formatLength(ms: number): string {
+  if (ms < 59_500) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0))} s`;
+  const [small, units] = ms < 3_599_500 ? [1000, ['min', 's']] : [60_000, ['h', 'min']];
+  const count = Math.round(ms / small);
+  const parts = [Math.floor(count / 60), count % 60];
+  return parts.flatMap((part, n) => (part ? `${part} ${units[n] ?? ''}` : [])).join(' ');
+}
+
+/** Three figures, or all that come before the point. */
+export function formatNumber(value: number): string {
+  if (Math.abs(value) >= 100) return value.toFixed(0);
+  return Math.abs(value) < 1e-5 ? '0' : String(Number(value.toPrecision(3)));
+}
+
+/** Writes the times of a span: with the date, only where it is long enough to need one. */
+export const clockFor = (lengthMs: number) => (timeMs: number) =>
+  localTime(timeMs).slice(lengthMs < 86_400_000 ? 11 : 0);

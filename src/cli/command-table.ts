@@ -102,6 +102,22 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/report.ts')).report,
   },
   {
+    name: 'jobs',
+    summary: 'the jobs that run now, with their speed and verdicts, as text or json',
+    flags: [
+      'format',
+      'user',
+      'precision',
+      'interval',
+      'gpu',
+      'visible',
+      'full-commands',
+      'host',
+      'remote-path',
+    ],
+    load: async () => (await import('./commands/jobs.ts')).jobs,
+  },
+  {
     name: 'metrics',
     summary: 'one table of GPM metrics for each GPU and slice; with --list, the catalogue',
     flags: ['metrics', 'precision', 'list', 'interval', 'gpu', 'visible'],

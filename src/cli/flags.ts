@@ -12,6 +12,7 @@ import {
   type Quantity,
 } from '../model/quantities.ts';
 import { INTERVAL_MS } from '../model/sampler-protocol.ts';
+import { expandRanges } from '../sources/select.ts';
 import { asHosts } from './host-list.ts';
 
 export interface Flag<Value = unknown> {
@@ -64,17 +65,6 @@ function asMoment(flag: string) {
       `bad --${flag} "${text}"; give an offset (40m), a time of day (03:00) or an ISO time (2026-03-02T03:00)`,
     );
   };
-}
-
-/** Ranges are spelled out here, since the agent of an earlier release knows none. */
-function asGpus(text: string): string[] {
-  return asList('gpu', text).flatMap((item) => {
-    // A UUID has eight digits before its first dash.
-    const [, first, last] = /^(\d{1,4})-(\d{1,4})$/.exec(item)?.map(Number) ?? [];
-    if (first === undefined || last === undefined) return item;
-    if (first > last) throw new UsageError(`bad --gpu "${item}"; give ${last}-${first}`);
-    return Array.from({ length: last - first + 1 }, (_, n) => String(first + n));
-  });
 }
 
 function asQuantities(text: string): Quantity[] {
@@ -142,7 +132,7 @@ export const FLAGS = {
     takes: 'LIST',
     isList: true,
     help: 'only these GPUs, by index, range (0-3) or UUID',
-    parse: asGpus,
+    parse: (text) => expandRanges(asList('gpu', text)),
   },
   visible: { help: "only the GPUs and slices in a job's *_VISIBLE_DEVICES", parse: asSwitch },
   metrics: {

@@ -1,9 +1,14 @@
-import { USUAL_PRECISION, type Precision } from '../model/cards.ts';
-import { measuredParts, type Target } from '../model/frame.ts';
+import { clamp } from '../base/numbers.ts';
+import { reachesMaxClock, USUAL_PRECISION, type Precision } from '../model/cards.ts';
+import type { Target } from '../model/frame.ts';
+import { measuredParts } from '../model/slices.ts';
 import { quantity, readAt, type Measure, type Quantity } from '../model/quantities.ts';
-import { isKnown, type Reading } from '../model/reading.ts';
+import { isKnown, valueOf, type Reading } from '../model/reading.ts';
+import type { ThrottleReason } from '../model/throttle.ts';
 import { TICK_MS, type Summary } from '../timeline/series.ts';
-import type { Span, Timeline } from '../timeline/timeline.ts';
+import type { Span } from '../timeline/intervals.ts';
+import { FLAGGED, MEAN_POWER } from '../timeline/states.ts';
+import type { Timeline } from '../timeline/timeline.ts';
 import { GAP } from '../timeline/track.ts';
 
 /** A GPU or slice over a span of its past: what every figure and verdict is about. */
@@ -66,4 +71,60 @@ export function valueAtEnd(subject: Subject, of: Quantity): Reading | undefined 
   const latest = readAt(of, subject.target, subject.precision);
   if (isPresent(subject)) return latest;
   return meanOver(lastOf(subject, TICK_MS), of) ?? (isKnown(latest) ? 'not-collected' : latest);
+}
+
+/** A quantity over some GPU time. */
+export interface Figure extends Summary {
+  quantity: Quantity;
+  isUpperBound: boolean;
+}
+
+export function measureFigure(subject: Subject, of: Quantity): Figure | undefined {
+  const summary = summaryOf(subject, of);
+  return summary && { quantity: of, isUpperBound: isUpperBound(subject, of), ...summary };
+}
+
+/** The whole GPU's, also for a slice. Without the energy counter it is estimated from readings. */
+export function measureEnergy(subject: Subject) {
+  const watts = summaryOf(subject, MEAN_POWER);
+  if (!watts) return undefined;
+  const isEstimate = !isKnown(subject.target.device.energyJoules);
+  return { joules: (watts.mean * watts.weight) / 1000, watts: watts.mean, isEstimate };
+}
+
+export interface SpeedLost {
+  /** 1 - busy clock / top clock. */
+  percent: number;
+  /** `≥` where the clock is an upper bound, and `≤` where the top clock is one. */
+  sign: '' | '≥' | '≤';
+  busyMhz: number;
+  topMhz: number;
+  /** Every one that was flagged. A flag alone does not mean that speed was lost. */
+  reasons: ThrottleReason[];
+}
+
+const BUSY_CLOCK = quantity('SM_CLOCK_BUSY');
+
+/** Undefined where the GPU was not busy. */
+export function measureSpeedLost(subject: Subject): SpeedLost | undefined {
+  const { device } = subject.target;
+  const [busyMhz, maxMhz] = [meanOver(subject, BUSY_CLOCK), valueOf(device.maxSmClockMhz)];
+  if (busyMhz === undefined || !maxMhz) return undefined;
+  const reasons = [...FLAGGED].flatMap(([reason, flag]) =>
+    summaryOf(subject, flag)?.most ? reason : [],
+  );
+  const against = (topMhz: number, sign: SpeedLost['sign']) => ({
+    percent: clamp(100 * (1 - busyMhz / topMhz), 0, 100),
+    sign,
+    busyMhz,
+    topMhz,
+    reasons,
+  });
+  const sign = isUpperBound(subject, BUSY_CLOCK) ? '≥' : '';
+  if (reachesMaxClock(device)) return against(maxMhz, sign);
+
+  // Such a card's real top is what it runs at with no reason flagged.
+  if (reasons.length === 0) return against(busyMhz, '');
+  const freeMhz = subject.timeline.trackOf({ device })?.freeMhz ?? 0;
+  return freeMhz >= busyMhz ? against(freeMhz, sign) : against(maxMhz, '≤');
 }

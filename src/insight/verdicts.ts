@@ -1,180 +1,181 @@
-import { formatBytes, formatDuration, MIB } from '../base/units.ts';
-import { correctedFormOf, quantity } from '../model/quantities.ts';
-import { THROTTLED_FROM } from '../model/quantities/speed.ts';
-import { describeThrottle } from '../model/throttle.ts';
-import { heldIdleOf, IDLE_BELOW, starvationOf } from './idleness.ts';
-import { speedLostOf } from './speed-lost.ts';
-import type { Lag } from './stragglers.ts';
-import { isUpperBound, lastOf, meanOver, type Subject } from './subject.ts';
+// Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/verdicts.md has each rule.
+import { maxBy, type Sign } from '../base/numbers.ts';
+import { quantity, type Quantity } from '../model/quantities.ts';
+import { IDLE_BELOW, THROTTLED_FROM } from '../model/quantities/speed.ts';
+import type { ThrottleReason } from '../model/throttle.ts';
+import { PIPES, type Usage } from './usage.ts';
 
-interface Finding {
-  /** The points of the GPU's capacity that it costs, which orders the verdicts. */
-  loss: number;
-  /** For a table's cell. */
-  short: string;
-  text: string;
+/** A GPU that holds its job back. */
+export interface Straggler {
+  /** Such as `3`, or `node1:3` in a job of several hosts. */
+  gpu: string;
+  /** How much slower than the median it runs. */
+  slowerPercent: number;
+  /** The job's like GPUs, with this one. */
+  gpuCount: number;
+  reasons: ThrottleReason[];
 }
 
-export interface Verdict extends Finding {
-  kind: keyof typeof RULES | keyof typeof WHILE_IDLE | 'busy';
+/** Shares of the busy time. */
+interface Limits {
+  pipe: keyof typeof PIPES;
+  pipePercent: number;
+  bandwidthPercent: number | undefined;
 }
+
+/** The figures of each kind of verdict. */
+export interface Figures {
+  straggler: Straggler;
+  holding: { idleMs: number; isLowerBound: boolean; memoryBytes: number | undefined };
+  stalled: { count: number; longestMs: number };
+  starved: { periodMs: number | undefined };
+  throttled: { busyMhz: number; topMhz: number; reasons: ThrottleReason[] };
+  'under-filled': { filledPercent: number };
+  pausing: object;
+  'compute-bound': Limits;
+  'memory-bound': Limits;
+  mixed: Limits;
+  starting: object;
+  idle: object;
+  busy: object;
+}
+
+export type Kind = keyof Figures;
+
+export interface VerdictOf<K extends Kind> {
+  kind: K;
+  /** The share of the time after start-up that it costs. No time is in two verdicts. */
+  lossPercent: number;
+  /** Where the loss is only a bound. */
+  sign: Sign;
+  figures: Figures[K];
+}
+
+export type Verdict = { [K in Kind]: VerdictOf<K> }[Kind];
+
+/** From these shares on, in percent, each rule holds. */
+const FROM = { starved: 15, stalled: 3, holding: 3, pausing: 25, bound: 60, filled: 60, loss: 1 };
+
+const [BUSY, ACTIVITY, BANDWIDTH] = [
+  quantity('BUSY'),
+  quantity('SM_UTIL_CORRECTED'),
+  quantity('DRAM_BW_UTIL'),
+];
 
 interface Evidence {
-  subject: Subject;
-  busy: number;
-  /** A metric's share of the time in which there was any work, in whole percent. */
-  whileBusy: (name: string) => number | undefined;
-  lag: Lag | undefined;
+  usage: Usage;
+  straggler: Straggler | undefined;
+  /** A part of the time, in percent. */
+  percentOf: (ms: number) => number;
+  /** Of the SMs, while busy. Undefined without GPM, or without work. */
+  filledPercent: number | undefined;
+  limits: Limits;
+  isBound: boolean;
 }
 
-type Rule = (evidence: Evidence) => Finding | false | undefined;
+type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures'> & { sign?: Sign };
+type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
 
-const BOUND_FROM = 60;
-const FILLED_FROM = 60;
-const MOSTLY_BUSY_FROM = 75;
-/** Without GPM, the clock readings of a GPU that is less busy are partly those of its pauses. */
-const ALWAYS_BUSY_FROM = 90;
+/** The others wait for a straggler, which is its loss and not theirs. */
+const starvedPercent = ({ usage, percentOf, straggler }: Evidence) =>
+  percentOf(usage.starvedMs) - (straggler?.slowerPercent ?? 0);
 
-const PIPES = {
-  ANY_TENSOR_UTIL: 'tensor cores',
-  FP32_UTIL: 'FP32 pipe',
-  FP16_UTIL: 'FP16 pipe',
-  FP64_UTIL: 'FP64 pipe',
-  INTEGER_UTIL: 'integer pipe',
+const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
+  straggler: ({ straggler, usage, percentOf }) =>
+    straggler && {
+      lossPercent: (straggler.slowerPercent * percentOf(usage.busyMs + usage.starvedMs)) / 100,
+      figures: straggler,
+    },
+
+  holding: ({ usage: { held, heldIdleMs }, percentOf }) =>
+    percentOf(heldIdleMs) >= FROM.holding &&
+    held && {
+      lossPercent: percentOf(heldIdleMs),
+      figures: { idleMs: held.idleMs, isLowerBound: held.isLowerBound, memoryBytes: held.bytes },
+    },
+
+  stalled: ({ usage: { stalls, stalledMs }, percentOf }) =>
+    percentOf(stalledMs) >= FROM.stalled && { lossPercent: percentOf(stalledMs), figures: stalls },
+
+  starved: (evidence) =>
+    starvedPercent(evidence) >= FROM.starved && {
+      lossPercent: starvedPercent(evidence),
+      figures: { periodMs: evidence.usage.periodMs },
+    },
+
+  throttled({ usage: { speedLost, throttledMs }, percentOf, straggler }) {
+    const lossPercent = percentOf(throttledMs);
+    if (straggler || !speedLost || speedLost.percent < THROTTLED_FROM || lossPercent < FROM.loss)
+      return false;
+    const { sign, busyMhz, topMhz, reasons } = speedLost;
+    return { lossPercent, sign, figures: { busyMhz, topMhz, reasons } };
+  },
+
+  'under-filled': ({ usage: { busyMs, throttledMs }, percentOf, filledPercent = 100, isBound }) =>
+    filledPercent < FROM.filled &&
+    !isBound && {
+      lossPercent: percentOf(busyMs - throttledMs) * (1 - filledPercent / 100),
+      figures: { filledPercent },
+    },
+
+  pausing({ usage: { totalMs, busyMs, heldIdleMs, stalledMs, starvedMs }, percentOf }) {
+    const lossPercent = percentOf(totalMs - busyMs - heldIdleMs - stalledMs - starvedMs);
+    return lossPercent > FROM.pausing && { lossPercent, figures: {} };
+  },
+
+  'compute-bound': ({ limits, isBound }) =>
+    isBound &&
+    limits.pipePercent >= (limits.bandwidthPercent ?? 0) && { lossPercent: 0, figures: limits },
+
+  'memory-bound': ({ limits, isBound }) =>
+    isBound &&
+    limits.pipePercent < (limits.bandwidthPercent ?? 0) && { lossPercent: 0, figures: limits },
+
+  mixed: ({ limits, isBound, filledPercent = 0 }) =>
+    !isBound && filledPercent >= FROM.filled && { lossPercent: 0, figures: limits },
 };
 
-const whole = (percent: number) => `${Math.round(percent)}%`;
-const seconds = (ms: number) => `${Number((ms / 1000).toPrecision(2))} s`;
+export const VERDICT_KINDS = [...Object.keys(RULES), 'starting', 'idle', 'busy'] as Kind[];
 
-function limitsOf({ whileBusy }: Evidence) {
-  const pipe = Object.entries(PIPES)
-    .map(([name, words]) => ({ words, share: whileBusy(name) ?? 0 }))
-    .reduce((most, other) => (other.share > most.share ? other : most));
-  const memory = whileBusy('DRAM_BW_UTIL');
-  return { pipe, memory, isBound: Math.max(pipe.share, memory ?? 0) >= BOUND_FROM };
-}
-
-/** docs/verdicts.md states each rule, and what to try. */
-const RULES = {
-  straggler: ({ lag }) =>
-    lag && {
-      // The others wait for it.
-      loss: lag.percent * lag.gpus,
-      short: `straggler −${whole(lag.percent)}`,
-      text: `straggler: ${whole(lag.percent)} slower than the median of its job's ${lag.gpus} GPUs`,
-    },
-
-  starved({ subject }) {
-    const starvation = starvationOf(subject);
-    if (!starvation) return undefined;
-    const { idlePercent: loss, periodMs } = starvation;
-    const rhythm =
-      periodMs && `, idle ${seconds((periodMs * loss) / 100)} in every ${seconds(periodMs)}`;
-    const short = `starved ${whole(loss)}`;
-    return { loss, short, text: `${short} of the time${rhythm ?? ''}` };
-  },
-
-  throttled({ subject, busy, whileBusy }) {
-    const { percent = 0, sign = '', reasons = [] } = speedLostOf(subject) ?? {};
-    const isSure = whileBusy('SM_UTIL') !== undefined || busy >= ALWAYS_BUSY_FROM;
-    if (percent < THROTTLED_FROM || (reasons.length === 0 && !isSure)) return undefined;
-    const cost = `${sign}${whole(percent)}`;
-    const cause = describeThrottle(reasons);
-    return {
-      loss: (percent * busy) / 100,
-      short: `${describeThrottle(reasons.slice(0, 1)) || 'slowed'} ${sign || '−'}${whole(percent)}`,
-      text: cause ? `throttled ${cost} (${cause})` : `slowed ${cost} (no reason flagged)`,
-    };
-  },
-
-  'under-filled'(evidence) {
-    const filled = evidence.whileBusy('SM_UTIL') ?? 100;
-    return (
-      filled < FILLED_FROM &&
-      !limitsOf(evidence).isBound && {
-        loss: ((100 - filled) * evidence.busy) / 100,
-        short: `under-filled ${filled}%`,
-        text: `under-filled (${filled}% of SMs)`,
-      }
-    );
-  },
-
-  pausing: ({ subject, busy }) =>
-    busy < MOSTLY_BUSY_FROM &&
-    !starvationOf(subject) && {
-      loss: 100 - busy,
-      short: `idle ${whole(100 - busy)}`,
-      text: `idle ${whole(100 - busy)} of the time`,
-    },
-
-  'compute-bound'(evidence) {
-    const { pipe, memory = 0, isBound } = limitsOf(evidence);
-    const text = `compute-bound (${pipe.words} ${pipe.share}% while busy)`;
-    return (
-      isBound && pipe.share >= memory && { loss: 0, short: `compute-bound ${pipe.share}%`, text }
-    );
-  },
-
-  'memory-bound'(evidence) {
-    const { pipe, memory = 0, isBound } = limitsOf(evidence);
-    const text = `memory-bound (${memory}% of bandwidth while busy)`;
-    return isBound && memory > pipe.share && { loss: 0, short: `memory-bound ${memory}%`, text };
-  },
-
-  mixed(evidence) {
-    const { pipe, memory, isBound } = limitsOf(evidence);
-    const shares = `${pipe.words} ${pipe.share}%${memory === undefined ? '' : `, memory ${memory}%`}`;
-    return (
-      !isBound &&
-      (evidence.whileBusy('SM_UTIL') ?? 0) >= FILLED_FROM && {
-        loss: 0,
-        short: 'busy, mixed',
-        text: `no one unit at its limit (${shares} while busy)`,
-      }
-    );
-  },
-} satisfies Record<string, Rule>;
-
-/** The first that holds is the only verdict. */
-const WHILE_IDLE = {
-  holding({ subject }) {
-    const held = heldIdleOf(subject);
-    if (!held) return undefined;
-    const time = `${held.isLonger ? '≥' : ''}${formatDuration(held.ms + 500)}`;
-    const mib = meanOver(lastOf(subject, 1000), quantity('MEMORY_USED'));
-    const memory = mib === undefined ? 'the GPU' : formatBytes(mib * MIB);
-    return { loss: 100, short: `held idle ${time}`, text: `holding ${memory}, idle for ${time}` };
-  },
-  idle: () => ({ loss: 0, short: 'idle', text: 'idle' }),
-} satisfies Record<string, Rule>;
-
-const BUSY: Verdict = { kind: 'busy', loss: 0, short: 'busy', text: 'busy' };
-
-export const VERDICT_KINDS = [...Object.keys(RULES), ...Object.keys(WHILE_IDLE), BUSY.kind];
-
-/** Why a GPU or slice is not faster, the largest loss first. None where too little is known. */
-export function verdictsOf(subject: Subject, lag?: Lag): Verdict[] {
-  const busy = meanOver(subject, quantity('BUSY'));
-  if (busy === undefined) return [];
-  // Time awake can show that a GPU is idle, but not that it works.
-  if (busy >= IDLE_BELOW && isUpperBound(subject, quantity('BUSY'))) return [];
-  const means = new Map<string, number | undefined>();
-  const whileBusy = (name: string) => {
-    if (!means.has(name))
-      means.set(name, meanOver(subject, correctedFormOf(quantity(name)) ?? quantity(name)));
-    const percent = means.get(name);
-    return percent === undefined ? undefined : Math.min(100, Math.round((100 * percent) / busy));
+function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidence {
+  const busy = usage.figures.get(BUSY)?.mean ?? 0;
+  const whileBusy = (of: Quantity) => {
+    const mean = busy >= IDLE_BELOW ? usage.figures.get(of)?.mean : undefined;
+    return mean === undefined ? undefined : Math.min(100, Math.round((100 * mean) / busy));
   };
-  const evidence = { subject, busy, whileBusy, lag };
-  const verdicts = Object.entries<Rule>(busy < IDLE_BELOW ? WHILE_IDLE : RULES)
-    .flatMap(([kind, rule]) => {
-      const finding = rule(evidence);
-      return finding ? { kind: kind as Verdict['kind'], ...finding } : [];
-    })
-    .sort((a, b) => b.loss - a.loss);
-  if (busy < IDLE_BELOW) return verdicts.slice(0, 1);
-  return verdicts.length > 0 ? verdicts : [BUSY];
+  const pipes = Object.keys(PIPES) as Limits['pipe'][];
+  const pipe = maxBy(pipes, (name) => whileBusy(PIPES[name]) ?? 0) ?? 'tensor';
+  const limits = {
+    pipe,
+    pipePercent: whileBusy(PIPES[pipe]) ?? 0,
+    bandwidthPercent: whileBusy(BANDWIDTH),
+  };
+  return {
+    usage,
+    straggler,
+    percentOf: (ms) => (100 * ms) / usage.totalMs,
+    filledPercent: whileBusy(ACTIVITY),
+    limits,
+    isBound: Math.max(limits.pipePercent, limits.bandwidthPercent ?? 0) >= FROM.bound,
+  };
 }
 
-export const verdictLine = (verdicts: readonly Verdict[]) =>
-  verdicts.map(({ text }) => text).join('; ');
+export const IDLE: Verdict = { kind: 'idle', lossPercent: 0, sign: '', figures: {} };
+
+/** The largest loss first. None where too little is known. */
+export function judge(usage: Usage | undefined, straggler?: Straggler): Verdict[] {
+  if (!usage) return [];
+  if (usage.isStartup) return [{ ...IDLE, kind: 'starting' }];
+  const isIdle = 100 * usage.busyMs < IDLE_BELOW * usage.totalMs;
+  // Time awake can show that a GPU is idle, but not that it works.
+  if (!isIdle && usage.figures.get(BUSY)?.isUpperBound) return [];
+  const evidence = gatherEvidence(usage, straggler);
+  const verdicts = Object.entries(RULES)
+    .flatMap(([kind, rule]) => {
+      const found = rule(evidence);
+      return found ? ({ kind, sign: '', ...found } as Verdict) : [];
+    })
+    .sort((a, b) => b.lossPercent - a.lossPercent);
+  if (isIdle && verdicts.every(({ kind }) => kind === 'pausing')) return [IDLE];
+  return verdicts.length > 0 ? verdicts : [{ ...IDLE, kind: 'busy' }];
+}

@@ -106,6 +106,10 @@ const gpuProcess = z
     slurmJob: text,
     containerId: text,
     podId: text.describe('The UID of its Kubernetes pod.'),
+    runId: z
+      .string()
+      .optional()
+      .describe("That of the frame's run, if it is one of its processes."),
     parentPid: reading.optional(),
     startTicks: reading.describe('The start time in /proc/PID/stat, which tells a reused PID.'),
   })
@@ -212,6 +216,21 @@ const hostLoad = z.object({
 
 const ancestor = z.object({ pid: count, parentPid: count, user: text, command: text });
 
+const run = z
+  .object({
+    id: z.string(),
+    command: z.string(),
+    startTimeMs: amount,
+    settings: z
+      .record(z.string(), z.string())
+      .describe("gpmtop's flags, and the command's variables that bear on its speed."),
+    exit: z
+      .object({ timeMs: amount, status: count.describe('As a shell gives it.'), signal: text })
+      .optional()
+      .describe('In the frames after the command has ended.'),
+  })
+  .describe('The command, in a recording by `gpmtop run`.');
+
 /** The one definition of a frame. Types, validation and the JSON Schema all come from it. */
 export const frameSchema = z
   .object({
@@ -227,6 +246,7 @@ export const frameSchema = z
       .string()
       .optional()
       .describe('What --precision declared the tensor work to be, such as bf16.'),
+    run: run.optional(),
     hostLoad: hostLoad.optional(),
     ancestors: z
       .array(ancestor)

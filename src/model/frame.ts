@@ -15,6 +15,7 @@ export type Frame = z.infer<typeof frameSchema>;
 export type Device = Frame['devices'][number];
 export type HostLoad = NonNullable<Frame['hostLoad']>;
 export type Ancestor = NonNullable<Frame['ancestors']>[number];
+export type Run = NonNullable<Frame['run']>;
 export type Memory = Device['memory'];
 export type ClockPoint = Device['clockPoints'][number];
 export type Slice = Device['slices'][number];
@@ -80,6 +81,11 @@ export function isSameSlice(a: SliceId | null | undefined, b: SliceId): boolean 
 /** The other kind of slice, a subdevice, has no activity or processes of its own. */
 export const isMig = (slice: SliceId): boolean => slice.computeInstanceId !== null;
 
+/** The driver lists a process for a moment after the host has forgotten when it started. */
+export const isSameProcess = (a: Process, b: Process): boolean =>
+  a.pid === b.pid &&
+  (a.startTicks === b.startTicks || !isKnown(a.startTicks) || !isKnown(b.startTicks));
+
 /** The processes known to be on a device, or on one slice of it. */
 export function processesOn(device: Device, slice?: SliceId): Process[] {
   const processes = valueOf(device.processes) ?? [];
@@ -118,13 +124,6 @@ export function targetsOf(device: Device): Target[] {
 /** Whether a job runs on it as such: a MIG slice, or a GPU that has none. */
 export const isLeaf = ({ device, slice }: Target): boolean =>
   slice ? isMig(slice) : !device.slices.some(isMig);
-
-/** What is measured to know a target: itself, or the slices of a GPU with no figures of its own. */
-export function measuredParts(target: Target): Target[] {
-  const { device, slice } = target;
-  if (slice || isKnown(device.gpm) || !device.slices.some(isMig)) return [target];
-  return device.slices.map((each) => ({ device, slice: each }));
-}
 
 /** `0` for a GPU, and `0:3.1` for compute instance 1 of its GPU instance 3. */
 export function targetLabel(index: number, slice?: SliceId | null): string {

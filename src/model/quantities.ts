@@ -1,3 +1,4 @@
+import { maxBy } from '../base/numbers.ts';
 import { USUAL_PRECISION } from './cards.ts';
 import type { Extras } from './driver.ts';
 import { targetsOf, type Device, type Target } from './frame.ts';
@@ -6,7 +7,7 @@ import { gpmOf, type Quantity } from './quantities/quantity.ts';
 import { SENSORS } from './quantities/sensors.ts';
 import { SPEED } from './quantities/speed.ts';
 import { WORK } from './quantities/work.ts';
-import { isKnown, type Reading } from './reading.ts';
+import { isKnown, valueOf, type Reading } from './reading.ts';
 
 export type { Measure, Quantity } from './quantities/quantity.ts';
 
@@ -115,3 +116,18 @@ export function sensorsFor(
     sensorsWithoutGpm: names(withoutGpm.filter(({ needsSensors }) => needsSensors)),
   };
 }
+
+export const TENSOR_TFLOPS = quantity('TENSOR_TFLOPS');
+export const PIPE_TFLOPS = [TENSOR_TFLOPS, quantity('FP32_TFLOPS'), quantity('FP64_TFLOPS')];
+
+/** The TFLOP/s of the pipe that does the most. The others mostly do the work around it. */
+export function findMainPipe(read: (pipe: Quantity) => Reading | undefined) {
+  const pipe = maxBy(PIPE_TFLOPS, (each) => valueOf(read(each)) ?? -1) ?? TENSOR_TFLOPS;
+  return { pipe, teraflops: read(pipe) };
+}
+
+/** What a pipe's TFLOP/s are of, with what they assume. */
+export const describePipe = (pipe: Quantity, precision = USUAL_PRECISION) =>
+  pipe === TENSOR_TFLOPS
+    ? `on tensor cores, if ${precision}`
+    : `in ${pipe.name.slice(0, 4).toLowerCase()}`;

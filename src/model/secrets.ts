@@ -97,5 +97,6 @@ function withMask<T extends Named>(process: T): T {
 export function maskFrame(frame: Frame): Frame {
   const masked = mapProcesses(frame, (processes) => processes.map(withMask));
   if (frame.ancestors) masked.ancestors = frame.ancestors.map(withMask);
+  if (frame.run) masked.run = withMask(frame.run);
   return masked;
 }

@@ -15,6 +15,16 @@ export function matches({ index, uuid }: Device, selector: string): boolean {
   return uuid !== null && bare(uuid).startsWith(bare(selector));
 }
 
+/** `0-3` as `0`, `1`, `2` and `3`. A UUID has eight digits before its first dash. */
+export function expandRanges(selectors: readonly string[]): string[] {
+  return selectors.flatMap((item) => {
+    const [, first, last] = /^(\d{1,4})-(\d{1,4})$/.exec(item)?.map(Number) ?? [];
+    if (first === undefined || last === undefined) return item;
+    if (first > last) throw new UsageError(`bad --gpu "${item}"; give ${last}-${first}`);
+    return Array.from({ length: last - first + 1 }, (_, n) => String(first + n));
+  });
+}
+
 /** The indices of the GPUs named by index, by UUID, or by the start of a UUID. */
 export function resolveGpus(devices: readonly Device[], selectors: readonly string[]): number[] {
   return selectors.map((selector) => {

@@ -3,7 +3,7 @@ export const TICK_MS = 100;
 
 /**
  * A resolution, and how many of the latest buckets are kept at it. A tier that `widens` forgets
- * nothing: when it is full, neighbouring buckets merge. It must be the only one.
+ * nothing: when it is full, neighbouring buckets merge. It must be the last one.
  */
 export type Tier = readonly [ticks: number, buckets: number, widens?: boolean];
 
@@ -118,7 +118,7 @@ class Ring {
   }
 }
 
-/** One figure over time, at several resolutions at once. Each tier's bucket divides the next's. */
+/** One figure over time, at several resolutions at once. */
 export class Series {
   readonly #rings: Ring[];
 
@@ -185,7 +185,12 @@ export class Series {
     for (let bucket = Math.max(ring.first, Math.floor(from / ticks)); bucket <= last; bucket++) {
       const start = Math.max(from, bucket * ticks);
       const end = Math.min(to, (bucket + 1) * ticks);
-      if (end - start < ticks && finer && start >= finer.oldest * finer.ticks) {
+      if (
+        end - start < ticks &&
+        finer &&
+        finer.ticks < ticks &&
+        start >= finer.oldest * finer.ticks
+      ) {
         this.#gather(level - 1, start, end, total);
         continue;
       }

@@ -1,20 +1,8 @@
-import { GIB } from '../base/units.ts';
-import { processesOn, type Target } from '../model/frame.ts';
+import { isHeld } from '../model/job.ts';
 import type { Measure } from '../model/quantities.ts';
 import { BY_WINDOW } from '../model/quantities/quantity.ts';
 import { mapReading, valueOf } from '../model/reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from '../model/throttle.ts';
-
-/** An older driver counts its own reserve as used, which is less than this. */
-const HELD_BYTES = GIB;
-
-/** Whether a job has the device. A desktop is none, and a process may be hidden from us. */
-export function isHeld({ device, slice }: Target): boolean {
-  const processes = processesOn(device, slice);
-  if (processes.length === 0)
-    return (valueOf((slice ?? device).memory.usedBytes) ?? 0) > HELD_BYTES;
-  return processes.some(({ types }) => types.join() !== 'graphics');
-}
 
 export const HELD: Measure = { read: (target) => Number(isHeld(target)), weigh: BY_WINDOW };
 

@@ -28,8 +28,8 @@ export const ONE_DAY: Tiers = ({ points, isMinor }) =>
     (points ? fine : isMinor ? minor : usual) / ticks + 1,
   ]);
 
-/** That, and whole days for a year, for a job's summary. */
-export const ONE_YEAR: Tiers = (measure) => [...ONE_DAY(measure), [24 * HOUR, 366]];
+/** Just what the present verdicts need. */
+export const LAST_SECONDS: Tiers = () => [[SECOND, 16]];
 
 const ROUGH: readonly Tier[] = [
   [5 * SECOND, 14],
@@ -46,6 +46,12 @@ export const HALF_HOUR: Tiers = ({ isMinor }) => (isMinor ? ROUGH.slice(0, 1) : 
 export function fitting(lengthMs: number, buckets = 4000): Tiers {
   const ticks = ticksToFit(lengthMs, buckets);
   return ({ isMinor }) => [[ticks, isMinor ? Math.ceil(buckets / 4) : buckets, true]];
+}
+
+/** That, and the latest seconds in full, by which to measure a short job as it ends. */
+export function fittingWithRecent(lengthMs: number, buckets: number): Tiers {
+  const whole = fitting(lengthMs, buckets);
+  return (measure) => [[SECOND, Math.ceil(buckets / 8)], ...whole(measure)];
 }
 
 /** The narrowest bucket of which so many hold a length. */

@@ -1,27 +1,27 @@
-import { sumOf } from '../base/numbers.ts';
-import { measuredParts, targetsOf, type Device, type Frame, type Target } from '../model/frame.ts';
-import { QUANTITIES, type Measure } from '../model/quantities.ts';
-import { valueOf } from '../model/reading.ts';
+import { targetsOf, type Device, type Frame, type Run, type Target } from '../model/frame.ts';
+import { QUANTITIES, type Measure, type Quantity } from '../model/quantities.ts';
+import { combineSlices, measuredParts } from '../model/slices.ts';
+import { IntervalLog, type Span } from './intervals.ts';
+import { JobTracker } from './jobs.ts';
 import { TICK_MS, type Summary } from './series.ts';
 import { STATES } from './states.ts';
 import { ONE_DAY, type Tiers } from './tiers.ts';
 import { GAP, Track } from './track.ts';
-
-/** A stretch of a timeline, in milliseconds from the start of its first frame. */
-export interface Span {
-  fromMs: number;
-  toMs: number;
-}
-
-export const lengthOf = ({ fromMs, toMs }: Span) => toMs - fromMs;
 
 const LEAST_GAP_MS = 200;
 /** A longer gap or window is cut to this, which keeps every tick a whole number. */
 const LONGEST_STEP_MS = 400 * 86_400_000;
 /** The wall clock has been set if it parts from the timeline by this much. */
 const JUMP_MS = 1000;
-/** Gaps, settings of the clock, and GPUs or slices that have gone: the latest so many of each. */
-const MOST_KEPT = { gaps: 1000, jumps: 1000, gone: 64 };
+/** Settings of the clock, and GPUs or slices that have gone: the latest so many of each are kept. */
+const MAX_KEPT = { jumps: 1000, gone: 64 };
+
+export interface TimelineOptions {
+  tiers?: Tiers;
+  quantities?: readonly Quantity[];
+  /** How many GPUs and slices that have gone are remembered. */
+  maxGone?: number;
+}
 
 /** The time between two frames that neither covers. */
 export function gapBetween(earlier: Frame, later: Frame): number {
@@ -41,7 +41,13 @@ export function targetKey({ device, slice }: Target): string {
 export class Timeline {
   /** The latest frame. */
   frame: Frame | undefined;
-  readonly gaps: Span[] = [];
+  readonly gaps = new IntervalLog();
+  readonly jobs = new JobTracker();
+  /** The commands that `gpmtop run` recorded, by id. */
+  readonly runs = new Map<string, Run>();
+  /** The earliest and latest Unix time in it, which need not be its first and last. */
+  readonly extent = { fromMs: Infinity, toMs: -Infinity };
+  readonly #maxGone: number;
   #tiers: Tiers;
   readonly #measures: readonly Measure[];
   /** The longest unseen come first. */
@@ -51,7 +57,12 @@ export class Timeline {
   #exactMs = 0;
   #endTick = 0;
 
-  constructor({ tiers = ONE_DAY, quantities = QUANTITIES } = {}) {
+  constructor({
+    tiers = ONE_DAY,
+    quantities = QUANTITIES,
+    maxGone = MAX_KEPT.gone,
+  }: TimelineOptions = {}) {
+    this.#maxGone = maxGone;
     this.#tiers = tiers;
     this.#measures = [...quantities, ...STATES];
   }
@@ -60,33 +71,50 @@ export class Timeline {
     return this.#endTick * TICK_MS;
   }
 
+  get host(): string {
+    return this.frame?.host ?? '';
+  }
+
+  /** Each time that the wall clock was set, and by how much. */
+  get jumps(): { atMs: number; byMs: number }[] {
+    return this.#offsets.slice(1).map(({ fromMs, offsetMs }, n) => ({
+      atMs: fromMs,
+      byMs: offsetMs - (this.#offsets[n]?.offsetMs ?? 0),
+    }));
+  }
+
   /** Every GPU and slice that it remembers, those that have gone too. */
   get tracks(): Track[] {
     return [...this.#tracks.values()];
   }
 
-  add(frame: Frame): void {
+  add(given: Frame): void {
+    const frame = this.#withIdentities(given);
     const gapMs = this.frame ? Math.min(gapBetween(this.frame, frame), LONGEST_STEP_MS) : 0;
     const tickAfter = (stepMs: number, earlier: number) =>
       stepMs > 0 ? Math.max(earlier + 1, Math.round((this.#exactMs += stepMs) / TICK_MS)) : earlier;
     const from = tickAfter(gapMs, this.#endTick);
     const to = tickAfter(Math.min(frame.durationMs, LONGEST_STEP_MS), from);
-    if (gapMs > 0 && this.gaps.push({ fromMs: this.endMs, toMs: from * TICK_MS }) > MOST_KEPT.gaps)
-      this.gaps.shift();
+    if (gapMs > 0) this.gaps.add({ fromMs: this.endMs, toMs: from * TICK_MS });
     [this.frame, this.#endTick] = [frame, to];
     this.#followWallClock(from * TICK_MS, frame.endTimeMs - this.#exactMs);
 
+    this.extent.fromMs = Math.min(this.extent.fromMs, frame.endTimeMs - frame.durationMs);
+    this.extent.toMs = Math.max(this.extent.toMs, frame.endTimeMs);
+    if (frame.run) this.runs.set(frame.run.id, frame.run);
+
     const placed = { frame, from, to };
-    const targets = frame.devices.flatMap(targetsOf);
-    for (const target of targets) {
+    const tracks = frame.devices.flatMap(targetsOf).map((target) => {
       const key = targetKey(target);
       const track = this.#tracks.get(key) ?? new Track(target, this.#measures, this.#tiers);
       this.#tracks.delete(key);
       this.#tracks.set(key, track);
       track.add(target, placed);
-    }
+      return track;
+    });
+    this.jobs.add(frame, { fromMs: from * TICK_MS, toMs: to * TICK_MS }, [...new Set(tracks)]);
     for (const key of this.#tracks.keys()) {
-      if (this.#tracks.size <= targets.length + MOST_KEPT.gone) break;
+      if (this.#tracks.size <= tracks.length + this.#maxGone) break;
       this.#tracks.delete(key);
     }
   }
@@ -130,30 +158,71 @@ export class Timeline {
     const own = (part: Target) => this.trackOf(part)?.reader(measure) ?? (() => GAP);
     const parts = measure.ofSlices ? measuredParts(target) : [target];
     if (parts.length === 1) return own(parts[0] ?? target);
-    const [readers, shares] = [parts.map(own), sharesOf(parts, measure)];
-    return (from, to) =>
-      combined(
-        readers.map((read) => read(from, to)),
-        shares,
+    const readers = parts.map(own);
+    return (from, to) => {
+      const summaries = readers.map((read) => read(from, to));
+      // The slices need not have peaked together, so the min and max are bounds.
+      const total = (field: 'mean' | 'least' | 'most') =>
+        combineSlices(parts, (_, n) => summaries[n]?.[field], measure.ofSlices);
+      const weight = Math.min(...summaries.map((summary) => summary.weight));
+      return { mean: total('mean'), least: total('least'), most: total('most'), weight };
+    };
+  }
+
+  /** A GPU that is lost may no longer say which one it is. */
+  #withIdentities(frame: Frame): Frame {
+    const isNameless = ({ uuid, status }: Device) => uuid === null && status !== 'ok';
+    if (!frame.devices.some(isNameless)) return frame;
+    const devices = frame.devices.map((device) => {
+      const before = this.frame?.devices.find(({ pciBusId, index }) =>
+        pciBusId && device.pciBusId ? pciBusId === device.pciBusId : index === device.index,
       );
+      return before && isNameless(device) ? { ...device, uuid: before.uuid } : device;
+    });
+    return { ...frame, devices };
   }
 
   #followWallClock(fromMs: number, offsetMs: number): void {
     if (Math.abs(offsetMs - (this.#offsets.at(-1)?.offsetMs ?? Infinity)) < JUMP_MS) return;
-    if (this.#offsets.push({ fromMs, offsetMs }) > MOST_KEPT.jumps) this.#offsets.shift();
+    if (this.#offsets.push({ fromMs, offsetMs }) > MAX_KEPT.jumps) this.#offsets.shift();
   }
 }
 
-/** Rates of slices add up, and their shares combine by their SMs. */
-function sharesOf(parts: readonly Target[], { ofSlices }: Measure): number[] {
-  const smsOf = ({ slice }: Target) => valueOf(slice?.smCount) || 1;
-  return parts.map((part) => (ofSlices === 'sum' ? 1 : smsOf(part) / sumOf(parts, smsOf)));
+/** A moment of a timeline. Live, in a replay or in the past, it is what a view is of. */
+export interface Cursor {
+  timeline: Timeline;
+  atMs: number;
 }
 
-/** The slices need not have peaked together, so least and most are bounds. */
-function combined(summaries: readonly Summary[], shares: readonly number[]): Summary {
-  const total = (field: 'mean' | 'least' | 'most') =>
-    sumOf(summaries, (summary, n) => summary[field] * (shares[n] ?? 0));
-  const weight = Math.min(...summaries.map((summary) => summary.weight));
-  return { mean: total('mean'), least: total('least'), most: total('most'), weight };
+/** The past of every host that frames have come from, whatever their source. */
+export class History {
+  readonly hosts = new Map<string, Timeline>();
+  #options: TimelineOptions;
+
+  constructor(options: TimelineOptions = {}) {
+    this.#options = options;
+  }
+
+  /** Each host's latest moment. */
+  get cursors(): Cursor[] {
+    return [...this.hosts.values()].map((timeline) => ({ timeline, atMs: timeline.endMs }));
+  }
+
+  timelineOf(host: string): Timeline {
+    const timeline = this.hosts.get(host) ?? new Timeline(this.#options);
+    this.hosts.set(host, timeline);
+    return timeline;
+  }
+
+  add(frame: Frame, host = frame.host): Timeline {
+    const timeline = this.timelineOf(host);
+    timeline.add(frame);
+    return timeline;
+  }
+
+  /** Keeps more or less of every host's past from now on. */
+  retier(tiersFor: (lengthMs: number) => Tiers): void {
+    this.#options = { ...this.#options, tiers: tiersFor(0) };
+    for (const timeline of this.hosts.values()) timeline.retier(tiersFor(timeline.endMs));
+  }
 }

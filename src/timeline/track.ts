@@ -8,6 +8,7 @@ import { Episodes } from './episodes.ts';
 import { ProcessLife } from './process-life.ts';
 import { Rhythm } from './rhythm.ts';
 import { Series, TICK_MS, type Summary } from './series.ts';
+import { StallDetector } from './stalls.ts';
 import type { Tiers } from './tiers.ts';
 
 /** A frame, and the ticks that it takes up. */
@@ -46,6 +47,11 @@ const BUSY_CLOCK = quantity('SM_CLOCK_BUSY');
 export class Track {
   /** As last seen. */
   target: Target;
+  /** As last seen in working order. */
+  lastOk: Target;
+  /** From when it was first seen to when it was last. */
+  readonly seen = { fromMs: NaN, toMs: NaN };
+  readonly detector = new StallDetector();
   /** The highest clock at which it has worked with no throttle reason flagged. */
   freeMhz: number | undefined;
   readonly faults = new Episodes<Fault>();
@@ -59,7 +65,7 @@ export class Track {
   #lastTo = NaN;
 
   constructor(target: Target, measures: readonly Measure[], tiers: Tiers) {
-    this.target = target;
+    this.target = this.lastOk = target;
     this.#tiers = tiers;
     this.#groups = [...new Set(measures.map(({ weigh }) => weigh))].map((weigh) => ({
       weigh,
@@ -82,7 +88,12 @@ export class Track {
     const before = this.#lastTo === from ? this.target : undefined;
     this.target = target;
     this.#lastTo = to;
-    this.#followEpisodes({ fromMs: from * TICK_MS, toMs: to * TICK_MS });
+    if (target.device.status === 'ok') this.lastOk = target;
+    const window = { fromMs: from * TICK_MS, toMs: to * TICK_MS };
+    if (Number.isNaN(this.seen.fromMs)) this.seen.fromMs = window.fromMs;
+    this.seen.toMs = window.toMs;
+    this.detector.add(target, window, !before);
+    this.#followEpisodes(window);
     this.#keepEvents(placed);
     if (to === from) return;
     for (const group of this.#groups) this.#fold(group, placed, before);

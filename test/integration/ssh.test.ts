@@ -8,9 +8,8 @@ import { standIn, type Scenario } from '../support/driver.ts';
 import { freePort } from '../support/exporter.ts';
 import { childrenOf, run, scratchFolder, until } from '../support/gpmtop.ts';
 import { gpmtopOn, withSsh, writeScript } from '../support/hosts.ts';
+import { framesOf, gpu, recordingOf } from '../support/runs.ts';
 import { openTerminal } from '../support/terminal.ts';
-
-const RELEASED_AGENT = join(import.meta.dirname, '../fixtures/agents/release-0.1.jsonl');
 
 const descendantsOf = (pid?: number): number[] =>
   childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
@@ -110,7 +109,11 @@ test('a host without gpmtop says so', async () => {
 
 test('24 hosts get past an sshd that takes four logins at once', async () => {
   const server = await startHost('door', { gpus: [{}] }, 4);
-  const agent = writeScript(join(scratchFolder(), 'agent'), `cat '${RELEASED_AGENT}'`);
+  const frames = recordingOf(framesOf(3, () => gpu(50)));
+  const agent = writeScript(
+    join(scratchFolder(), 'agent'),
+    `echo '{"gpmtopAgent":1}'; cat '${frames}'`,
+  );
   const args = ['--host', 'door-[01-24]', '--remote-path', agent];
   const { status, stdout } = await run(args, { env: clientOf(server) });
   expect(stdout.match(/^door-\d+ .* SM activity/gm), stdout).toHaveLength(24);

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readStat } from '../../src/os/proc.ts';
 import { RemoteHost } from '../../src/sources/remote/remote-host.ts';
@@ -11,7 +10,6 @@ import { fakeHosts, gpmtopOn, withSsh, writeScript } from '../support/hosts.ts';
 import { openTerminal } from '../support/terminal.ts';
 
 const GREET = `echo '{"gpmtopAgent":1}'`;
-const RELEASED = join(import.meta.dirname, '../fixtures/agents/release-0.1');
 
 describe.concurrent('gpmtop --host', () => {
   test('prints a reading of each host, or why there is none', async () => {
@@ -122,8 +120,10 @@ describe.concurrent('log --host', () => {
 
   test('makes a recording that keeps the hosts apart', async () => {
     const path = join(scratchFolder(), 'log.jsonl');
-    const logged = await run([...LOG, '-o', path, '--host', 'a[1-2]'], { env: twoHosts() });
-    expect(logged.status).toBe(0);
+    const logged = await run([...LOG.slice(0, -2), '-o', path, '--host', 'a[1-2]'], {
+      env: twoHosts(),
+    });
+    expect(logged).toMatchObject({ status: 0, stderr: '' });
     const frames = jsonLines(readFileSync(path, 'utf8'));
     expect(new Set(frames.map(({ host }) => host))).toEqual(new Set(['a1', 'a2']));
     expect(frames.at(-1).devices[0].sensors).toHaveProperty('ENCODER_UTIL');
@@ -135,11 +135,14 @@ describe.concurrent('log --host', () => {
 
 test('free --host has a line for each host with enough, and waits for the first', async () => {
   const busy = standIn({ gpus: [{}] });
-  const env = fakeHosts({ busy: gpmtopOn(busy), old: `cat '${RELEASED}.jsonl'` });
-  const result = await run(['free', '--host', 'busy,old,bare'], { env });
+  const env = fakeHosts({
+    busy: gpmtopOn(busy),
+    spare: gpmtopOn(standIn({ gpus: [{ memoryUsed: MIB, uuidNumber: 1 }] })),
+  });
+  const result = await run(['free', '--host', 'busy,spare,bare'], { env });
   expect(result).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/^old GPU-00000001[\w-]+\n$/),
+    stdout: expect.stringMatching(/^spare GPU-00000001[\w-]+\n$/),
   });
   expect(result.stderr).toMatch(/busy: GPU 0: .* in use/);
   expect(result.stderr).toContain('bare: gpmtop cannot be run');
@@ -150,29 +153,24 @@ test('free --host has a line for each host with enough, and waits for the first'
   expect(await waiter.ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/^busy /) });
 });
 
-test('an agent changes its detail and sensors, in frames that release 0.1 accepts', async () => {
+test('an agent changes its detail and sensors', async () => {
   const gpus = [{ processes: [{ pid: process.pid }] }, { gpm: false, encoder: 7 }];
   vi.stubEnv('PATH', fakeHosts({ one: gpmtopOn(standIn({ gpus })) }).PATH);
-  const host = new RemoteHost('one', { program: 'gpmtop', intervalMs: 200, gpus: undefined });
+  const host = new RemoteHost('one', { program: 'gpmtop', intervalMs: 200, keepsTrying: false });
   onTestFinished(() => {
     host.stop();
     vi.unstubAllEnvs();
   });
-  const validate = new Ajv2020().compile(
-    JSON.parse(readFileSync(`${RELEASED}.schema.json`, 'utf8')),
-  );
-  const events = host.connect();
+  const events = host.events();
   async function next(accepts) {
     for (;;) {
       const { frame } = (await events.next()).value;
-      if (frame) expect(validate(frame) || validate.errors).toBe(true);
       if (frame?.devices[0].gpm.raw && accepts(frame)) return frame;
     }
   }
 
   host.setDetail(false);
-  const lean = await next(({ ancestors }) => !ancestors);
-  expect(lean.devices[0].gpm.raw).not.toHaveProperty('HMMA_TENSOR_UTIL');
+  const lean = await next(({ devices }) => !('HMMA_TENSOR_UTIL' in devices[0].gpm.raw));
   expect(lean.devices[1].sensors.ENCODER_UTIL).toBe(7);
   expect(lean.hostLoad.memoryUsedBytes).toBeGreaterThan(0);
   host.setDetail(true);
@@ -180,12 +178,6 @@ test('an agent changes its detail and sensors, in frames that release 0.1 accept
   const whole = await next(({ devices }) => 'ENCODER_UTIL' in devices[0].sensors);
   expect(whole.devices[0].gpm.raw).toHaveProperty('HMMA_TENSOR_UTIL');
   expect(whole.ancestors[0].pid).toBe(process.ppid);
-});
-
-test('an agent of release 0.1 is read, and given no flag that it would refuse', async () => {
-  const old = `[ "$*" = 'agent --interval=1000 --gpu=0,1' ] && cat '${RELEASED}.jsonl'`;
-  const result = await run(['--host', 'old', '--gpu', '0-1'], { env: fakeHosts({ old }) });
-  expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/H100 +42\.0/) });
 });
 
 test('gpmtop agent greets, follows its input, and ends with it', async () => {

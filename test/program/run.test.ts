@@ -124,16 +124,15 @@ describe.concurrent('the summary', () => {
     expect(stderr).not.toMatch(/GPU 0|shared|assumed/);
     const sign = stderr.includes('at most') ? '≤' : '';
     expect(stderr).toContain(`80.0% corrected, 80.0% raw, ${sign}64.0% of peak`);
-    expect(stderr).toContain('ANY_TENSOR_UTIL 70.0%, DRAM_BW_UTIL');
+    expect(stderr).toContain('tensor cores 70.0%, memory bandwidth');
     // 70% of 132 SMs at 1584 MHz and 4096 a cycle, and 20% of 5120 bits at twice 2619 MHz.
     expect(stderr).toMatch(
       /work +(at most )?599\.\d TFLOP\/s \(on tensor cores, if bf16\), 670 GB\/s/,
     );
     expect(stderr).toContain(` ${sign}1584 of 1980 MHz`);
-    expect(stderr).toMatch(/throttled +[\d.]+ s \(power cap\)/);
     expect(stderr).toContain('2.0G by the job');
     expect(stderr).toMatch(/energy +\d+ J/);
-    expect(stderr).toMatch(/limited by +throttled ≥?20% \(power cap\); compute-bound.*70%/);
+    expect(stderr).toMatch(/Throttled ≥?20% \(power cap, .*\n.*\n.*Compute-bound.*70%/);
     expect(frames.at(-1)?.devices[1].processes).toMatchObject([{ pid }]);
   });
 
@@ -154,8 +153,28 @@ describe.concurrent('the summary', () => {
     const { stderr } = await jobOn(machine(), (pid) => machine(pid, process.pid), script);
     expect(stderr.match(/^GPU .*/gm)).toEqual(['GPU 0:2.0: Stand-in H100, MIG 1g.10gb']);
     expect(stderr).toContain('40.0% corrected');
-    expect(stderr).toContain('with 1 other process,');
+    expect(stderr).toContain('with 1 other job,');
     expect(stderr).not.toMatch(/assumed|No process/);
+  });
+
+  test('starts with a GPU that was lost, and the recording keeps how the job ended', async () => {
+    const driver = standIn({ gpus: [{ steady: 99 }] });
+    const output = join(scratchFolder(), 'job.jsonl');
+    const job = start(['run', '-o', output, '--', 'sh', '-c', 'echo $$; read _; kill $$'], driver);
+    const pid = await until(() => Number(job.output.stdout));
+    driver.updateGpu(0, { processes: [{ pid }] });
+    await until(() => readFileSync(output, 'utf8').includes(`"pid":${pid},`));
+    driver.updateGpu(0, { state: 'lost' });
+    await until(() => readFileSync(output, 'utf8').includes('"status":"lost"'));
+    job.child.stdin.end('\n');
+    expect((await job.ended).stderr).toMatch(/ended by SIGTERM\n {2}! GPU 0, at .*(lost|reach)/);
+    const { commands, jobs } = JSON.parse(
+      (await run(['report', output, '--format', 'json'])).stdout,
+    );
+    expect(commands).toMatchObject([
+      { command: expect.stringMatching(/^sh -c/), signal: 'SIGTERM' },
+    ]);
+    expect(jobs).toContainEqual(expect.objectContaining({ id: String(pid), exitStatus: 143 }));
   });
 
   test('comes with a compressed recording, where the name says so', async () => {

@@ -1,11 +1,20 @@
 // Simulated runs whose true figures are known, for the tests of reports.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { reportOf } from '../../src/insight/report/report.ts';
-import { Survey } from '../../src/insight/report/survey.ts';
+import { gunzipSync } from 'node:zlib';
+import {
+  findJobGpus,
+  judgeDevice,
+  measureNow,
+  NOW_MS,
+  summarizeJobs,
+} from '../../src/insight/jobs.ts';
+import { ReportBuilder } from '../../src/insight/report/report.ts';
+import { PIPE_TFLOPS } from '../../src/model/quantities.ts';
 import { frameLine } from '../../src/outputs/text/jsonl.ts';
-import { deviceWith, frameWith, steadyGpm } from './frames.ts';
-import { scratchFolder } from './gpmtop.ts';
+import { History } from '../../src/timeline/timeline.ts';
+import { deviceWith, frameWith, steadyGpm, timelineOf } from './frames.ts';
+import { jsonLines, scratchFolder } from './gpmtop.ts';
 
 export const GIB = 2 ** 30;
 /** When the first window begins: 08:00:00 UTC. */
@@ -14,7 +23,7 @@ export const START_MS = 1.8e12;
 export const processWith = (fields = {}) => ({
   ...{ pid: 50, slice: null, types: ['compute'], user: 'train', uid: 1000, command: 'train.py' },
   ...{ gpuMemoryBytes: GIB, sharedMemoryBytes: 0, smPercent: 'not-collected', cpuPercent: 100 },
-  ...{ hostMemoryBytes: GIB, runTimeMs: 1000, startTicks: 1, parentPid: 40 },
+  ...{ hostMemoryBytes: GIB, runTimeMs: 3_600_000, startTicks: 1, parentPid: 40 },
   ...{ slurmJob: null, containerId: null, podId: null },
   ...fields,
 });
@@ -46,9 +55,9 @@ export const framesOf = (seconds: number, at: (second: number) => unknown, field
   });
 
 export function reportOn(frames, options = {}) {
-  const survey = new Survey(options.metrics);
-  for (const frame of frames) survey.add(frame);
-  return reportOf(survey, { name: 'run', ...options });
+  const builder = new ReportBuilder(options);
+  for (const frame of frames) builder.add(frame);
+  return builder.build('run');
 }
 
 export function recordingOf(frames, name = 'run.jsonl'): string {
@@ -64,3 +73,30 @@ export const threePhases = (second: number, fields = {}) =>
     : second < 60
       ? gpu(0, fields)
       : gpu(100, { mhz: 1485, ...fields });
+
+/** The jobs at the end of some frames, as the screen and `gpmtop jobs` have them. */
+export function jobsAfter(frames) {
+  const history = new History();
+  for (const frame of frames) history.add(frame);
+  return summarizeJobs(
+    history.cursors.flatMap((cursor) => measureNow(cursor, { quantities: PIPE_TFLOPS })),
+  );
+}
+
+/** The verdicts of a GPU or slice at the end of some frames of one host. */
+export function verdictsAfter(frames, index = 0, sliceIndex?: number) {
+  const timeline = timelineOf(frames);
+  const { endMs } = timeline;
+  const device = timeline.frame.devices[index];
+  const target = { device, slice: device.slices[sliceIndex] };
+  const subject = { timeline, target, fromMs: endMs - NOW_MS, toMs: endMs };
+  const jobs = summarizeJobs(measureNow({ timeline, atMs: endMs }, {}));
+  return judgeDevice(subject, findJobGpus(jobs, subject)).verdicts;
+}
+
+export const fixturePath = (name: string) =>
+  join(import.meta.dirname, `../fixtures/recordings/${name}.jsonl.gz`);
+
+/** The frames of a recording from a real GPU. */
+export const fixtureFrames = (name: string) =>
+  jsonLines(String(gunzipSync(readFileSync(fixturePath(name)))));

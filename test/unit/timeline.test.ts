@@ -4,7 +4,7 @@ import { METRICS, SM_METRICS } from '../../src/model/metrics.ts';
 import { quantity } from '../../src/model/quantities.ts';
 import { Series } from '../../src/timeline/series.ts';
 import { MEAN_POWER } from '../../src/timeline/states.ts';
-import { DAY_MS, ONE_DAY, HALF_HOUR, ONE_YEAR } from '../../src/timeline/tiers.ts';
+import { DAY_MS, ONE_DAY, fitting, HALF_HOUR } from '../../src/timeline/tiers.ts';
 import { Timeline } from '../../src/timeline/timeline.ts';
 import { deviceWith, frameWith, steadyGpm, timelineOf } from '../support/frames.ts';
 import { total } from '../support/trace.ts';
@@ -178,7 +178,7 @@ it('reads about as many buckets for a day as for a minute', () => {
 });
 
 it('sums up a job of weeks', () => {
-  const timeline = new Timeline({ tiers: ONE_YEAR });
+  const timeline = new Timeline({ tiers: fitting(0) });
   for (let hour = 0; hour < 500; hour++)
     timeline.add(frameWith([deviceWith({ powerWatts: hour < 100 ? 600 : 100 })], hour, 3_600_000));
   expect(whole(timeline, deviceWith({}), 'POWER').mean).toBeCloseTo(200, 6);
@@ -231,7 +231,7 @@ it('keeps processes, faults and gaps as intervals', () => {
   ];
   const timeline = timelineOf(frames);
   const [{ processes, faults }] = timeline.tracks;
-  expect(timeline.gaps).toEqual([{ fromMs: 3000, toMs: 6000 }]);
+  expect(timeline.gaps.all).toEqual([{ fromMs: 3000, toMs: 6000 }]);
   expect(faults.within(0, Infinity)).toMatchObject([
     { fromMs: 1000, toMs: 2000, what: { name: 'remap' } },
   ]);

@@ -11,7 +11,7 @@ import { Failure, UsageError } from '../../base/errors.ts';
 import { fail, type Finding } from '../../model/finding.ts';
 import type { Frame } from '../../model/frame.ts';
 import { printable } from '../../base/text.ts';
-import { framesOf } from '../../sources/live/frames.ts';
+import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import { samplerOptions } from '../sampling.ts';
 
@@ -24,7 +24,10 @@ async function examineGpus(flags: Flags): Promise<Section[]> {
   const sampler = new Sampler({ ...samplerOptions(flags, WINDOW_MS), details: true });
   let first: Frame | undefined;
   try {
-    for await (const frame of framesOf(sampler, { hasEnd: true, tell: () => undefined })) {
+    for await (const frame of readFrames(sampler, {
+      timeoutMs: TIMEOUT_MS,
+      notify: () => undefined,
+    })) {
       const described = (first ??= frame).devices;
       if (frame.durationMs === 0) continue;
       return [

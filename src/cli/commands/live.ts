@@ -1,46 +1,57 @@
-import type { Flags } from '../flags.ts';
-import { print } from '../../os/output.ts';
 import { NoGpuError } from '../../base/errors.ts';
 import { sensorsFor, USUAL_SENSORS } from '../../model/quantities.ts';
-import { readWindow } from '../../sources/live/frames.ts';
+import { print } from '../../os/output.ts';
+import { tuneForFleet, tuneForScreen } from '../../os/v8-tuning.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import { LiveFeed } from '../../ui/feeds/live-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
-import { tuneForScreen } from '../../os/v8-tuning.ts';
+import type { Flags } from '../flags.ts';
+import { observe, openSources } from '../hosts.ts';
 import { FIRST_WINDOW_MS, samplerOptions } from '../sampling.ts';
 
-async function watch(flags: Flags): Promise<void> {
-  if (flags.once ?? !canDraw()) {
-    const { plainSummary } = await import('../../outputs/text/summary.ts');
-    await print(
-      plainSummary(
-        await readWindow({ ...samplerOptions(flags), ...sensorsFor(flags.metrics ?? []) }),
-        flags,
-      ),
-    );
-    return;
-  }
+async function printOnce(flags: Flags): Promise<number> {
+  const [{ summarizeHosts }, { history, failures }] = await Promise.all([
+    import('../../outputs/text/summary.ts'),
+    observe(flags, sensorsFor(flags.metrics ?? [])),
+  ]);
+  await print(summarizeHosts(history, failures, flags));
+  return failures.size > 0 ? 1 : 0;
+}
+
+async function watchThisMachine(flags: Flags): Promise<void> {
   tuneForScreen();
-  // The driver starts while the screen's code loads.
   const notes: string[] = [];
   const options = {
     ...samplerOptions(flags, undefined, (note) => notes.push(note)),
     ...sensorsFor([], USUAL_SENSORS),
     firstWindowMs: FIRST_WINDOW_MS,
   };
+  // The driver starts while the screen's code loads.
   const feed = new LiveFeed(new Map([['', new Sampler(options)]]), options.intervalMs);
   const [{ show }] = await Promise.all([import('../../ui/show.ts'), feed.start()]);
   await show(feed, flags, ...notes);
 }
 
-async function demo(flags: Flags, excuse?: string): Promise<void> {
-  await (await import('./replay.ts')).playDemo(flags, excuse);
+async function watchHosts(flags: Flags): Promise<void> {
+  tuneForFleet();
+  const feed = new LiveFeed(
+    await openSources(flags, { keepsTrying: true }),
+    samplerOptions(flags).intervalMs,
+  );
+  // The screen does not wait for a first answer, since every row can say that it has none.
+  void feed.start();
+  await (await import('../../ui/show.ts')).show(feed, flags);
+}
+
+async function demo(flags: Flags, fallbackReason?: string): Promise<void> {
+  await (await import('./replay.ts')).playDemo(flags, fallbackReason);
 }
 
 export async function live(flags: Flags): Promise<number> {
-  if (flags.host) return (await import('./hosts.ts')).watchHosts(flags);
   try {
-    await (flags.demo ? demo(flags) : watch(flags));
+    if (flags.demo) await demo(flags);
+    else if (flags.once ?? !canDraw()) return await printOnce(flags);
+    else await (flags.host ? watchHosts(flags) : watchThisMachine(flags));
   } catch (error) {
     if (!(error instanceof NoGpuError && flags['or-demo'])) throw error;
     await demo(flags, `Playing the demo: ${error.message}`);

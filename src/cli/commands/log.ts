@@ -1,50 +1,24 @@
-import type { Flags } from '../flags.ts';
+import { plural } from '../../base/text.ts';
 import { formatDuration } from '../../base/units.ts';
 import { notice, progress } from '../../os/notice.ts';
 import { onStopSignal } from '../../os/signals.ts';
 import { tuneForLightWork } from '../../os/v8-tuning.ts';
-import { plural } from '../../base/text.ts';
-import { framesOf } from '../../sources/live/frames.ts';
-import { Sampler } from '../../sources/live/sampler.ts';
-import type { Frame } from '../../model/frame.ts';
-import type { StreamFormat } from '../../outputs/text/streams.ts';
-import { FIRST_WINDOW_MS, samplerOptions } from '../sampling.ts';
+import { readFrames, TIMEOUT_MS, type FrameSource } from '../../sources/source.ts';
+import type { Flags } from '../flags.ts';
+import { EARLY_MS, noticeFor, openSources } from '../hosts.ts';
+import { FIRST_WINDOW_MS } from '../sampling.ts';
 import { StreamWriter } from '../stream-writer.ts';
-
-/** A window may end this much before its time. */
-const EARLY_MS = 50;
-
-/** One machine's frames, and the way to end them. */
-interface Stream {
-  frames: AsyncIterable<Frame>;
-  source: { stop(): void };
-}
-
-function thisMachine(flags: Flags, format: StreamFormat, durationMs: number): Stream {
-  const source = new Sampler({
-    ...samplerOptions(flags, format.intervalMs),
-    ...format.extras(flags),
-  });
-  return { source, frames: framesOf(source, { hasEnd: durationMs < Infinity }) };
-}
-
-async function hosts(flags: Flags, format: StreamFormat, durationMs: number): Promise<Stream[]> {
-  const { remoteHosts } = await import('../remote-hosts.ts');
-  const { lastingFrames, withoutShortWindows } = await import('../../sources/remote/frames.ts');
-  const { sensors = [], sensorsWithoutGpm = [] } = format.extras(flags);
-  return remoteHosts(flags).map((source) => {
-    source.setSensors([...new Set([...sensors, ...sensorsWithoutGpm])]);
-    return { source, frames: withoutShortWindows(lastingFrames(source, durationMs)) };
-  });
-}
 
 export async function log(flags: Flags): Promise<number> {
   const writer = new StreamWriter(flags, { isLive: true });
   await writer.open();
   const durationMs = 1000 * (flags.duration ?? 0) || Infinity;
-  const streams = flags.host
-    ? await hosts(flags, writer.format, durationMs)
-    : [thisMachine(flags, writer.format, durationMs)];
+  const { intervalMs } = writer.format;
+  const sources = await openSources(flags, {
+    ...writer.format.extras(flags),
+    intervalMs,
+    keepsTrying: true,
+  });
   if (flags.binary) notice('--binary is not needed: gpmtop reads the metrics itself');
   tuneForLightWork();
   let [windows, shownMs, status] = [0, 0, 0];
@@ -53,7 +27,7 @@ export async function log(flags: Flags): Promise<number> {
     isStopped = true;
     // A failure comes again from the last call below.
     writer.end().catch(() => undefined);
-    for (const { source } of streams) source.stop();
+    for (const source of sources.values()) source.stop();
   });
 
   function showProgress(elapsedMs: number): void {
@@ -64,14 +38,20 @@ export async function log(flags: Flags): Promise<number> {
     );
   }
 
-  async function follow({ frames }: Stream): Promise<void> {
+  async function follow([host, source]: [string, FrameSource]): Promise<void> {
+    // Another host's trouble ends only its own part, and only once the time is up.
+    const limit = host
+      ? { durationMs }
+      : { timeoutMs: durationMs < Infinity ? TIMEOUT_MS : Infinity };
     let startMs: number | undefined;
-    let loggedMs = 0;
-    for await (const frame of frames) {
-      // An agent's first window, a short one, is left out.
-      startMs ??= performance.now() + (flags.host ? FIRST_WINDOW_MS : 0);
+    let [loggedMs, isAfterInstant] = [0, false];
+    for await (const frame of readFrames(source, { ...limit, notify: noticeFor(host) })) {
+      startMs ??= performance.now() + (host ? FIRST_WINDOW_MS : 0);
       writer.announce(frame);
-      if (frame.durationMs === 0) continue;
+      // An agent's first window, a short one, is left out.
+      const isShort = isAfterInstant && host;
+      isAfterInstant = frame.durationMs === 0;
+      if (isAfterInstant || isShort) continue;
       await writer.write(frame);
       windows++;
       loggedMs += frame.durationMs;
@@ -85,7 +65,7 @@ export async function log(flags: Flags): Promise<number> {
     if (!isStopped) status = 1;
   }
 
-  await Promise.all(streams.map(follow)).finally(() => writer.end());
+  await Promise.all([...sources].map(follow)).finally(() => writer.end());
   if (writer.path && process.stderr.isTTY)
     notice(`wrote ${plural(windows, 'window')} to ${writer.path}`);
   return status;

@@ -5,7 +5,7 @@ import { valueOf } from '../../model/reading.ts';
 import { notice } from '../../os/notice.ts';
 import { print } from '../../os/output.ts';
 import { catalogueTable, metricsTables } from '../../outputs/text/metrics-table.ts';
-import { readWindow } from '../../sources/live/frames.ts';
+import { readWindow } from '../../sources/live/sampler.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
 import { samplerOptions } from '../sampling.ts';
 

@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
 import { refuseFlags, type Flags } from '../flags.ts';
-import { plainSummary } from '../../outputs/text/summary.ts';
+import { summarizeHosts } from '../../outputs/text/summary.ts';
 import { installedFile } from '../../installed.ts';
 import { notice } from '../../os/notice.ts';
 import { print } from '../../os/output.ts';
 import { printable } from '../../base/text.ts';
 import { Recording } from '../../sources/recording/recording.ts';
+import { History } from '../../timeline/timeline.ts';
 import type { ReplayOptions } from '../../ui/feeds/replay-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
 import { convert } from '../convert.ts';
@@ -22,8 +23,10 @@ async function play(path: string, flags: Flags, options: ReplayOptions): Promise
   refuseFlags(flags, ['speed'], 'without a terminal to play on');
   if (options.excuse) notice(options.excuse);
   for await (const frame of recording.frames({ onNotice: notice })) {
+    const history = new History();
+    history.add(frame);
     await print(
-      `${options.badge}: ${printable(options.title)}. Its first window:\n${plainSummary(frame, flags)}`,
+      `${options.badge}: ${printable(options.title)}. Its first window:\n${summarizeHosts(history, new Map(), { precision: recording.precision, ...flags })}`,
     );
     return;
   }

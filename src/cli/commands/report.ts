@@ -4,8 +4,7 @@ import { isatty } from 'node:tty';
 import { Failure, UsageError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { compare } from '../../insight/report/compare.ts';
-import { reportOf, type Report } from '../../insight/report/report.ts';
-import { Survey } from '../../insight/report/survey.ts';
+import { ReportBuilder, type Report } from '../../insight/report/report.ts';
 import { notice, progress } from '../../os/notice.ts';
 import { gzipMember, isGzipName } from '../../os/gzip.ts';
 import { print } from '../../os/output.ts';
@@ -27,7 +26,7 @@ function formatNameOf({ format, output = '' }: Flags): string {
 
 async function read(recording: Recording, flags: Flags): Promise<Report> {
   const { name } = recording;
-  const survey = new Survey(flags.metrics);
+  const builder = new ReportBuilder(flags);
   const notes: string[] = [];
   let [windows, toldMs] = [0, performance.now()];
   const onNotice = (message: string) => {
@@ -43,16 +42,16 @@ async function read(recording: Recording, flags: Flags): Promise<Report> {
     return true;
   };
   for await (const frame of recording.frames({ onNotice, onScan: tell })) {
-    survey.add(frame);
+    builder.add(frame);
     windows++;
     tell();
   }
   progress('');
-  if (survey.hosts.size === 0)
+  if (builder.history.hosts.size === 0)
     throw new Failure(
       `${name} holds no window of any GPU; \`gpmtop log -o run.jsonl.gz\` records some`,
     );
-  return reportOf(survey, { precision: recording.precision, ...flags, name, notes });
+  return builder.build(name, notes);
 }
 
 async function openFile(

@@ -1,65 +1,99 @@
-import type { Flags } from '../flags.ts';
-import { Family } from '../job/family.ts';
-import { readInheritance } from '../job/inheritance.ts';
-import { launch, type Ending } from '../job/launch.ts';
-import { Monitor } from '../job/monitor.ts';
-import { Recorder } from '../job/recorder.ts';
-import { jobSummary } from '../../outputs/job-summary.ts';
-import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
+import { UsageError } from '../../base/errors.ts';
+import { ReportBuilder } from '../../insight/report/report.ts';
+import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
+import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
+import { maskArguments, withNameOnly } from '../../model/secrets.ts';
 import { restoreDefault } from '../../os/libc.ts';
 import { writeStderr } from '../../os/notice.ts';
-import { mapProcesses, type Process } from '../../model/frame.ts';
-import { maskArguments, withNameOnly } from '../../model/secrets.ts';
-import { UsageError } from '../../base/errors.ts';
-import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
+import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
+import { runSummary } from '../../outputs/report/run-summary.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
+import type { Flags } from '../flags.ts';
+import { readInheritance } from '../job/inheritance.ts';
+import { launch, type Ending } from '../job/launch.ts';
+import { RunMembers } from '../job/members.ts';
+import { Monitor } from '../job/monitor.ts';
+import { Recorder } from '../job/recorder.ts';
 import { samplerOptions } from '../sampling.ts';
 
 /** An early first look at the processes, for a job that is over within one window. */
 const FIRST_WINDOW_MS = 500;
 
+/** The variables that a recording keeps. They bear on a job's speed, and hold no secret. */
+const KEPT_VARIABLES = [
+  ...[
+    'CUDA_VISIBLE_DEVICES',
+    'ROCR_VISIBLE_DEVICES',
+    'CUDA_LAUNCH_BLOCKING',
+    'NVIDIA_TF32_OVERRIDE',
+  ],
+  ...['OMP_NUM_THREADS', 'PYTORCH_CUDA_ALLOC_CONF', 'SLURM_CPUS_PER_TASK'],
+];
+
+function listSettings({ precision, gpu, visible }: Flags, intervalMs: number): Run['settings'] {
+  const all = [
+    ...Object.entries({
+      '--interval': intervalMs,
+      '--precision': precision,
+      '--gpu': gpu,
+      '--visible': visible,
+    }),
+    ...KEPT_VARIABLES.map((name) => [name, process.env[name]] as const),
+  ];
+  return Object.fromEntries(
+    all.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
+  );
+}
+
+/** Of a process outside the job, only the program's name is kept. */
+const hideOthers = (frame: Frame) =>
+  mapProcesses(frame, (all) =>
+    all.map((process) => (process.runId ? process : withNameOnly(process))),
+  );
+
 export async function run(flags: Flags, command: string[]): Promise<number> {
   if (flags.output === '-') throw new UsageError("--output needs a file: stdout is the command's");
   const inheritance = readInheritance();
-  const family = new Family();
   const options = samplerOptions(flags);
-  const firstWindowMs = Math.min(FIRST_WINDOW_MS, options.intervalMs);
   const sampler = new Sampler({
     ...options,
     ...sensorsFor(flags.output ? QUANTITIES : []),
-    firstWindowMs,
+    firstWindowMs: Math.min(FIRST_WINDOW_MS, options.intervalMs),
     energy: true,
   });
   const descriptors = inheritance.descriptors.map(({ fd }) => fd);
   const recorder =
     flags.output === undefined ? undefined : new Recorder(flags.output, flags, descriptors);
-  const isFull = flags['full-commands'];
-  const hideOthers = (processes: Process[]) =>
-    processes.map((each) =>
-      isFull || family.kinshipOf(each) !== 'other' ? each : withNameOnly(each),
-    );
-  const monitor = new Monitor(sampler, family, (frame) =>
-    recorder?.add(mapProcesses(frame, hideOthers)),
-  );
+  const [members, builder] = [new RunMembers(), new ReportBuilder(flags)];
+  const monitor = new Monitor(sampler, members, (frame) => {
+    builder.add(frame);
+    recorder?.add(options.fullCommands ? frame : hideOthers(frame));
+  });
 
   let running: Promise<Ending>;
   try {
-    await monitor.begin(recorder?.open());
-    running = launch(command, { ...inheritance, env: family.marked(inheritance.env) });
+    await Promise.all([monitor.begin(), recorder?.open()]);
+    running = launch(command, { ...inheritance, env: members.markEnvironment(inheritance.env) });
   } catch (error) {
     await recorder?.close();
     throw error;
   }
+  const started = (monitor.run = {
+    id: members.id,
+    command: options.fullCommands ? command.join(' ') : maskArguments(command),
+    startTimeMs: Date.now(),
+    settings: listSettings(flags, options.intervalMs),
+  });
   recorder?.begin();
   const ending = await running;
-  const wallMs = await monitor.end();
+  const ended = { ...started, exit: { timeMs: Date.now(), ...ending } };
+  await monitor.end(ended);
   const notes = [...monitor.notes, ...((await recorder?.close()) ?? [])];
+  const report = builder.history.hosts.size > 0 ? builder.build(ended.command) : undefined;
 
-  const uses = monitor.uses.map((use) => ({ ...use, precision: flags.precision }));
-  const line = isFull ? command.join(' ') : maskArguments(command);
   // A stderr that nobody reads must not leave gpmtop deaf.
   STOP_SIGNALS.filter((signal) => !isIgnored(signal)).forEach(restoreDefault);
-  await writeStderr(jobSummary({ ...ending, command: line, wallMs, uses, notes }));
+  await writeStderr(runSummary(ended, report, { notes, assumedPids: members.assumed.size }));
   // A shell leaves its loop or script only if Ctrl-C killed what it was waiting for.
   if (ending.signal === 'SIGINT') process.kill(process.pid, 'SIGINT');
   return ending.status;

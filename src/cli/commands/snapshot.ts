@@ -2,7 +2,7 @@ import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
 import { print } from '../../os/output.ts';
 import { cudamemstatLine } from '../../outputs/text/cudamemstat.ts';
 import { forStorage, frameLine } from '../../outputs/text/jsonl.ts';
-import { readInstant, readWindow } from '../../sources/live/frames.ts';
+import { readInstant, readWindow } from '../../sources/live/sampler.ts';
 import { chooseFormat, refuseFlags, type Flags } from '../flags.ts';
 import { samplerOptions } from '../sampling.ts';
 

@@ -2,7 +2,7 @@ import type { Flags } from '../flags.ts';
 import { sysmonDetails, sysmonList, sysmonProcesses } from '../../outputs/text/sysmon.ts';
 import { print } from '../../os/output.ts';
 import type { Frame } from '../../model/frame.ts';
-import { readInstant } from '../../sources/live/frames.ts';
+import { readInstant } from '../../sources/live/sampler.ts';
 import { samplerOptions } from '../sampling.ts';
 
 function showing(page: (frame: Frame) => string) {

@@ -1,30 +1,24 @@
-import { sumOf } from '../../base/numbers.ts';
+// How two recordings differ. Rates and shares are of the jobs' time after their start-up.
+import { sumOf, type Estimate } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
-import { quantity, withCompanions, type Quantity } from '../../model/quantities.ts';
-import { IDLE_BELOW } from '../idleness.ts';
-import { isUpperBound, meanOver, summaryOf } from '../subject.ts';
-import { PIPE_TFLOPS, pipeText } from '../work-rate.ts';
-import { MAIN_QUANTITIES } from './figures.ts';
-import { findingsOf, type Finding } from './findings.ts';
-import { energyOfGpus, meanOfGpus, timeOfGpus, type DeviceReport, type Report } from './report.ts';
-import { amountText } from './words.ts';
-
-export interface Value {
-  value: number;
-  /** `≤` or `≥` for a bound, and `~` for an estimate. */
-  sign: '' | '≤' | '≥' | '~';
-}
+import { formatNumber } from '../../base/units.ts';
+import { describePipe, findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
+import { lengthOf } from '../../timeline/intervals.ts';
+import { summaryOf } from '../subject.ts';
+import { spanAfterStartup, splitTime, type TimeSpent } from '../usage.ts';
+import { findingsOf, isFault, withoutRepeatedAdvice, type Finding } from './findings.ts';
+import { totalEnergy, type DeviceReport, type Report } from './report.ts';
 
 interface Row {
   name: string;
   label: string;
   unit: string;
-  read: (report: Report) => Value | undefined;
+  read: (report: Report) => Estimate | undefined;
 }
 
 export interface Difference extends Omit<Row, 'read'> {
-  a: Value | undefined;
-  b: Value | undefined;
+  a: Estimate | undefined;
+  b: Estimate | undefined;
   /** From A to B. Infinite where only A is 0, and NaN where either is unknown. */
   changePercent: number;
   /** Both are so small that their ratio says nothing. */
@@ -52,71 +46,83 @@ const MOST_FINDINGS_A_RUN = 3;
 
 const BUSY = quantity('BUSY');
 
-const known = (value: number | undefined, sign: Value['sign'] = ''): Value | undefined =>
+const known = (value: number | undefined, sign: Estimate['sign'] = ''): Estimate | undefined =>
   value !== undefined && Number.isFinite(value) ? { value, sign } : undefined;
 
 /** The GPUs that did any work, so that a node's spare ones do not thin a mean. All, if none did. */
-export function workersOf({ gpus }: Report): DeviceReport[] {
-  const workers = gpus.filter(({ subject }) => (meanOver(subject, BUSY) ?? 0) >= IDLE_BELOW);
+export function findWorkers({ gpus }: Report): DeviceReport[] {
+  const workers = gpus.filter(({ usage }) => usage?.busyMs);
   return workers.length > 0 ? workers : gpus;
 }
 
-export function meanOfWorkers(report: Report, of: Quantity): Value | undefined {
-  const gpus = workersOf(report);
-  const isBound = gpus.some(({ subject }) => isUpperBound(subject, of));
-  return known(
-    meanOfGpus(gpus, ({ subject }) => meanOver(subject, of)),
-    isBound ? '≤' : '',
-  );
+export function meanWhileWorking({ usage }: Report, of: Quantity): Estimate | undefined {
+  const figure = usage?.figures.get(of);
+  return known(figure?.mean, figure?.isUpperBound ? '≤' : '');
 }
 
 /** The pipe that does the most in any of these runs. */
 export function mainPipeIn(reports: readonly Report[]): Quantity | undefined {
-  const rate = (pipe: Quantity) =>
-    Math.max(...reports.map((run) => meanOfWorkers(run, pipe)?.value ?? 0));
-  return PIPE_TFLOPS.filter((pipe) => rate(pipe) > 0).sort((a, b) => rate(b) - rate(a))[0];
+  const { pipe, teraflops } = findMainPipe((each) =>
+    Math.max(...reports.map((run) => meanWhileWorking(run, each)?.value ?? 0)),
+  );
+  return teraflops ? pipe : undefined;
 }
 
-const scaled = (value: Value | undefined, factor: number | undefined) =>
+const scaled = (value: Estimate | undefined, factor: number | undefined) =>
   value && known(value.value * (factor ?? NaN), value.sign);
 
 const hours = (part: 'used' | 'idle') => (report: Report) =>
-  report.gpus.some(({ time }) => time)
-    ? known(sumOf(report.byUser, (user) => user[part]))
-    : undefined;
+  report.usage && known(sumOf(report.users, (user) => user[part]));
 
-const time = (report: Report) => timeOfGpus(workersOf(report));
+const time = (read: (spent: TimeSpent) => Estimate | undefined) => (report: Report) =>
+  report.usage && read(splitTime(report.usage));
+
+/** That of the job with the most GPU-hours. */
+const startupSeconds = ({ jobs: [job] }: Report) => known((job?.startupMs ?? NaN) / 1000);
 
 // prettier-ignore
 const OF_ANY_RUN: Row[] = [
   { name: 'LENGTH', label: 'Length', unit: 's', read: ({ lengthMs }) => known(lengthMs / 1000) },
-  { name: 'GPUS', label: 'GPUs that worked', unit: '', read: (run) => known(workersOf(run).filter(({ watch }) => watch.worked).length) },
-  { name: 'TIME_WORKING', label: 'Time working', unit: '%', read: (run) => known(time(run)?.working, time(run)?.sign === '≥' || time(run)?.isUpperBound ? '≤' : '') },
-  { name: 'TIME_THROTTLED', label: 'Time lost to throttling', unit: '%', read: (run) => known(time(run)?.throttled, time(run)?.sign) },
-  { name: 'TIME_IDLE', label: 'Time idle', unit: '%', read: (run) => known(time(run)?.idle, time(run)?.isUpperBound ? '≥' : '') },
+  { name: 'STARTUP', label: 'Start-up', unit: 's', read: startupSeconds },
+  { name: 'GPUS', label: 'GPUs that worked', unit: '', read: ({ gpus }) => known(gpus.filter(({ usage }) => usage?.busyMs).length) },
+  { name: 'TIME_WORKING', label: 'Time working', unit: '%', read: time((spent) => known(spent.working, spent.sign === '≥' || spent.isUpperBound ? '≤' : '')) },
+  { name: 'TIME_THROTTLED', label: 'Time lost to throttling', unit: '%', read: time((spent) => known(spent.throttled, spent.sign)) },
+  { name: 'TIME_IDLE', label: 'Time idle', unit: '%', read: time((spent) => known(spent.idle, spent.isUpperBound ? '≥' : '')) },
   { name: 'GPU_HOURS_USED', label: 'GPU-hours used', unit: '', read: hours('used') },
   { name: 'GPU_HOURS_IDLE', label: 'GPU-hours held idle', unit: '', read: hours('idle') },
-  { name: 'ENERGY', label: 'Energy, in all', unit: 'kWh', read: ({ gpus }) => known(energyOfGpus(gpus)?.kilowattHours, energyOfGpus(gpus)?.isEstimate ? '~' : '') },
-  { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...workersOf(run).flatMap(({ subject }) => summaryOf(subject, quantity('MEMORY_USED'))?.most ?? []))) },
+  { name: 'ENERGY', label: 'Energy, in all', unit: 'kWh', read: ({ gpus }) => known(totalEnergy(gpus)?.kilowattHours, totalEnergy(gpus)?.isEstimate ? '~' : '') },
+  { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => summaryOf(subject, quantity('MEMORY_USED'))?.most ?? []))) },
 ];
 
 const rateWhileBusy = (run: Report, pipe: Quantity) =>
-  scaled(meanOfWorkers(run, pipe), 100 / (meanOfWorkers(run, BUSY)?.value ?? NaN));
+  scaled(meanWhileWorking(run, pipe), 100 / (meanWhileWorking(run, BUSY)?.value ?? NaN));
 
-/** So many GPUs were at work, on average over the time that was recorded. */
-function gpusAtOnce(run: Report): number {
-  const spans = run.hosts.map(({ timeline, gaps }) => timeline.endMs - gaps.totalMs);
-  const gapMs = Math.min(...run.hosts.map(({ gaps }) => gaps.totalMs));
-  return (
-    sumOf(workersOf(run), ({ recordedMs }) => recordedMs) / Math.max(...spans, run.lengthMs - gapMs)
-  );
+/** So many GPUs or slices were at work, on average over the time in which any was. */
+function gpusAtOnce({ jobs, offsetOf }: Report): number {
+  const spans = jobs
+    .flatMap(({ gpus }) => gpus.filter(({ usage }) => usage?.busyMs))
+    .flatMap(({ timeline, uses }) =>
+      uses
+        .map(spanAfterStartup)
+        .map(({ fromMs, toMs }) => ({
+          fromMs: fromMs + offsetOf(timeline),
+          toMs: toMs + offsetOf(timeline),
+        })),
+    )
+    .sort((a, b) => a.fromMs - b.fromMs);
+  let [coveredMs, endMs] = [0, -Infinity];
+  for (const { fromMs, toMs } of spans) {
+    coveredMs += Math.max(0, toMs - Math.max(fromMs, endMs));
+    endMs = Math.max(endMs, toMs);
+  }
+  return sumOf(spans, lengthOf) / coveredMs;
 }
 
 // prettier-ignore
 const ofPipe = (pipe: Quantity): Row[] => [
   { name: 'TFLOPS_WHILE_BUSY', label: `${pipe.label} while busy`, unit: pipe.unit, read: (run) => rateWhileBusy(run, pipe) },
-  { name: 'TFLOPS_IN_ALL', label: `${pipe.label} of all GPUs`, unit: pipe.unit, read: (run) => scaled(meanOfWorkers(run, pipe), gpusAtOnce(run)) },
-  { name: 'TFLOP_PER_JOULE', label: 'Work for the energy', unit: 'TFLOP/J', read: (run) => scaled(meanOfWorkers(run, pipe), 1 / (meanOfWorkers(run, quantity('POWER'))?.value ?? NaN)) },
+  { name: 'TFLOPS_IN_ALL', label: `${pipe.label} of all GPUs`, unit: pipe.unit, read: (run) => scaled(meanWhileWorking(run, pipe), gpusAtOnce(run)) },
+  { name: 'TFLOP_PER_JOULE', label: 'Work for the energy', unit: 'TFLOP/J', read: (run) => scaled(meanWhileWorking(run, pipe), 1 / (meanWhileWorking(run, quantity('POWER'))?.value ?? NaN)) },
 ];
 
 function differenceOf({ read, ...row }: Row, runs: [Report, Report]): Difference {
@@ -127,7 +133,7 @@ function differenceOf({ read, ...row }: Row, runs: [Report, Report]): Difference
   return { ...row, a, b, changePercent, isSlight, isRough: [a, b].some((each) => each?.sign) };
 }
 
-const valueText = ({ value, sign }: Value) => sign + amountText(value);
+const valueText = ({ value, sign }: Estimate) => sign + formatNumber(value);
 
 /** `2.3 times as much`, `12% more` or `12% less`. */
 function changeText({ changePercent: percent, isRough }: Difference): string {
@@ -143,10 +149,10 @@ function headline(runs: [Report, Report], pipe: Quantity | undefined): Finding[]
   const of = (read: Row['read']) => differenceOf({ name: '', label: '', unit: '', read }, runs);
   const against = ({ a, b }: Difference, unit: string) =>
     a && b ? `${valueText(b)}${unit} against ${valueText(a)}${unit}` : undefined;
-  const busy = of((run) => meanOfWorkers(run, BUSY));
-  const rate = pipe && of((run) => meanOfWorkers(run, pipe));
+  const busy = of((run) => meanWhileWorking(run, BUSY));
+  const rate = pipe && of((run) => meanWhileWorking(run, pipe));
   const [busyText, rateText] = [against(busy, '%'), rate && against(rate, ' TFLOP/s')];
-  const [first, second] = runs.map((run) => workersOf(run).length);
+  const [first, second] = runs.map((run) => findWorkers(run).length);
   const sizes =
     first === second ? '' : ` A had ${plural(first ?? 0, 'GPU')} at work, and B ${second ?? 0}.`;
   if (!pipe || !rate || !rateText) {
@@ -164,7 +170,7 @@ function headline(runs: [Report, Report], pipe: Quantity | undefined): Finding[]
   return [
     {
       level: 'note',
-      text: `B did ${changeText(rate)} arithmetic a second on each GPU: ${rateText} (${pipeText(pipe, runs[0].precision)}).`,
+      text: `B did ${changeText(rate)} arithmetic a second on each GPU: ${rateText} (${describePipe(pipe, runs[0].precision)}).`,
       advice:
         `${whileBusy ? `${lead}B was busy ${busyText ?? ''} of the time, and did ${whileBusy} while it was.` : ''}${sizes}`.trim(),
     },
@@ -174,9 +180,9 @@ function headline(runs: [Report, Report], pipe: Quantity | undefined): Finding[]
 export function compare(a: Report, b: Report): Comparison {
   const runs: Comparison['runs'] = [a, b];
   const pipe = mainPipeIn(runs);
-  const ofQuantities = (a.chosen ? withCompanions(a.chosen) : MAIN_QUANTITIES).map((each) => ({
+  const ofQuantities = a.quantities.map((each) => ({
     ...{ name: each.name, label: each.label, unit: each.unit },
-    read: (run: Report) => meanOfWorkers(run, each),
+    read: (run: Report) => meanWhileWorking(run, each),
   }));
   const sizeOf = ({ changePercent, isSlight }: Difference) =>
     Number.isNaN(changePercent)
@@ -191,13 +197,8 @@ export function compare(a: Report, b: Report): Comparison {
     .sort((one, other) => sizeOf(other) - sizeOf(one));
   const own = runs.flatMap((run, n) =>
     findingsOf(run)
-      .filter(({ level }, place) => level === 'fault' || place < MOST_FINDINGS_A_RUN)
+      .filter((finding, place) => isFault(finding) || place < MOST_FINDINGS_A_RUN)
       .map((finding) => ({ ...finding, text: `In ${n ? 'B' : 'A'}: ${finding.text}` })),
   );
-  const once = own.map((finding, n) =>
-    own.findIndex(({ advice }) => advice === finding.advice) < n
-      ? { ...finding, advice: '' }
-      : finding,
-  );
-  return { runs, differences, findings: [...headline(runs, pipe), ...once] };
+  return { runs, differences, findings: [...headline(runs, pipe), ...withoutRepeatedAdvice(own)] };
 }

@@ -1,172 +1,330 @@
-import { clamp } from '../../base/numbers.ts';
-import { formatBytes } from '../../base/units.ts';
+// What happened in a recording, and when.
+import { clamp, groupBy, median, sumOf } from '../../base/numbers.ts';
+import { compareNaturally, plural, truncate } from '../../base/text.ts';
+import { formatBytes, formatLength, MIB } from '../../base/units.ts';
 import { isLeaf, isSameSlice } from '../../model/frame.ts';
+import { describeOwner, isDesktop, userName } from '../../model/job.ts';
+import { quantity } from '../../model/quantities.ts';
 import { valueOf } from '../../model/reading.ts';
 import { describeThrottle } from '../../model/throttle.ts';
-import { lengthOf, type Span } from '../../timeline/timeline.ts';
-import { speedLostOf } from '../speed-lost.ts';
-import { stragglersAmong, type Lag } from '../stragglers.ts';
-import type { Subject } from '../subject.ts';
-import { growthsIn } from './growth.ts';
-import { isJob, ownerOf } from './ledger.ts';
-import type { Host } from './survey.ts';
-import type { Watch } from './watch.ts';
-import { lengthText, shortened } from './words.ts';
+import { intersect, lengthOf, type Span } from '../../timeline/intervals.ts';
+import type { GpuUse } from '../../timeline/jobs.ts';
+import { TICK_MS } from '../../timeline/series.ts';
+import { STALL } from '../../timeline/stalls.ts';
+import type { Timeline } from '../../timeline/timeline.ts';
+import { summarizeJobs, type JobSummary } from '../jobs.ts';
+import { columnsOf, measureSpeedLost, type Subject } from '../subject.ts';
+import { HELD_IDLE_FROM_MS, measureSpan, spanAfterStartup } from '../usage.ts';
 
-/** Something that happened, at a time of its host's timeline. A moment has no length. */
-export interface Happening extends Span {
+/** A GPU or slice, as an event names it. */
+export interface Place {
+  label: string;
+  hostLabel: string;
+  subject: Subject;
+}
+
+/** At a time of its host's timeline. A moment has no length. */
+interface Found extends Span {
   text: string;
-  /** Of a process. */
-  pid?: number;
-  lifeMs?: number;
   /** What to do about it, or what it may lead to. */
   advice?: string | undefined;
+  /** Of a process. */
+  pid?: number;
+  /** Of an error: whether it is the GPU's fault, and not the program's. */
+  isDeviceFault?: boolean;
 }
 
-export interface Event extends Happening {
+export interface Event extends Found {
   kind: keyof typeof OF_A_DEVICE | keyof typeof OF_A_HOST | 'straggler';
+  host: Timeline;
+  device: Place | undefined;
+  /** Its start in the report, and by the wall clock. */
+  offsetMs: number;
+  timeMs: number;
 }
 
-interface Watched {
-  subject: Subject;
-  watch: Watch;
-}
-
-const MOST_PROCESSES = 100;
-const LONGEST_COMMAND = 100;
-/** Stragglers are looked for in so many parts of a run, each at least this long. */
-const PARTS = { most: 200, ms: 10_000 };
-
-const STALLS = {
-  work: 'stalled',
-  release: 'stopped working, and was held idle until its job left',
-  unknown: 'stopped working, and was still held idle when last measured',
-};
+const MAX_OF_A_KIND = 100;
+const MAX_COMMAND_LENGTH = 100;
 
 const moment = (atMs: number) => ({ fromMs: atMs, toMs: atMs });
 const spanOf = ({ fromMs, toMs }: Span) => ({ fromMs, toMs });
-const trackOf = ({ timeline, target }: Subject) => timeline.trackOf({ device: target.device });
+const longest = <T extends Span>(spans: readonly T[]) =>
+  spans.toSorted((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MAX_OF_A_KIND);
 
-/** The longest first. */
-function livesOn(subject: Subject) {
-  const { slice } = subject.target;
-  return (trackOf(subject)?.processes.within(subject.fromMs, subject.toMs) ?? [])
-    .filter(({ what: { process } }) => isJob(process))
-    .filter(({ what: { process } }) => (slice ? isSameSlice(process.slice, slice) : !process.slice))
-    .sort((a, b) => lengthOf(b) - lengthOf(a))
-    .slice(0, MOST_PROCESSES);
+/** The wall clock where something begins, which is after any jump at that moment. */
+export const wallTimeFrom = (host: Timeline, fromMs: number) =>
+  host.wallTimeAt(fromMs + TICK_MS) - TICK_MS;
+
+const workingSpan = (use: GpuUse) => ({
+  fromMs: spanAfterStartup(use).fromMs,
+  toMs: use.lastWorkMs ?? 0,
+});
+
+/** Where a job stopped working for good, and yet kept the GPU. */
+function findIdleEnd({ lastWorkMs = Infinity, toMs, isOver }: GpuUse): Found[] {
+  const text = `stopped working, and was ${isOver ? 'held idle until its job left' : 'still held idle when last measured'}`;
+  return toMs - lastWorkMs >= HELD_IDLE_FROM_MS ? [{ fromMs: lastWorkMs, toMs, text }] : [];
+}
+
+/** Jobs that share a GPU share its stalls, so of those that overlap only the longest stay counts. */
+function withoutOverlaps(uses: readonly GpuUse[]): GpuUse[] {
+  const kept: GpuUse[] = [];
+  for (const use of uses
+    .filter(({ job, bytes }) => job.launch ?? bytes)
+    .sort((a, b) => lengthOf(b) - lengthOf(a)))
+    if (
+      use.sharedMs === 0 ||
+      kept.every((other) => lengthOf(intersect(other, use)) < lengthOf(use) / 2)
+    )
+      kept.push(use);
+  return kept;
+}
+
+function findStalls(uses: readonly GpuUse[]): Found[] {
+  return withoutOverlaps(uses).flatMap((use) => [
+    ...use.track.detector.stalls.all
+      .map((stall) => ({ ...intersect(stall, workingSpan(use)), text: 'stalled' }))
+      .filter((stall) => lengthOf(stall) >= STALL.fromMs),
+    ...findIdleEnd(use),
+  ]);
+}
+
+/** With those that are too short to be listed. */
+export function countStalls(uses: readonly GpuUse[]) {
+  const parts = withoutOverlaps(uses).flatMap((use) => [
+    use.track.detector.stalls.total(workingSpan(use)),
+    ...findIdleEnd(use).map((end) => ({ count: 1, totalMs: lengthOf(end) })),
+  ]);
+  return {
+    count: sumOf(parts, ({ count }) => count),
+    totalMs: sumOf(parts, ({ totalMs }) => totalMs),
+  };
+}
+
+/** Memory keeps growing if it is higher in nearly each of so many parts of a span than in the last. */
+const GROWS_FROM = { parts: 8, rises: 6, bytes: 256 * MIB, lengthMs: 30_000 };
+/** It may have begun late, so these last shares of a span are tried. */
+const TAILS = [1, 1 / 2, 1 / 4, 1 / 8];
+/** A span's growth is not that of one step, such as the loading of a model. */
+const MAX_STEP = 0.5;
+
+const MEMORY = quantity('MEMORY_USED');
+
+function measureGrowth(subject: Subject): Found | undefined {
+  if (lengthOf(subject) < GROWS_FROM.lengthMs) return undefined;
+  // The min of each part, which a batch's passing needs do not move.
+  const floors = columnsOf(subject, MEMORY, GROWS_FROM.parts).map(({ least }) => least * MIB);
+  const steps = floors.slice(1).map((bytes, n) => bytes - (floors[n] ?? NaN));
+  const [fromBytes = 0] = floors;
+  const grown = (floors.at(-1) ?? NaN) - fromBytes;
+  const isGrowing =
+    grown >= GROWS_FROM.bytes &&
+    steps.filter((step) => step > 0).length >= GROWS_FROM.rises &&
+    steps.every((step) => Math.abs(step) <= MAX_STEP * grown);
+  if (!isGrowing) return undefined;
+
+  const maxBytes = (columnsOf(subject, MEMORY, 1)[0]?.most ?? NaN) * MIB;
+  const toBytes = Math.min(maxBytes, fromBytes + (grown * GROWS_FROM.parts) / steps.length);
+  const { device, slice } = subject.target;
+  const freeBytes = (valueOf((slice ?? device).memory.totalBytes) ?? NaN) - toBytes;
+  const leftMs = (freeBytes * lengthOf(subject)) / (toBytes - fromBytes);
+  return {
+    ...spanOf(subject),
+    text: `memory kept growing, from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}`,
+    advice: leftMs >= 0 ? `at that rate it would be full ${formatLength(leftMs)} later` : undefined,
+  };
+}
+
+/** Memory in use that kept growing up to the end of one of these spans, such as a job's stay. */
+function findGrowths(subject: Subject, spans: readonly Span[]): Found[] {
+  const found: Found[] = [];
+  for (const span of spans) {
+    // A job takes its memory at its start, and gives it back at its end.
+    const margin = lengthOf(span) / 50;
+    const toMs = span.toMs < subject.toMs ? span.toMs - margin : span.toMs;
+    const [growth] = TAILS.flatMap((share) => {
+      const fromMs = toMs - share * (toMs - span.fromMs - 2 * margin);
+      return measureGrowth({ ...subject, fromMs, toMs }) ?? [];
+    });
+    if (growth && found.every((other) => lengthOf(intersect(other, growth)) === 0))
+      found.push(growth);
+  }
+  return found;
+}
+
+const trackOf = ({ timeline, target }: Subject) => timeline.trackOf(target);
+
+function findProcessEvents({
+  timeline,
+  target: { device, slice },
+  fromMs,
+  toMs,
+}: Subject): Found[] {
+  const lives = (timeline.trackOf({ device })?.processes.within(fromMs, toMs) ?? []).filter(
+    ({ what: { process } }) =>
+      !isDesktop(process, device) && (slice ? isSameSlice(process.slice, slice) : !process.slice),
+  );
+  const events = longest(lives).flatMap(({ what: { process }, ...life }) => {
+    const { pid, command } = process;
+    const about = [userName(process), describeOwner(process)].filter(Boolean).join(', ');
+    const name = `${truncate(command ?? `PID ${pid}`, MAX_COMMAND_LENGTH)}${about && ` (${about})`}`;
+    return [
+      ...(life.isOlder ? [] : [{ ...moment(life.fromMs), text: `started: ${name}`, pid }]),
+      ...(life.isOver ? [{ ...moment(life.toMs), text: `ended: ${name}`, pid }] : []),
+    ];
+  });
+  // Where one follows another, the end comes first.
+  return events.sort((a, b) => a.text.localeCompare(b.text));
 }
 
 const OF_A_DEVICE = {
-  fault: ({ subject }) =>
-    (subject.timeline.trackOf(subject.target)?.faults.within(0, Infinity) ?? []).map((fault) => ({
+  fault: (subject) =>
+    (trackOf(subject)?.faults.within(0, Infinity) ?? []).map((fault) => ({
       ...spanOf(fault),
       text: `${fault.what.meaning}${fault.isOlder ? ', from the first window' : ''}`,
       advice: fault.what.remedy?.(subject.target.device),
+      isDeviceFault: true,
     })),
 
-  error: ({ subject }) =>
-    (subject.timeline.trackOf(subject.target)?.events ?? []).map(({ atMs, event }) => ({
+  error: (subject) =>
+    (trackOf(subject)?.events ?? []).map(({ atMs, event }) => ({
       ...moment(atMs),
       text: `${event.name}: ${event.meaning}`,
       advice: event.remedy,
+      isDeviceFault: event.isDeviceFault,
     })),
 
-  stall: ({ subject, watch }) =>
-    (isLeaf(subject.target) ? watch.stalls.longest : []).map((stall) => ({
-      ...spanOf(stall),
-      text: STALLS[stall.until],
-    })),
+  stall: (_, uses) => longest(findStalls(uses)),
 
-  throttling: ({ subject, watch }) =>
-    watch.throttlings.longest.map(({ fromMs, toMs, reasons }) => {
-      const lost = speedLostOf({ ...subject, fromMs, toMs });
-      const cost = lost ? ` ${lost.sign}${Math.round(lost.percent)}%` : '';
-      return { fromMs, toMs, text: `throttled${cost} (${describeThrottle([...reasons].sort())})` };
+  throttling: (subject) =>
+    longest(trackOf(subject)?.detector.throttlings ?? []).map(({ fromMs, toMs, reasons }) => {
+      const lost = measureSpeedLost({ ...subject, fromMs, toMs });
+      const clock = lost ? ` to ${lost.busyMhz.toFixed(0)} of ${lost.topMhz.toFixed(0)} MHz` : '';
+      return { fromMs, toMs, text: `throttled${clock} (${describeThrottle([...reasons].sort())})` };
     }),
 
-  'memory-growth': ({ subject }) =>
-    (isLeaf(subject.target) ? growthsIn(subject, [...livesOn(subject), subject]) : []).map(
-      (growth) => {
-        const { device, slice } = subject.target;
-        const { fromBytes, toBytes } = growth;
-        const freeBytes = (valueOf((slice ?? device).memory.totalBytes) ?? NaN) - toBytes;
-        const leftMs = (freeBytes * lengthOf(growth)) / (toBytes - fromBytes);
-        return {
-          ...spanOf(growth),
-          text: `memory kept growing, from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}`,
-          advice:
-            leftMs >= 0 ? `at that rate it would be full ${lengthText(leftMs)} later` : undefined,
-        };
-      },
-    ),
+  'memory-growth': (subject, uses) =>
+    isLeaf(subject.target) ? findGrowths(subject, [...longest(uses), subject]) : [],
 
-  process: ({ subject }) =>
-    livesOn(subject)
-      .flatMap(({ fromMs, toMs, isOlder, isOver, what: { process } }) => {
-        const { user, job, command } = ownerOf(process);
-        const about = [user, command !== null && job !== command && job].filter(Boolean).join(', ');
-        const name = `${shortened(command ?? job ?? '', LONGEST_COMMAND)}${about && ` (${about})`}`;
-        const life = { pid: process.pid, lifeMs: toMs - fromMs };
-        return [
-          ...(isOlder ? [] : [{ ...moment(fromMs), text: `started: ${name}`, ...life }]),
-          ...(isOver ? [{ ...moment(toMs), text: `ended: ${name}`, ...life }] : []),
-        ];
-      })
-      // Where one follows another, the end is told first.
-      .sort((a, b) => a.text.localeCompare(b.text)),
+  process: findProcessEvents,
 
-  presence: ({ subject: { fromMs, toMs, timeline } }) => [
+  presence: ({ fromMs, toMs, timeline }) => [
     ...(fromMs > 0 ? [{ ...moment(fromMs), text: 'first appears in the recording' }] : []),
     ...(toMs < timeline.endMs ? [{ ...moment(toMs), text: 'is gone from the recording' }] : []),
   ],
-} satisfies Record<string, (device: Watched) => Happening[]>;
+} satisfies Record<string, (subject: Subject, uses: GpuUse[]) => Found[]>;
+
+/** A smaller step of the wall clock is not worth telling. */
+const MIN_JUMP_MS = 2000;
 
 const OF_A_HOST = {
-  gap: ({ gaps }) => gaps.longest.map((gap) => ({ ...gap, text: 'a gap: nothing was recorded' })),
+  gap: ({ gaps }) =>
+    longest(gaps.all).map((gap) => ({ ...gap, text: 'a gap: nothing was recorded' })),
   clock: ({ jumps }) =>
-    jumps.map(({ atMs, byMs }) => ({
-      ...moment(atMs),
-      text: `the time jumps ${byMs < 0 ? 'back' : 'ahead'} by ${lengthText(Math.abs(byMs))}`,
-    })),
-} satisfies Record<string, (host: Host) => Happening[]>;
+    jumps
+      .filter(({ byMs }) => Math.abs(byMs) >= MIN_JUMP_MS)
+      .map(({ atMs, byMs }) => ({
+        ...moment(atMs),
+        text: `the time jumps ${byMs < 0 ? 'back' : 'ahead'} by ${formatLength(Math.abs(byMs))}`,
+      })),
+} satisfies Record<string, (host: Timeline) => Found[]>;
 
-function eventsBy<T>(table: Record<string, (of: T) => Happening[]>, of: T): Event[] {
-  return Object.entries(table).flatMap(([kind, find]) =>
-    find(of).map((happening) => ({ kind: kind as Event['kind'], ...happening })),
-  );
+/** Stragglers are looked for in so many parts of a recording, each at least this long. */
+const PARTS = { max: 200, ms: 10_000 };
+
+interface Recorded {
+  hosts: Timeline[];
+  devices: Place[];
+  jobs: JobSummary[];
+  lengthMs: number;
+  offsetOf: (host: Timeline) => number;
 }
 
-export const eventsOfDevice = (device: Watched) => eventsBy(OF_A_DEVICE, device);
-export const eventsOfHost = (host: Host) => eventsBy(OF_A_HOST, host);
-
-/** When each GPU held its job back. `startMs` is where its timeline begins in the run. */
-export function straggling(
-  gpus: readonly { subject: Subject; startMs: number }[],
-  lengthMs: number,
-): Event[][] {
-  const count = clamp(Math.floor(lengthMs / PARTS.ms), 1, PARTS.most);
-  const runs = gpus.map((): (Span & { lags: Lag[] })[] => []);
+/** When each GPU held its job back, by its subject's track. */
+function findStraggling({ jobs, lengthMs, offsetOf }: Recorded) {
+  const count = clamp(Math.floor(lengthMs / PARTS.ms), 1, PARTS.max);
+  const gpus = jobs.flatMap((job) => (job.gpus.length > 2 ? job.gpus : []));
+  const found = new Map<unknown, (Span & { percents: number[] })[]>();
   for (let part = 0; part < count; part++) {
-    const subjects = gpus.map(({ subject, startMs }) => ({
-      ...subject,
-      fromMs: (lengthMs * part) / count - startMs,
-      toMs: (lengthMs * (part + 1)) / count - startMs,
-    }));
-    for (const [subject, lag] of stragglersAmong(subjects)) {
-      const own = runs[subjects.indexOf(subject)] ?? [];
+    const spanOn = (host: Timeline) => {
+      const [fromMs = 0, toMs = 0] = [part, part + 1].map(
+        (n) => (lengthMs * n) / count - offsetOf(host),
+      );
+      return { fromMs: Math.max(0, fromMs), toMs };
+    };
+    const measured = gpus.flatMap(({ timeline, track, uses }) =>
+      uses.flatMap((use) => {
+        const span = intersect(spanOn(timeline), use);
+        return lengthOf(span) > 0
+          ? { timeline, use, usage: measureSpan({ timeline, target: track.lastOk, ...span }) }
+          : [];
+      }),
+    );
+    for (const { timeline, track, straggler } of summarizeJobs(measured).flatMap(
+      (job) => job.gpus,
+    )) {
+      if (!straggler) continue;
+      const [span, own] = [spanOn(timeline), found.get(track) ?? []];
+      found.set(track, own);
       const last = own.at(-1);
       // A pause of the whole job does not end it.
-      if (last && subject.fromMs - last.toMs <= 3.5 * lengthOf(subject))
-        Object.assign(last, { toMs: subject.toMs, lags: [...last.lags, lag] });
-      else own.push({ ...spanOf(subject), lags: [lag] });
+      if (last && span.fromMs - last.toMs <= 3.5 * lengthOf(span)) last.toMs = span.toMs;
+      else own.push({ ...span, percents: [] });
+      own.at(-1)?.percents.push(straggler.slowerPercent);
     }
   }
-  return runs.map((own) =>
-    own.map(({ fromMs, toMs, lags }) => {
-      const middle = lags.toSorted((a, b) => a.percent - b.percent)[lags.length >> 1];
-      const text = `straggled, ${Math.round(middle?.percent ?? 0)}% slower than the median of its job's GPUs`;
-      return { kind: 'straggler', fromMs: Math.max(0, fromMs), toMs, text };
+  return (subject: Subject): Found[] =>
+    (found.get(trackOf(subject)) ?? []).map((span) => ({
+      ...spanOf(span),
+      text: `straggled, ${Math.round(median(span.percents))}% slower than the median of its job's GPUs`,
+    }));
+}
+
+/** By time. */
+export function findEvents(recorded: Recorded): Event[] {
+  const place = (kind: string, all: Found[], host: Timeline, device?: Place) =>
+    all.map((found): Event => ({
+      ...found,
+      ...{ kind: kind as Event['kind'], host, device },
+      offsetMs: recorded.offsetOf(host) + found.fromMs,
+      timeMs: wallTimeFrom(host, found.fromMs),
+    }));
+  const ofDevices = Object.entries({ ...OF_A_DEVICE, straggler: findStraggling(recorded) });
+  const gpus = recorded.jobs.flatMap((job) => job.gpus);
+  return [
+    ...recorded.hosts.flatMap((host) =>
+      Object.entries(OF_A_HOST).flatMap(([kind, find]) => place(kind, find(host), host)),
+    ),
+    ...recorded.devices.flatMap((device) => {
+      const { subject } = device;
+      const own = trackOf(subject);
+      const uses = gpus.flatMap((gpu) => (gpu.track === own ? gpu.uses : []));
+      return ofDevices.flatMap(([kind, find]) =>
+        place(kind, find(subject, uses), subject.timeline, device),
+      );
     }),
-  );
+  ].sort((a, b) => a.offsetMs - b.offsetMs);
+}
+
+const MAX_HOSTS_NAMED = 3;
+
+/** `0–4, 6`. */
+export function listLabels(given: readonly string[]): string {
+  const labels = given.toSorted(compareNaturally);
+  const follows = (n: number) => Number(labels[n]) === Number(labels[n - 1]) + 1;
+  const list = labels.map((label, n) => {
+    if (follows(n)) return follows(n + 1) ? '' : `–${label}`;
+    return n > 0 ? `, ${label}` : label;
+  });
+  return list.join('');
+}
+
+/** `GPU 3`, `GPUs 0–4, 6` or `node1 GPU 0; node2 GPU 0`. */
+export function namePlaces(places: readonly Omit<Place, 'subject'>[]): string {
+  const hosts = groupBy([...new Set(places)], ({ hostLabel }) => hostLabel);
+  if (hosts.length > MAX_HOSTS_NAMED)
+    return `${plural(hosts.flat().length, 'GPU')} on ${hosts.length} hosts`;
+  const name = (own: (typeof hosts)[number]) =>
+    `${own[0].hostLabel} ${own.length > 1 ? 'GPUs' : 'GPU'} ${listLabels(own.map(({ label }) => label))}`;
+  return hosts.map((own) => name(own).trimStart()).join('; ');
 }

@@ -1,9 +1,11 @@
 import { clamp, sumOf } from '../../base/numbers.ts';
 import { quantity } from '../../model/quantities.ts';
 import { HELD } from '../../timeline/states.ts';
-import { lengthOf, type Span } from '../../timeline/timeline.ts';
+import { lengthOf, type Span } from '../../timeline/intervals.ts';
+import { judgeDevice, type JobGpu } from '../jobs.ts';
+import { addUsages, measureUse } from '../usage.ts';
 import { columnsOf, type Subject } from '../subject.ts';
-import { verdictsOf, type Verdict } from '../verdicts.ts';
+import { type Verdict } from '../verdicts.ts';
 
 export interface Phase {
   span: Span;
@@ -20,9 +22,6 @@ const LEAST_DIFFERENCE = 12;
 const LEAST_COLUMNS = 2;
 /** How many times the scatter inside the phases a border must explain, lest a rhythm be cut up. */
 const LEAST_GAIN = 20;
-
-/** Of a phase that is idle for so much of its time, in percent, no more is said. */
-const LULL_FROM = 80;
 
 /** What tells phases apart, and the points that one of its units counts for. */
 const SIGNS = [
@@ -82,8 +81,8 @@ function segmented(segments: Segment[]): Segment[] {
   }
 }
 
-/** The span, cut where the load changes. */
-export function phasesOf(subject: Subject): Phase[] {
+/** The span, cut where the load changes. `gpus` are the parts that jobs had of it. */
+export function findPhases(subject: Subject, gpus: readonly JobGpu[]): Phase[] {
   const count = clamp(Math.round(lengthOf(subject) / COLUMNS.ms), 1, COLUMNS.most);
   const series = SIGNS.map(([measure, points]) =>
     columnsOf(subject, measure, count).map(({ mean }) => mean * points),
@@ -104,8 +103,11 @@ export function phasesOf(subject: Subject): Phase[] {
       fromMs: timeOf(first && first + margin),
       toMs: timeOf(end < count ? end - margin : end),
     };
-    const verdicts = verdictsOf(core);
-    const isLull = verdicts[0]?.kind === 'pausing' && verdicts[0].loss >= LULL_FROM;
-    return { span, subject: core, verdicts: isLull ? verdicts.slice(0, 1) : verdicts };
+    const inPhase = gpus.map((gpu) => ({
+      ...gpu,
+      usage: addUsages(gpu.uses.map((use) => measureUse(subject.timeline, use, subject, core))),
+      straggler: undefined,
+    }));
+    return { span, subject: core, verdicts: judgeDevice(core, inPhase).verdicts };
   });
 }

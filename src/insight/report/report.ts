@@ -1,170 +1,229 @@
-import { meanOf, sumOf } from '../../base/numbers.ts';
-import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
-import { isLeaf, targetLabel } from '../../model/frame.ts';
-import { withCompanions, type Quantity } from '../../model/quantities.ts';
-import { stragglersAmong } from '../stragglers.ts';
-import type { Subject } from '../subject.ts';
-import { verdictsOf, type Verdict } from '../verdicts.ts';
-import { eventsOfDevice, eventsOfHost, straggling, type Event } from './events.ts';
-import { energyOf, figureOf, MAIN_QUANTITIES, recordedMsOf, timeSpentOf } from './figures.ts';
-import type { Figure, TimeSpent } from './figures.ts';
-import type { Account } from './ledger.ts';
-import { phasesOf, type Phase } from './phases.ts';
-import type { Host, Survey } from './survey.ts';
-import type { Watch } from './watch.ts';
-import { naturally, type Named } from './words.ts';
+// Turns a recording's frames, one by one, into all that a report says.
+import { Failure } from '../../base/errors.ts';
+import { clamp, groupBy, sumOf } from '../../base/numbers.ts';
+import { compareNaturally } from '../../base/text.ts';
+import { declaredPrecision, USUAL_PRECISION, type Precision } from '../../model/cards.ts';
+import { MAX_GPUS, targetLabel, targetsOf, type Frame, type Run } from '../../model/frame.ts';
+import {
+  QUANTITIES,
+  quantitiesNamed,
+  withCompanions,
+  type Quantity,
+} from '../../model/quantities.ts';
+import { addHours, type GpuUse, type Hours } from '../../timeline/jobs.ts';
+import { HELD } from '../../timeline/states.ts';
+import { fittingWithRecent } from '../../timeline/tiers.ts';
+import { History, type Timeline } from '../../timeline/timeline.ts';
+import type { Track } from '../../timeline/track.ts';
+import { findJobGpus, judgeDevice, summarizeJobs, type JobSummary } from '../jobs.ts';
+import { measureEnergy, measureFigure, summaryOf, type Figure, type Subject } from '../subject.ts';
+import { addUsages, measureSpan, measureUse, type Usage } from '../usage.ts';
+import type { Verdict } from '../verdicts.ts';
+import { countStalls, findEvents, type Event } from './events.ts';
+import { findPhases, type Phase } from './phases.ts';
 
-export interface DeviceReport extends Named {
-  host: Host;
-  watch: Watch;
+/** What a report shows unless `--metrics` says otherwise. */
+export const MAIN_QUANTITIES = quantitiesNamed([
+  ...['BUSY', 'SM_UTIL_CORRECTED', 'SM_UTIL', 'SM_UTIL_OF_PEAK', 'SM_OCCUPANCY_CORRECTED'],
+  ...['ANY_TENSOR_UTIL_CORRECTED', 'TENSOR_TFLOPS', 'FP32_TFLOPS', 'FP64_TFLOPS'],
+  ...['DRAM_BW_UTIL', 'DRAM_GB_PER_SEC', 'PCIE_RX_PER_SEC', 'PCIE_TX_PER_SEC'],
+  ...['NVLINK_TOTAL_RX_PER_SEC', 'NVLINK_TOTAL_TX_PER_SEC', 'UTILIZATION'],
+  ...['SM_CLOCK', 'SM_CLOCK_EFFECTIVE', 'POWER', 'TEMPERATURE', 'MEMORY_USED'],
+]);
+
+export interface DeviceReport {
+  /** Such as `3` or `0:2.0`. A later GPU or slice that took the place of another is `0 (2)`. */
+  label: string;
+  /** Empty where there is only one host. */
+  hostLabel: string;
+  track: Track;
   /** From when it was first seen to when it was last. */
   subject: Subject;
-  /** Where its host's timeline begins in the run. */
+  /** Where its host's timeline begins in the report. */
   startMs: number;
+  /** The time that has a window, which leaves out gaps. */
   recordedMs: number;
-  verdicts: Verdict[];
-  time: TimeSpent | undefined;
+  /** Of all that time. */
+  whole: Usage | undefined;
   figures: Figure[];
+  /** Of the time that jobs had it after their start-up, which the verdicts are about. */
+  usage: Usage | undefined;
+  verdicts: Verdict[];
+  /** All of them, and a job's idle end too. */
+  stalls: { count: number; totalMs: number };
   phases: Phase[];
-}
-
-/** An event, with its place in the run and by the wall clock. */
-export interface RunEvent extends Event {
-  host: Host;
-  device: DeviceReport | undefined;
-  offsetMs: number;
-  timeMs: number;
 }
 
 export interface Report {
   name: string;
-  hosts: Host[];
+  hosts: Timeline[];
   /** The earliest and latest Unix time. Where the clock jumped, they are not the length apart. */
   startTimeMs: number;
   endTimeMs: number;
   lengthMs: number;
+  /** Where a host's timeline begins in the report. */
+  offsetOf: (host: Timeline) => number;
   precision: Precision;
-  /** Those of `--metrics`, if it was given. */
+  /** Those of `--metrics`, if it was given; and those that are shown. */
   chosen: readonly Quantity[] | undefined;
+  quantities: readonly Quantity[];
+  /** The commands that `gpmtop run` recorded. */
+  runs: Run[];
+  /** By their GPU-hours, the largest first. */
+  jobs: JobSummary[];
+  /** The jobs' time after their start-up, on the GPUs that did any work; or else all the time. */
+  usage: Usage | undefined;
+  users: ({ user: string | null } & Hours)[];
   /** Each GPU, followed by its slices. */
   devices: DeviceReport[];
   /** The whole GPUs alone, which is what totals are made of. */
   gpus: DeviceReport[];
-  events: RunEvent[];
-  byUser: Account[];
-  byJob: Account[];
+  events: Event[];
   /** What the reader had to say, such as of damage. */
   notes: readonly string[];
 }
 
-interface Options {
-  name: string;
+export interface ReportOptions {
   metrics?: readonly Quantity[] | undefined;
   precision?: Precision | undefined;
-  notes?: readonly string[];
 }
 
-/** Of a survey that has had all its frames, and at least one. */
-export function reportOf(survey: Survey, options: Options): Report {
-  const { name, metrics, precision = USUAL_PRECISION, notes = [] } = options;
-  const hosts = [...survey.hosts.values()].sort((a, b) => naturally(a.name, b.name));
-  const firstMs = Math.min(...hosts.map(({ originMs }) => originMs));
-  const startOf = ({ originMs }: Host) => originMs - firstMs;
-  const lengthMs = Math.max(...hosts.map((host) => startOf(host) + host.timeline.endMs));
+/** Buckets for each series: 4000 with up to 32 GPUs and slices, and fewer with more. */
+const bucketsFor = (targets: number) =>
+  clamp(128_000 / 2 ** Math.ceil(Math.log2(targets)), 125, 4000);
 
-  const watched = hosts.flatMap((host) =>
-    labelled([...host.watches.values()]).map(({ watch, label }) => {
-      watch.finish();
-      const subject = { timeline: host.timeline, target: watch.target, ...watch.seen, precision };
-      const hostLabel = hosts.length > 1 ? host.name : '';
-      return { host, watch, label, hostLabel, subject, startMs: startOf(host) };
-    }),
-  );
-  const rivals = watched.filter(({ subject: { target } }) => !target.slice && isLeaf(target));
-  const lags = stragglersAmong(rivals.map(({ subject }) => subject));
-  const quantities = metrics ? withCompanions(metrics) : MAIN_QUANTITIES;
-  const devices = watched.map((device): DeviceReport => {
-    const { subject } = device;
-    // From 0, so that no part of its first bucket is left out.
-    const whole = { ...subject, fromMs: 0 };
-    return {
-      ...device,
-      recordedMs: recordedMsOf(whole),
-      verdicts: verdictsOf(subject, lags.get(subject)),
-      time: timeSpentOf(whole),
-      figures: quantities.flatMap((each) => figureOf(whole, each) ?? []),
-      phases: phasesOf(subject),
+/** Its memory does not grow with the number of frames. */
+export class ReportBuilder {
+  readonly history: History;
+  readonly #options: ReportOptions;
+  readonly #quantities: readonly Quantity[];
+  /** A job is measured as it ends, while its past is still kept finely. */
+  readonly #usages = new WeakMap<GpuUse, Usage | undefined>();
+  #buckets = bucketsFor(1);
+
+  constructor({ metrics, precision }: ReportOptions) {
+    this.#options = { metrics, precision };
+    this.#quantities = metrics ? withCompanions(metrics) : MAIN_QUANTITIES;
+    // Of the very many minor quantities, only those that are chosen are kept.
+    const quantities = QUANTITIES.filter(
+      (each) => !each.isMinor || each.name.endsWith('_BOUND') || this.#quantities.includes(each),
+    );
+    this.history = new History({
+      tiers: fittingWithRecent(0, this.#buckets),
+      quantities,
+      maxGone: Infinity,
+    });
+  }
+
+  add(frame: Frame): void {
+    if (frame.durationMs === 0 || frame.devices.length === 0) return;
+    this.#options.precision ??= declaredPrecision(frame);
+    const known = this.history.hosts.get(frame.host);
+    const fresh = frame.devices.flatMap(targetsOf).filter((target) => !known?.trackOf(target));
+    if (fresh.length > 0) this.#makeRoom(fresh.length);
+    const timeline = this.history.add(frame);
+    for (const use of timeline.jobs.ended) this.#usages.set(use, this.#measure(timeline, use));
+  }
+
+  build(name: string, notes: readonly string[] = []): Report {
+    const { metrics: chosen, precision = USUAL_PRECISION } = this.#options;
+    const hosts = [...this.history.hosts.values()].sort((a, b) => compareNaturally(a.host, b.host));
+    const firstMs = Math.min(...hosts.map((host) => host.wallTimeAt(0)));
+    const offsetOf = (host: Timeline) => host.wallTimeAt(0) - firstMs;
+    const lengthMs = Math.max(...hosts.map((host) => offsetOf(host) + host.endMs));
+
+    const measured = hosts.flatMap((timeline) =>
+      timeline.jobs.all
+        .flatMap(({ uses }) => uses)
+        .map((use) => ({
+          timeline,
+          use,
+          usage: use.isOver ? this.#usages.get(use) : this.#measure(timeline, use),
+        })),
+    );
+    const jobs = summarizeJobs(measured).sort((a, b) => b.hours.held - a.hours.held);
+    const devices = hosts.flatMap((timeline) =>
+      labelTracks(timeline.tracks).map(({ track, label }): DeviceReport => {
+        const subject = { timeline, target: track.lastOk, ...track.seen, precision };
+        // From 0, so that no part of its first bucket is left out.
+        const all = { ...subject, fromMs: 0 };
+        const own = findJobGpus(jobs, subject);
+        const { usage, verdicts } = judgeDevice(subject, own);
+        return {
+          ...{ label, track, subject, usage, verdicts },
+          hostLabel: hosts.length > 1 ? timeline.host : '',
+          startMs: offsetOf(timeline),
+          recordedMs: summaryOf(all, HELD)?.weight ?? 0,
+          whole: measureSpan(all, this.#quantities),
+          figures: this.#quantities.flatMap((each) => measureFigure(all, each) ?? []),
+          stalls: countStalls(own.filter((gpu) => gpu.track === track).flatMap(({ uses }) => uses)),
+          phases: findPhases(subject, own),
+        };
+      }),
+    );
+    const gpus = devices.filter(({ subject }) => !subject.target.slice);
+    const working = jobs
+      .flatMap((job) => job.gpus.map(({ usage }) => usage))
+      .filter((usage) => usage?.busyMs);
+    const report = {
+      ...{ name, hosts, lengthMs, offsetOf, precision, chosen, jobs, devices, notes },
+      startTimeMs: Math.min(...hosts.map(({ extent }) => extent.fromMs)),
+      endTimeMs: Math.max(...hosts.map(({ extent }) => extent.toMs)),
+      quantities: this.#quantities,
+      runs: hosts.flatMap(({ runs }) => [...runs.values()]),
+      users: sumByUser(jobs, hosts),
+      gpus,
+      usage: addUsages(working) ?? addUsages(gpus.map(({ whole }) => whole)),
     };
-  });
+    return { ...report, events: findEvents(report) };
+  }
 
-  const placed = (events: Event[], host: Host, device?: DeviceReport) =>
-    events.map((event) => {
-      const [offsetMs, timeMs] = [startOf(host) + event.fromMs, host.timeFrom(event.fromMs)];
-      return { ...event, host, device, offsetMs, timeMs };
-    });
-  const straggles = straggling(rivals, lengthMs);
-  const events = [
-    ...hosts.flatMap((host) => placed(eventsOfHost(host), host)),
-    ...devices.flatMap((device) => {
-      const own = straggles[rivals.findIndex(({ watch }) => watch === device.watch)] ?? [];
-      return placed([...eventsOfDevice(device), ...own], device.host, device);
-    }),
-  ].sort((a, b) => a.offsetMs - b.offsetMs);
+  #measure(timeline: Timeline, use: GpuUse): Usage | undefined {
+    const quantities = [...MAIN_QUANTITIES, ...this.#quantities];
+    return measureUse(timeline, use, { precision: this.#options.precision, quantities });
+  }
 
-  const { byUser, byJob } = survey.ledger;
-  return {
-    ...{ name, hosts, lengthMs, precision, chosen: metrics },
-    startTimeMs: Math.min(...hosts.map(({ extent }) => extent.fromMs)),
-    endTimeMs: Math.max(...hosts.map(({ extent }) => extent.toMs)),
-    gpus: devices.filter(({ subject }) => !subject.target.slice),
-    ...{ devices, events, byUser, byJob, notes },
-  };
+  /** The more GPUs there are, the more coarsely each is kept, so that memory stays within bounds. */
+  #makeRoom(more: number): void {
+    const targets = more + sumOf([...this.history.hosts.values()], ({ tracks }) => tracks.length);
+    if (targets > MAX_GPUS)
+      throw new Failure(
+        `a report takes at most ${MAX_GPUS} GPUs and slices; choose some with --gpu, --from or --to`,
+      );
+    const buckets = bucketsFor(targets);
+    if (buckets >= this.#buckets) return;
+    this.#buckets = buckets;
+    this.history.retier((lengthMs) => fittingWithRecent(lengthMs, buckets));
+  }
 }
 
-/** In order. A later GPU or slice that took the place of another is `0 (2)`. */
-function labelled(watches: Watch[]): { watch: Watch; label: string }[] {
-  const counts = new Map<string, number>();
-  return watches
-    .map((watch) => ({ watch, label: targetLabel(watch.target.device.index, watch.target.slice) }))
-    .sort((a, b) => naturally(a.label, b.label))
-    .map(({ watch, label }) => {
-      const count = (counts.get(label) ?? 0) + 1;
-      counts.set(label, count);
-      return { watch, label: count > 1 ? `${label} (${count})` : label };
-    });
-}
-
-/** Over the GPUs that have the figure, each for as long as it was recorded. */
-export function meanOfGpus(
-  gpus: readonly DeviceReport[],
-  read: (gpu: DeviceReport) => number | undefined,
-): number | undefined {
-  const known = gpus.filter((gpu) => read(gpu) !== undefined);
-  const mean = meanOf(
-    known,
-    (gpu) => read(gpu) ?? NaN,
-    ({ recordedMs }) => recordedMs,
+function labelTracks(tracks: Track[]): { track: Track; label: string }[] {
+  const byPlace = groupBy(
+    tracks.toSorted((a, b) => a.seen.fromMs - b.seen.fromMs),
+    ({ lastOk: { device, slice } }) => targetLabel(device.index, slice),
   );
-  return Number.isNaN(mean) ? undefined : mean;
+  return byPlace
+    .flatMap((own) =>
+      own.map((track, n) => {
+        const label = targetLabel(track.lastOk.device.index, track.lastOk.slice);
+        return { track, label, shown: n > 0 ? `${label} (${n + 1})` : label };
+      }),
+    )
+    .sort((a, b) => compareNaturally(a.label, b.label))
+    .map(({ track, shown }) => ({ track, label: shown }));
 }
 
-export function timeOfGpus(gpus: readonly DeviceReport[]): TimeSpent | undefined {
-  const [working, throttled = 0, idle = 0] = (['working', 'throttled', 'idle'] as const).map(
-    (part) => meanOfGpus(gpus, ({ time }) => time?.[part]),
+function sumByUser(jobs: readonly JobSummary[], hosts: readonly Timeline[]): Report['users'] {
+  const forgotten = hosts.flatMap((host) =>
+    [...host.jobs.forgotten].map(([user, hours]) => ({ user, hours })),
   );
-  if (working === undefined) return undefined;
-  const sign = gpus.find(({ time }) => time?.sign)?.time?.sign ?? '';
-  return {
-    working,
-    throttled,
-    idle,
-    sign,
-    isUpperBound: gpus.some(({ time }) => time?.isUpperBound),
-  };
+  return groupBy([...jobs, ...forgotten], ({ user }) => user)
+    .map((own) => ({ user: own[0].user, ...addHours(own.map(({ hours }) => hours)) }))
+    .sort((a, b) => b.held - a.held);
 }
 
-export function energyOfGpus(gpus: readonly DeviceReport[]) {
-  const known = gpus.flatMap(({ subject }) => energyOf({ ...subject, fromMs: 0 }) ?? []);
+export function totalEnergy(gpus: readonly DeviceReport[]) {
+  const known = gpus.flatMap(({ subject }) => measureEnergy({ ...subject, fromMs: 0 }) ?? []);
   if (known.length === 0) return undefined;
   const isEstimate = known.length < gpus.length || known.some((each) => each.isEstimate);
   return { kilowattHours: sumOf(known, ({ joules }) => joules) / 3.6e6, isEstimate };

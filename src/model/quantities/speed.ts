@@ -1,5 +1,6 @@
 import { meanOf } from '../../base/numbers.ts';
-import { measuredParts, type Device, type Target } from '../frame.ts';
+import type { Device, Gpm, Target } from '../frame.ts';
+import { combineSlices, measuredParts } from '../slices.ts';
 import { ofPeakOf } from '../of-peak.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../reading.ts';
 import { fromGpm, shapedBy } from './gpm.ts';
@@ -7,6 +8,9 @@ import { BY_COUNTED_TIME, BY_WINDOW, gpmOf, type Quantity } from './quantity.ts'
 
 /** The share of its speed, in percent, that a GPU must lose to count as throttled. */
 export const THROTTLED_FROM = 5;
+
+/** A GPU that is busy for less of the time than this, in percent, is idle. */
+export const IDLE_BELOW = 2;
 
 /** A sliced GPU is as busy as its slices, by their SMs. */
 function busyPercent(target: Target): Reading | undefined {
@@ -17,18 +21,14 @@ function busyPercent(target: Target): Reading | undefined {
   if (slice) return slice.utilizationPercent ?? mapReading(slice.gpm, () => 'failed' as const);
 
   const slices = measuredParts(target).filter(({ slice }) => slice);
-  const mean = meanOf(
-    slices,
-    (part) => valueOf(busyPercent(part)) ?? NaN,
-    ({ slice }) => valueOf(slice?.smCount) || 1,
-  );
+  const mean = combineSlices(slices, (part) => valueOf(busyPercent(part)));
   return Number.isNaN(mean) ? target.device.utilizationPercent : mean;
 }
 
 /** How much of a window the SMs worked, and their clock while they did. */
 function workOf(target: Target): { percent: number; mhz: number } {
   const { clockPoints, smClockMhz, maxSmClockMhz, utilizationPercent } = target.device;
-  const parts = measuredParts(target).flatMap((part) => valueOf(gpmOf(part)) ?? []);
+  const parts = measuredParts(target).filter((part) => isKnown(gpmOf(part)));
   if (parts.length === 0) {
     const mhz = meanOf(
       clockPoints,
@@ -38,12 +38,8 @@ function workOf(target: Target): { percent: number; mhz: number } {
     const percent = target.slice ? undefined : valueOf(utilizationPercent);
     return { percent: percent ?? 0, mhz: mhz || (valueOf(smClockMhz) ?? NaN) };
   }
-  const mean = (read: (gpm: (typeof parts)[number]) => Reading | undefined) =>
-    meanOf(
-      parts,
-      (gpm) => valueOf(read(gpm)) ?? NaN,
-      () => 1,
-    );
+  const mean = (read: (gpm: Gpm) => Reading | undefined) =>
+    combineSlices(parts, (part) => valueOf(fromGpm(read)(part)));
   const percent = mean((gpm) => gpm.corrected.SM_UTIL);
   const kept = mean((gpm) => gpm.ofPeakPercent) / percent;
   return { percent: percent || 0, mhz: kept * (valueOf(maxSmClockMhz) ?? NaN) };

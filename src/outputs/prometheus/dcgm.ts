@@ -1,8 +1,8 @@
-import { meanOf } from '../../base/numbers.ts';
 import { MIB } from '../../base/units.ts';
 import type { Device, Frame, Memory, Slice } from '../../model/frame.ts';
 import { quantity } from '../../model/quantities.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../../model/reading.ts';
+import { combineSlices } from '../../model/slices.ts';
 import { asLabels, type Family } from './family.ts';
 
 /** A whole GPU, or a GPU instance with its compute instances. */
@@ -55,12 +55,9 @@ function reservedBytes({ totalBytes: total, usedBytes: used, freeBytes: free }: 
 const profiled = (name: string): Read => {
   const { read, unit } = quantity(name);
   return ({ device, slices }) => {
-    const mean = meanOf(
-      slices.filter((slice) => isKnown(read({ device, slice }))),
-      (slice) => valueOf(read({ device, slice })) ?? NaN,
-      ({ smCount }) => valueOf(smCount) || 1,
-    );
-    const value = slices.length > 0 ? mean : (valueOf(read({ device })) ?? NaN);
+    const parts = slices.length > 0 ? slices.map((slice) => ({ device, slice })) : [{ device }];
+    const known = parts.filter((part) => isKnown(read(part)));
+    const value = combineSlices(known, (part) => valueOf(read(part)));
     return unit === '%' ? value / 100 : Math.round(value * MIB);
   };
 };

@@ -1,5 +1,16 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Frame } from '../../model/frame.ts';
+import {
+  findJobGpus,
+  judgeDevice,
+  measureNow,
+  NOW_MS,
+  summarizeJobs,
+  type JobSummary,
+} from '../../insight/jobs.ts';
+import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
+import type { Frame, Target } from '../../model/frame.ts';
+import { LAST_SECONDS } from '../../timeline/tiers.ts';
+import { Timeline } from '../../timeline/timeline.ts';
 import type { SourceEvent } from '../../sources/source.ts';
 import { EventTally } from './event-tally.ts';
 import { familiesFor, type Choices } from './families.ts';
@@ -35,7 +46,12 @@ export class Exporter {
   /** The length of all windows so far. It stands still while the driver is down. */
   #measuredMs = 0;
   /** The last window. Only its counters are made at once, and the rest if a scrape comes. */
-  #present: { frame: Frame; counted: Map<Family, Series[]> } | undefined;
+  #present: { frame: Frame; counted: Map<Family, Series[]>; jobs?: JobSummary[] } | undefined;
+  readonly #timeline = new Timeline({
+    tiers: LAST_SECONDS,
+    quantities: KEPT_FOR_VERDICTS,
+    maxGone: 0,
+  });
   readonly #families: Family[];
   readonly #tally = new EventTally();
 
@@ -54,6 +70,7 @@ export class Exporter {
       devices: event.frame.devices.map((gpu) => this.#tally.take(gpu)),
     };
     this.#measuredMs += frame.durationMs;
+    this.#timeline.add(frame);
     const counted = this.#families
       .filter(({ kind }) => kind === 'rate' || kind === 'total')
       .map((family) => [family, this.#count(family, frame, nowMs)] as const);
@@ -89,9 +106,19 @@ export class Exporter {
     return registry.metrics();
   }
 
+  /** As the screen would, and only for a scrape. */
+  readonly #judge = (target: Target) => {
+    const [timeline, present] = [this.#timeline, this.#present];
+    const subject = { timeline, target, fromMs: timeline.endMs - NOW_MS, toMs: timeline.endMs };
+    const jobs =
+      present &&
+      (present.jobs ??= summarizeJobs(measureNow({ timeline, atMs: timeline.endMs }, {})));
+    return judgeDevice(subject, findJobGpus(jobs ?? [], subject)).verdicts;
+  };
+
   #samplesOf({ read }: Family, frame: Frame): [Labels, number][] {
     return frame.devices
-      .flatMap((device) => read(device, { frame, tally: this.#tally }))
+      .flatMap((device) => read(device, { frame, tally: this.#tally, judge: this.#judge }))
       .filter((sample): sample is [Labels, number] => Number.isFinite(sample[1]));
   }
 

@@ -10,9 +10,10 @@ import { SENSORS } from '../../model/quantities/sensors.ts';
 import { LEAST_WORK_PERCENT } from '../../model/quantities/speed.ts';
 import { isKnown, valueOf, type Reading } from '../../model/reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from '../../model/throttle.ts';
-import { isHeld } from '../../timeline/states.ts';
+import { isHeld } from '../../model/job.ts';
+import { VERDICT_KINDS } from '../../insight/verdicts.ts';
 import { DCGM_FAMILIES } from './dcgm.ts';
-import { labelsOf, type Family, type Labels } from './family.ts';
+import { labelsOf, type Family, type Labels, type Sample } from './family.ts';
 import { OWNERS } from './owners.ts';
 import { XID_FAMILIES } from './xids.ts';
 
@@ -190,6 +191,22 @@ const GAUGES: Row[] = [
       targetsOf(device)
         .filter(isLeaf)
         .map((part) => [labelsOf(part), held(part)]),
+  ],
+  [
+    'verdict',
+    '1 while this verdict holds for the last 10 s of the slice, or of the GPU if it has none.',
+    (device, { judge }) =>
+      targetsOf(device)
+        .filter(isLeaf)
+        .flatMap((part) => {
+          const kinds = device.status === 'ok' ? judge(part).map(({ kind }) => kind) : [];
+          return kinds.length > 0
+            ? VERDICT_KINDS.map((kind): Sample => [
+                labelsOf(part, { kind }),
+                Number(kinds.includes(kind)),
+              ])
+            : [];
+        }),
   ],
   [
     'device_healthy',

@@ -1,5 +1,6 @@
 import { joined } from '../../base/joined.ts';
 import { printable } from '../../base/text.ts';
+import type { Verdict } from '../../insight/verdicts.ts';
 import type { Device, Frame, Target } from '../../model/frame.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { EventTally } from './event-tally.ts';
@@ -16,7 +17,10 @@ export interface Family {
    * total the driver's own sum; both become counters that start at 0 and rise smoothly.
    */
   kind: 'gauge' | 'count' | 'rate' | 'total';
-  read: (device: Device, around: { frame: Frame; tally: EventTally }) => Sample[];
+  read: (
+    device: Device,
+    around: { frame: Frame; tally: EventTally; judge: (target: Target) => Verdict[] },
+  ) => Sample[];
 }
 
 type LabelValues = Record<string, string | number | null | undefined>;

@@ -1,5 +1,6 @@
 import { isSameSlice, processesOn } from '../../model/frame.ts';
-import { isKnown, valueOf } from '../../model/reading.ts';
+import { userName } from '../../model/job.ts';
+import { isKnown } from '../../model/reading.ts';
 import { labelsOf, type Family, type Labels } from './family.ts';
 
 export const OWNERS: Family = {
@@ -14,7 +15,7 @@ export const OWNERS: Family = {
       const labels = labelsOf(
         { device, slice },
         {
-          user: process.user ?? valueOf(process.uid),
+          user: userName(process),
           slurm_job: process.slurmJob,
           pod: process.podId,
           container: process.containerId,

@@ -1,19 +1,19 @@
 import { meanOf } from '../../base/numbers.ts';
-import { mainPipeIn, workersOf } from '../../insight/report/compare.ts';
+import { mainPipeIn, findWorkers } from '../../insight/report/compare.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { namesOf } from '../../insight/report/words.ts';
+import { namePlaces } from '../../insight/report/events.ts';
 import { columnsOf, isUpperBound, summaryOf } from '../../insight/subject.ts';
-import { TENSOR_TFLOPS } from '../../insight/work-rate.ts';
 import {
   quantitiesNamed,
   quantity,
+  TENSOR_TFLOPS,
   withCompanions,
   type Quantity,
 } from '../../model/quantities.ts';
 import { BY_CYCLES } from '../../model/quantities/quantity.ts';
 import { TICK_MS, type Summary } from '../../timeline/series.ts';
 import { ticksToFit } from '../../timeline/tiers.ts';
-import { lengthOf } from '../../timeline/timeline.ts';
+import { lengthOf } from '../../timeline/intervals.ts';
 import type { Chart, Line, PageData, Values } from './page/data.ts';
 import { timeZone } from './preface.ts';
 import { unitText } from './tables.ts';
@@ -92,11 +92,11 @@ function chartOf(of: Quantity, devices: DeviceReport[], lines: Line[]): Chart[] 
 
 /** A line for each GPU and slice. One alone also shows its least and most, and its raw activity. */
 export function reportCharts(report: Report): PageData {
-  const { devices, hosts, events } = report;
+  const { devices, events } = report;
   const grid = gridFor(report.lengthMs, devices.length);
   const charts = quantitiesFor([report]).flatMap((of) => {
     const lines = devices.map((device, n) => ({
-      label: namesOf([device]),
+      label: namePlaces([device]),
       color: n,
       ...valuesIn(device, of, grid, devices.length === 1),
     }));
@@ -105,7 +105,7 @@ export function reportCharts(report: Report): PageData {
     const raw = { label: 'raw', color: 1, ...valuesIn(only, RAW, grid, false) };
     return chartOf({ ...of, label: RAW.label }, devices, [raw, { ...line, label: 'corrected' }]);
   });
-  const isSteady = hosts.every(({ jumps }) => jumps.length === 0);
+  const isSteady = events.every(({ kind }) => kind !== 'clock');
   const shades = events
     .filter(({ kind }) => kind === 'stall')
     .map((event) => ({
@@ -121,7 +121,7 @@ export function comparisonCharts(runs: readonly Report[]): PageData {
   const grid = gridFor(Math.max(...runs.map(({ lengthMs }) => lengthMs)), runs.length);
   const charts = quantitiesFor(runs).flatMap((of) => {
     const lines = runs.map((run, n): Line => {
-      const all = workersOf(run).map((gpu) => columnsIn(gpu, of, grid));
+      const all = findWorkers(run).map((gpu) => columnsIn(gpu, of, grid));
       const means = Array.from({ length: grid.columns }, (_, column) => {
         const known = all.flatMap((columns) => (columns[column]?.weight ? columns[column] : []));
         return meanOf(
@@ -132,7 +132,7 @@ export function comparisonCharts(runs: readonly Report[]): PageData {
       });
       return { label: n ? 'B' : 'A', color: n, mean: valuesOf(means) };
     });
-    return chartOf(of, runs.flatMap(workersOf), lines);
+    return chartOf(of, runs.flatMap(findWorkers), lines);
   });
   return { ...grid, clock: null, charts, shades: [] };
 }

@@ -3,38 +3,48 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { clamp } from '../../base/numbers.ts';
 import { printableJson } from '../../base/text.ts';
+import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison, Difference } from '../../insight/report/compare.ts';
-import type { TimeSpent } from '../../insight/report/figures.ts';
-import { findingsOf, type Finding } from '../../insight/report/findings.ts';
+import { namePlaces } from '../../insight/report/events.ts';
+import {
+  explainVerdicts,
+  findingsOf,
+  isFault,
+  type Finding,
+} from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { namesOf } from '../../insight/report/words.ts';
-import { verdictLine } from '../../insight/verdicts.ts';
+import { splitTime, type Usage } from '../../insight/usage.ts';
+import { verdictCell } from '../../insight/verdict-text.ts';
 import { installedFile } from '../../installed.ts';
-import { lengthOf } from '../../timeline/timeline.ts';
+import { lengthOf } from '../../timeline/intervals.ts';
 import { comparisonCharts, reportCharts } from './charts.ts';
-import { eventsTable, occasionsOf } from './event-list.ts';
 import { Markup, markup } from './markup.ts';
 import type { PageData } from './page/data.ts';
-import { factsOf, legendFor, totalsOf } from './preface.ts';
-import { nameOf, rowsOf } from './rows.ts';
+import { factsOf, legendFor, nameDenominator, totalsOf } from './preface.ts';
+import { deviceRows, nameOf } from './rows.ts';
 import * as tables from './tables.ts';
 
-const MOST = { eventsOfAKind: 12, jobs: 30 };
+const MOST = { eventsOfAKind: 12, jobs: 50, users: 30 };
 const PARTS_OF_TIME = ['working', 'throttled', 'idle'] as const;
 /** A bar of change is full at this many times as much, or as little. */
 const FULL_RATIO = 8;
 
-/** `extra` gives a row a last cell that is drawn, or a stretch of the run to zoom to. */
-type Extra = (row: number) => { drawn?: Markup; fromMs?: number; lengthMs?: number };
+/** `extra` gives a row a last cell that is drawn, a span to zoom to, or the id of an element to show. */
+type Extra = (row: number) => {
+  drawn?: Markup;
+  fromMs?: number;
+  lengthMs?: number;
+  shows?: string;
+};
 
 function table({ headers, rows, note }: tables.Table, extra: Extra = () => ({})): Markup | false {
   const kinds = headers.map((header) => (header.startsWith('>') ? 'number' : 'words'));
   const body = rows.map((cells, n) => {
-    const { drawn, fromMs, lengthMs = 0 } = extra(n);
+    const { drawn, fromMs, lengthMs = 0, shows } = extra(n);
     const zoom =
       fromMs !== undefined &&
       markup` tabindex="0" data-from="${fromMs / 1000}" data-length="${lengthMs / 1000}"`;
-    return markup`<tr${zoom}>${cells.map((cell, at) => markup`<td class="${kinds[at]}">${cell}</td>`)}${drawn && markup`<td class="drawn">${drawn}</td>`}</tr>\n`;
+    return markup`<tr${zoom}${shows && markup` data-shows="${shows}"`}>${cells.map((cell, at) => markup`<td class="${kinds[at]}">${cell}</td>`)}${drawn && markup`<td class="drawn">${drawn}</td>`}</tr>\n`;
   });
   const head = headers.map(
     (header, at) => markup`<th class="${kinds[at]}">${header.replace(/^>/, '')}</th>`,
@@ -55,12 +65,14 @@ const findingList = (findings: readonly Finding[]) =>
       markup`<li class="${level}"><span class="level">${level}</span><div><strong>${text}</strong>${advice && markup`<p>${advice}</p>`}</div></li>`,
   )}</ul>`;
 
-const timeBar = (time: TimeSpent | undefined) =>
+const timeBar = (usage: Usage | undefined) =>
   markup`<div class="bar">${PARTS_OF_TIME.map(
     (part) =>
-      time &&
-      markup`<i class="${part}" title="${part}" style="width:${time[part].toFixed(1)}%"></i>`,
+      usage &&
+      markup`<i class="${part}" title="${part}" style="width:${splitTime(usage)[part].toFixed(1)}%"></i>`,
   )}</div>`;
+
+const TIME_KEY = markup`<p class="aside key">${PARTS_OF_TIME.map((part) => markup`<i class="${part}"></i>${part}`)}</p>`;
 
 /** On a scale of ratios, so that half as much and twice as much look alike. */
 function changeBar(row: Difference | undefined): Markup {
@@ -71,32 +83,51 @@ function changeBar(row: Difference | undefined): Markup {
 }
 
 const totalTiles = (report: Report) =>
-  markup`<dl class="totals">${totalsOf(report).map(
-    ({ value, label }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`,
-  )}</dl>`;
+  markup`<p class="aside denominator">${nameDenominator(report)}</p><dl class="totals">${totalsOf(
+    report,
+  ).map(({ value, label }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 
 const chartArea = (hint: string) =>
   markup`<div class="controls"><p class="aside">Drag across a chart to zoom them all. ${hint}</p><button id="whole" disabled>Show all</button></div><div id="charts"><noscript>The charts need JavaScript.</noscript></div>`;
 
 function deviceDetails(report: Report, device: DeviceReport, canZoom: boolean): Markup {
   const { subject, phases, startMs } = device;
-  const rows = rowsOf(subject, device).map(
-    ([label, text]) => text && markup`<dt>${label}</dt><dd>${text}</dd>`,
+  const rows = deviceRows(subject, device.usage).map(
+    ([label, text]) =>
+      text &&
+      (label
+        ? markup`<dt>${label}</dt><dd>${text}</dd>`
+        : markup`<dt class="heading">${text}</dt>`),
   );
   const zoom: Extra = (n) => {
     const span = phases[n]?.span;
     return span && canZoom ? { fromMs: startMs + span.fromMs, lengthMs: lengthOf(span) } : {};
   };
-  return markup`<details${canZoom && report.devices.length === 1 && ' open'}><summary><b>${namesOf([device])}</b> ${nameOf(subject.target)}<span class="aside">${verdictLine(device.verdicts)}</span></summary>
+  return markup`<details${canZoom && report.devices.length === 1 && ' open'}><summary><b>${namePlaces([device])}</b> ${nameOf(subject.target)}<span class="aside">${verdictCell(device.verdicts)}</span></summary>
 <h3>Phases</h3>${table(tables.phasesTable(report, device), zoom)}
-<div class="pair"><div><h3>In short</h3><dl class="rows">${rows}</dl></div><div><h3>Quantities</h3>${table(tables.figuresTable(device))}</div></div></details>\n`;
+<div class="pair"><div><h3>In short</h3><dl class="rows">${rows}</dl></div><div><h3>Metrics</h3>${table(tables.figuresTable(device))}</div></div></details>\n`;
 }
 
 function overview(report: Report): Markup {
-  const bar: Extra = (n) => ({ drawn: timeBar(report.devices[n]?.time) });
-  const key = PARTS_OF_TIME.map((part) => markup`<i class="${part}"></i>${part}`);
-  return markup`${table(tables.overviewTable(report), bar)}<p class="aside key">${key}</p>`;
+  const bar: Extra = (n) => ({ drawn: timeBar(report.devices[n]?.usage) });
+  return markup`${table(tables.overviewTable(report), bar)}${TIME_KEY}`;
 }
+
+/** A click on a job zooms the charts to it, and shows its verdicts above them. */
+function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
+  const rows = table(tables.jobsTable(jobs, report), (n) => {
+    const spans = (jobs[n]?.gpus ?? []).flatMap(({ timeline, uses }) =>
+      uses.map(({ fromMs, toMs }) => [fromMs, toMs].map((ms) => ms + report.offsetOf(timeline))),
+    );
+    const [fromMs, toMs] = [Math.min(...spans.flat()), Math.max(...spans.flat())];
+    return { fromMs, lengthMs: toMs - fromMs, shows: `job-${n}`, drawn: timeBar(jobs[n]?.usage) };
+  });
+  const hint = "Figures are of a job's time after start-up, for one GPU. Click a job to see it.";
+  return rows && markup`<div class="jobs">${rows}</div>${TIME_KEY}<p class="aside">${hint}</p>`;
+}
+
+const jobCard = ({ command, label, user, verdicts }: JobSummary, n: number) =>
+  markup`<div class="job" id="job-${n}" hidden><h3>${command ?? 'A job that cannot be seen'} <span class="aside">${[label, user].filter(Boolean).join(', ')}</span></h3>${findingList(explainVerdicts(verdicts))}</div>`;
 
 /** The page may run its own script and no other, and may fetch nothing. */
 function page(title: string, body: Markup, data: PageData, report: Report): string {
@@ -111,7 +142,7 @@ function page(title: string, body: Markup, data: PageData, report: Report): stri
 <title>${title} · gpmtop</title>
 <style>${new Markup(style)}</style></head>
 <body><main>${body}
-<footer>${legendFor(body.source, report).map((line) => markup`<p>${line}</p>`)}
+<footer>${legendFor(body.source, report.precision).map((line) => markup`<p>${line}</p>`)}
 <details><summary>Made by gpmtop. The charts are drawn by uPlot</summary><pre>${notices?.split('\n').map((line) => markup`${line}\n`)}</pre></details></footer></main>
 <script id="data" type="application/json">${new Markup(printableJson(data).replaceAll('<', '\\u003c'))}</script>
 <script>${new Markup(script)}</script></body></html>
@@ -121,21 +152,24 @@ function page(title: string, body: Markup, data: PageData, report: Report): stri
 const factList = (report: Report) => factsOf(report).map((fact) => markup`<p>${fact}</p>`);
 
 export function reportHtml(report: Report): string {
-  const occasions = occasionsOf(report, MOST.eventsOfAKind);
-  const events = table(eventsTable(report, occasions), (n) => {
-    const event = occasions.shown[n]?.[0];
+  const groups = tables.groupEvents(report, MOST.eventsOfAKind);
+  const events = table(tables.eventsTable(report, groups), (n) => {
+    const event = groups.shown[n]?.[0];
     return event ? { fromMs: event.offsetMs, lengthMs: lengthOf(event) } : {};
   });
+  const [findings, jobs] = [findingsOf(report), tables.rankJobs(report.jobs, MOST.jobs)];
   const data = reportCharts(report);
-  const hint = `Click an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded.' : ''}`;
+  const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded.' : ''}`;
   const body = markup`<header><p class="kicker">GPU report</p><h1>${basename(report.name)}</h1>${factList(report)}</header>
-${totalTiles(report)}
 ${[
-  section('Findings', findingList(findingsOf(report))),
-  section('Where the time went', overview(report)),
-  section('Over time', chartArea(hint)),
+  section('Faults', findingList(findings.filter(isFault))),
+  section(jobs.length > 1 ? 'Jobs, the worst first' : 'Jobs', jobList(report, jobs)),
+  section('Findings', findingList(findings.filter((finding) => !isFault(finding)))),
+  totalTiles(report),
+  section('GPUs, after start-up', report.devices.length > 1 && overview(report)),
+  section('Over time', markup`${jobs.map(jobCard)}${chartArea(hint)}`),
   section('Events', events && markup`<div class="events">${events}</div>`),
-  section('GPU-hours', table(tables.accountsTable(report, MOST.jobs))),
+  section('GPU-hours', table(tables.hoursTable(report, MOST.users))),
   section(
     'In detail',
     markup`${report.devices.map((device) => deviceDetails(report, device, true))}`,

@@ -1,29 +1,47 @@
 // What a report says of the run as a whole.
+import { groupBy, sumOf } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
-import { localTime } from '../../base/units.ts';
-import { mainPipeIn, meanOfWorkers, workersOf } from '../../insight/report/compare.ts';
-import { energyOfGpus, timeOfGpus, type Report } from '../../insight/report/report.ts';
-import { amountText, groupsOf, lengthText } from '../../insight/report/words.ts';
-import { pipeText } from '../../insight/work-rate.ts';
-import { timeShares } from './rows.ts';
+import { formatLength, formatNumber, localTime } from '../../base/units.ts';
+import { findWorkers, mainPipeIn, meanWhileWorking } from '../../insight/report/compare.ts';
+import { totalEnergy, type Report } from '../../insight/report/report.ts';
+import { addUsages, splitTime } from '../../insight/usage.ts';
+import type { Precision } from '../../model/cards.ts';
+import type { Run } from '../../model/frame.ts';
+import { describePipe } from '../../model/quantities.ts';
+import { time, timeShares } from './rows.ts';
 
 const MOST_HOSTS_NAMED = 4;
 
 export const timeZone = () => new Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC';
 
-/** Which GPUs, where, and when. */
-export function factsOf({ gpus, hosts, startTimeMs, endTimeMs, lengthMs }: Report): string[] {
+/** The command, how long it took and how it ended. */
+export function describeRun({ command, startTimeMs, exit }: Run): string {
+  if (!exit) return `${command}: its end was not recorded`;
+  const ending = exit.signal ? `ended by ${exit.signal}` : `exit status ${exit.status}`;
+  return `${command}: ${time(exit.timeMs - startTimeMs)} wall time, ${ending}`;
+}
+
+const MAX_RUNS_NAMED = 4;
+
+function describeSettings({ settings }: Run): string {
+  const words = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+  return `Settings: ${words.join(' ')}`;
+}
+
+/** Which GPUs, where, and when; and what was run. */
+export function factsOf({ gpus, hosts, startTimeMs, endTimeMs, lengthMs, runs }: Report): string[] {
   const names = gpus.map(({ subject }) => subject.target.device.name ?? 'unknown');
-  const cards = groupsOf(names, String).map((alike) => `${alike.length} × ${alike[0]}`);
+  const cards = groupBy(names, String).map((alike) => `${alike.length} × ${alike[0]}`);
   const where =
     hosts.length > MOST_HOSTS_NAMED
       ? `${hosts.length} hosts`
-      : hosts.map(({ name }) => name).join(', ');
+      : hosts.map(({ host }) => host).join(', ');
   const [from, to] = [localTime(startTimeMs), localTime(endTimeMs)];
   const end = to.startsWith(from.slice(0, 10)) ? to.slice(11) : to;
   return [
     `${cards.join(', ')} on ${where}`,
-    `${from} to ${end} (${timeZone()}), ${lengthText(lengthMs)}`,
+    `${from} to ${end} (${timeZone()}), ${formatLength(lengthMs)}`,
+    ...runs.slice(0, MAX_RUNS_NAMED).flatMap((run) => [describeRun(run), describeSettings(run)]),
   ];
 }
 
@@ -32,35 +50,44 @@ export interface Total {
   label: string;
 }
 
-/** The run in a few figures. */
+/** What every share of time in a report is of. */
+export function nameDenominator({ jobs, gpus }: Report): string {
+  const totalMs = sumOf(jobs, ({ usage }) => usage?.totalMs ?? 0);
+  if (totalMs === 0) return 'No job was seen';
+  return `${jobs.length > 1 ? `The ${jobs.length} jobs'` : "The job's"} ${formatLength(totalMs)}${gpus.length > 1 ? ' of GPU time' : ''} after start-up`;
+}
+
+/** The jobs' time after start-up in a few figures, and the energy of the whole. */
 export function totalsOf(report: Report): Total[] {
-  const [time, energy, pipe] = [
-    timeOfGpus(report.gpus),
-    energyOfGpus(report.gpus),
-    mainPipeIn([report]),
-  ];
-  const rate = pipe && meanOfWorkers(report, pipe);
-  const workers = workersOf(report).length;
+  const usage = addUsages(report.jobs.map((job) => job.usage));
+  const [energy, pipe] = [totalEnergy(report.gpus), mainPipeIn([report])];
+  const rate = usage && pipe && meanWhileWorking(report, pipe);
+  const workers = findWorkers(report).length;
   const each =
     report.gpus.length > 1 ? ` ${workers > 1 ? 'on each of' : 'on'} ${plural(workers, 'GPU')}` : '';
   const labels = ['working', 'lost to throttling', 'idle'];
   return [
-    ...(time ? timeShares(time) : []).map((value, n) => ({ value, label: labels[n] ?? '' })),
+    ...(usage ? timeShares(splitTime(usage)) : []).map((value, n) => ({
+      value,
+      label: labels[n] ?? '',
+    })),
     rate && {
-      value: rate.sign + amountText(rate.value),
-      label: `TFLOP/s${each} (${pipeText(pipe, report.precision)})`,
+      value: rate.sign + formatNumber(rate.value),
+      label: `TFLOP/s${each} (${describePipe(pipe, report.precision)})`,
     },
     energy && {
-      value: (energy.isEstimate ? '~' : '') + amountText(energy.kilowattHours),
-      label: 'kWh',
+      value:
+        (energy.isEstimate ? '~' : '') +
+        formatNumber(energy.kilowattHours * (energy.kilowattHours < 1 ? 1000 : 1)),
+      label: `${energy.kilowattHours < 1 ? 'Wh' : 'kWh'} in the whole recording`,
     },
   ].filter((total) => total !== undefined);
 }
 
 /** How to read the figures of a report that has been written out. */
-export function legendFor(written: string, { precision }: Report): string[] {
+export function legendFor(written: string, precision: Precision): string[] {
   return [
-    /Tensor TFLOP\/s|on tensor cores/.test(written) &&
+    /TFLOP\/s/.test(written) &&
       `Tensor TFLOP/s assume ${precision}, which the counters cannot tell; --precision names another.`,
     /[≤≥]/.test(written) &&
       '≤ and ≥ mark bounds: the driver did not give the exact clock or utilization.',

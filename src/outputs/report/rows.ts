@@ -1,30 +1,27 @@
 // The short form of a report on one GPU or slice. The summary of `run` is made of it too.
-import { formatBytes, formatDuration, formatSeconds, MIB } from '../../base/units.ts';
+import { formatBytes, formatDuration, formatLength, formatSeconds, MIB } from '../../base/units.ts';
 import { whyNoGpm } from '../../insight/missing.ts';
-import { energyOf, timeSpentOf, type TimeSpent } from '../../insight/report/figures.ts';
-import { flaggedReasons } from '../../insight/speed-lost.ts';
-import { isUpperBound, meanOver, summaryOf, type Subject } from '../../insight/subject.ts';
-import { verdictLine, type Verdict } from '../../insight/verdicts.ts';
-import { mainPipeOf, pipeText } from '../../insight/work-rate.ts';
+import {
+  isUpperBound,
+  meanOver,
+  measureEnergy,
+  summaryOf,
+  type Subject,
+} from '../../insight/subject.ts';
+import { splitTime, type TimeSpent, type Usage } from '../../insight/usage.ts';
 import type { Target } from '../../model/frame.ts';
-import { correctedFormOf, quantity } from '../../model/quantities.ts';
+import { describePipe, findMainPipe, quantitiesNamed, quantity } from '../../model/quantities.ts';
 import { gpmOf } from '../../model/quantities/quantity.ts';
 import { isKnown } from '../../model/reading.ts';
-import { describeThrottle } from '../../model/throttle.ts';
+import { lengthOf } from '../../timeline/intervals.ts';
 import { figure } from '../text/table.ts';
-
-/** What a timeline alone does not tell. */
-interface Known {
-  verdicts: readonly Verdict[];
-  /** A job's own memory. */
-  peakOwnBytes?: number | undefined;
-}
 
 export type Row = [label: string, text: string | undefined];
 
-const PIPES = ['ANY_TENSOR', 'FP64', 'FP32', 'FP16', 'INTEGER', 'DRAM_BW'].map((pipe) =>
-  quantity(`${pipe}_UTIL`),
-);
+const PIPES = quantitiesNamed([
+  ...['ANY_TENSOR', 'FP64', 'FP32', 'FP16', 'INTEGER'].map((pipe) => `${pipe}_UTIL_CORRECTED`),
+  'DRAM_BW_UTIL',
+]);
 const SHOWN_PIPES = 3;
 /** Less than this rounds to nothing. */
 export const LEAST_PERCENT = 0.05;
@@ -53,28 +50,28 @@ function utilization(use: Subject): string | undefined {
   return isUpperBound(use, quantity('UTILIZATION')) ? `at most ${share} (time awake)` : share;
 }
 
-function work(use: Subject): string | undefined {
-  const { pipe, teraflops } = mainPipeOf(use);
-  const gigabytes = mean(use, 'DRAM_GB_PER_SEC');
-  const kind = pipeText(pipe, use.precision);
+function work({ precision }: Subject, { figures }: Usage): string | undefined {
+  const { pipe, teraflops } = findMainPipe((each) => figures.get(each)?.mean);
+  const gigabytes = figures.get(quantity('DRAM_GB_PER_SEC'))?.mean;
   const parts = [
     isKnown(teraflops) &&
-      `${isUpperBound(use, pipe) ? 'at most ' : ''}${teraflops.toFixed(1)} TFLOP/s (${kind})`,
+      `${figures.get(pipe)?.isUpperBound ? 'at most ' : ''}${teraflops.toFixed(1)} TFLOP/s (${describePipe(pipe, precision)})`,
     gigabytes !== undefined && `${gigabytes.toFixed(0)} GB/s of memory traffic`,
   ];
   return parts.filter(Boolean).join(', ') || undefined;
 }
 
-function busiestPipes(use: Subject): string | undefined {
-  if (!hasActivity(use)) return undefined;
-  const busiest = PIPES.map((pipe) => ({
-    name: pipe.name,
-    value: meanOver(use, correctedFormOf(pipe) ?? pipe) ?? 0,
-  }))
-    .filter(({ value }) => value >= LEAST_PERCENT)
-    .sort((a, b) => b.value - a.value)
+function busiestPipes({ figures }: Usage): string | undefined {
+  const busiest = PIPES.flatMap((pipe) => figures.get(pipe) ?? [])
+    .filter(({ mean }) => mean >= LEAST_PERCENT)
+    .sort((a, b) => b.mean - a.mean)
     .slice(0, SHOWN_PIPES);
-  return busiest.map(({ name, value }) => `${name} ${percent(value)}`).join(', ') || 'none';
+  const name = (label: string) =>
+    label.replace(', corrected', '').replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
+  return (
+    busiest.map(({ quantity, mean }) => `${name(quantity.label)} ${percent(mean)}`).join(', ') ||
+    undefined
+  );
 }
 
 function meanClock(use: Subject): string {
@@ -82,24 +79,17 @@ function meanClock(use: Subject): string {
   return `${atMost(use, 'SM_CLOCK_EFFECTIVE')}${figure(mhz, (known) => known.toFixed(0))} of ${figure(use.target.device.maxSmClockMhz, String)} MHz`;
 }
 
-function throttling(use: Subject): string {
-  const throttled = summaryOf(use, quantity('THROTTLED'));
-  if (!throttled) return '-';
-  const ms = (throttled.mean * throttled.weight) / 100;
-  return ms > 0 ? `${time(ms)} (${describeThrottle(flaggedReasons(use))})` : 'never';
-}
-
-function peakMemory(use: Subject, { peakOwnBytes }: Known): string {
+function peakMemory(use: Subject, peakOwnBytes: number): string {
   const { target } = use;
   const used = figure(summaryOf(use, quantity('MEMORY_USED'))?.most, (mib) =>
     formatBytes(mib * MIB),
   );
   const inAll = `${used} in use of ${figure((target.slice ?? target.device).memory.totalBytes, formatBytes)}`;
-  return peakOwnBytes === undefined ? inAll : `${formatBytes(peakOwnBytes)} by the job, ${inAll}`;
+  return peakOwnBytes === 0 ? inAll : `${formatBytes(peakOwnBytes)} by the job, ${inAll}`;
 }
 
 function energy(use: Subject): string {
-  const found = energyOf(use);
+  const found = measureEnergy(use);
   if (!found) return '-';
   const { joules, watts, isEstimate } = found;
   const large =
@@ -118,10 +108,8 @@ export function timeShares({ working, throttled, idle, sign, isUpperBound }: Tim
   ];
 }
 
-function timeSpent(use: Subject): string | undefined {
-  const spent = timeSpentOf(use);
-  if (!spent) return undefined;
-  const [working = '', throttled = '', idle = ''] = timeShares(spent);
+function timeSpent(usage: Usage): string {
+  const [working = '', throttled = '', idle = ''] = timeShares(splitTime(usage));
   return `${working} working, ${throttled} lost to throttling, ${idle} idle`;
 }
 
@@ -133,26 +121,33 @@ function coverage(use: Subject): string | undefined {
   return `only ${time(coveredMs)} of the ${time(wallMs)}; the figures are for that part`;
 }
 
-const ROWS: Record<string, (use: Subject, known: Known) => string | undefined> = {
-  'SM activity': activity,
-  utilization,
-  work,
-  time: timeSpent,
-  'busiest pipes': busiestPipes,
-  'mean clock': meanClock,
-  throttled: throttling,
-  'peak memory': peakMemory,
-  energy,
-  'limited by': (_, { verdicts }) => verdictLine(verdicts) || undefined,
-  measured: coverage,
-};
-
-export const rowsOf = (use: Subject, known: Known): Row[] =>
-  Object.entries(ROWS).map(([label, row]) => [label, row(use, known)]);
+/** The whole span first, and then the time that jobs had after their start-up. A row with no label is a heading. */
+export function deviceRows(subject: Subject, usage: Usage | undefined, peakOwnBytes = 0): Row[] {
+  const whole: Row[] = [
+    ['', `Over all ${formatLength(lengthOf(subject))}:`],
+    ['measured', coverage(subject)],
+    ['SM activity', activity(subject)],
+    ['utilization', utilization(subject)],
+    ['mean clock', meanClock(subject)],
+    ['peak memory', peakMemory(subject, peakOwnBytes)],
+    ['energy', energy(subject)],
+  ];
+  if (!usage) return whole;
+  const lengthMs = usage.figures.get(quantity('BUSY'))?.weight ?? usage.totalMs;
+  return [
+    ...whole,
+    ['', `Over the ${formatLength(lengthMs)} after start-up:`],
+    ['time', timeSpent(usage)],
+    ['work', work(subject, usage)],
+    ['busiest pipes', busiestPipes(usage)],
+  ];
+}
 
 /** A row with nothing to say is left out. */
 export const rowLines = (rows: readonly Row[]) =>
-  rows.flatMap(([label, text]) => (text === undefined ? [] : `  ${label.padEnd(15)}${text}`));
+  rows.flatMap(([label, text]) =>
+    text === undefined ? [] : `  ${label && `  ${label.padEnd(15)}`}${text}`,
+  );
 
 export const nameOf = ({ device, slice }: Target) =>
   [device.name ?? 'unknown', ...(slice ? [`MIG ${slice.profile ?? 'slice'}`] : [])].join(', ');

@@ -1,16 +1,16 @@
 // The tables that the text and the page share.
-import { clamp, sumOf } from '../../base/numbers.ts';
-import { formatBytes, MIB } from '../../base/units.ts';
-import type { Comparison, Difference, Value } from '../../insight/report/compare.ts';
-import { energyOf, figureOf, type Figure } from '../../insight/report/figures.ts';
-import type { Account } from '../../insight/report/ledger.ts';
+import { clamp, groupBy, maxBy, sumKnown, type Estimate } from '../../base/numbers.ts';
+import { plural, truncate } from '../../base/text.ts';
+import { clockFor, formatBytes, formatLength, formatNumber, MIB } from '../../base/units.ts';
+import { totalLoss, type JobSummary } from '../../insight/jobs.ts';
+import type { Comparison, Difference } from '../../insight/report/compare.ts';
+import { listLabels, namePlaces, wallTimeFrom, type Event } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { amountText, clockFor, lengthText, shortened } from '../../insight/report/words.ts';
-import { summaryOf, type Subject } from '../../insight/subject.ts';
-import { verdictLine } from '../../insight/verdicts.ts';
-import { mainPipeOf } from '../../insight/work-rate.ts';
-import { quantity } from '../../model/quantities.ts';
-import { lengthOf } from '../../timeline/timeline.ts';
+import { measureEnergy, measureFigure, summaryOf, type Figure } from '../../insight/subject.ts';
+import { splitTime, type Usage } from '../../insight/usage.ts';
+import { verdictCell } from '../../insight/verdict-text.ts';
+import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
+import { lengthOf } from '../../timeline/intervals.ts';
 import { figure } from '../text/table.ts';
 import { timeShares } from './rows.ts';
 
@@ -22,7 +22,7 @@ export interface Table {
   note?: string | undefined;
 }
 
-const LONGEST_COMMAND = 70;
+const MAX_COMMAND_LENGTH = 60;
 
 /** Drops the columns of which nothing is known, as TFLOP/s in an old recording. */
 function withoutUnknowns({ headers, rows }: Table): Table {
@@ -33,16 +33,77 @@ function withoutUnknowns({ headers, rows }: Table): Table {
 export const unitText = (unit: string) => ({ C: '°C', '#': '' })[unit] ?? unit;
 
 const numberText = (value: number, unit: string) =>
-  unit === '%' || unit === 'TFLOP/s' ? value.toFixed(1) : amountText(value);
+  unit === '%' || unit === 'TFLOP/s' ? value.toFixed(1) : formatNumber(value);
 
 const figureText = (found: Figure | undefined, field: 'mean' | 'least' | 'most' = 'mean') =>
   found ? (found.isUpperBound ? '≤' : '') + numberText(found[field], found.quantity.unit) : '-';
 
 const WORK_HEADERS = ['>SM %', '>TFLOP/s', '>GB/s'];
-const workCells = (subject: Subject) =>
-  [quantity('SM_UTIL_CORRECTED'), mainPipeOf(subject).pipe, quantity('DRAM_GB_PER_SEC')].map(
-    (each) => figureText(figureOf(subject, each)),
+function workCells(read: (of: Quantity) => Figure | undefined): string[] {
+  const { pipe } = findMainPipe((each) => read(each)?.mean);
+  return [quantity('SM_UTIL_CORRECTED'), pipe, quantity('DRAM_GB_PER_SEC')].map((each) =>
+    figureText(read(each)),
   );
+}
+
+const usageCells = (usage: Usage | undefined) => workCells((of) => usage?.figures.get(of));
+const timeCells = (usage: Usage | undefined) =>
+  usage ? timeShares(splitTime(usage)) : ['-', '-', '-'];
+
+/** `0–3`, or `node1: 0–3`, or `32 on 4 hosts`. */
+function gpusCell({ hosts, gpus }: JobSummary, namesHost: boolean): string {
+  if (hosts.length > 1) return `${gpus.length} on ${hosts.length} hosts`;
+  return `${namesHost ? `${hosts.join()}: ` : ''}${listLabels(gpus.map(({ label }) => label))}`;
+}
+
+/** The largest so many by GPU-hours, the worst first. */
+export const rankJobs = (jobs: readonly JobSummary[], max = Infinity) =>
+  jobs
+    .toSorted((a, b) => b.hours.held - a.hours.held)
+    .slice(0, max)
+    .sort((a, b) => totalLoss(b) - totalLoss(a));
+
+/** Of a report, or of the jobs that run now. Speeds are for one GPU. */
+export function jobsTable(jobs: readonly JobSummary[], report?: Report): Table {
+  const namesHost = new Set(jobs.flatMap(({ hosts }) => hosts)).size > 1;
+  const headers = [
+    'ID',
+    'User',
+    'GPUs',
+    'Verdict',
+    '>Working',
+    ...WORK_HEADERS,
+    '>Memory',
+    '>Start-up',
+    '>Length',
+    'From',
+    'Command',
+  ];
+  const rows = jobs.map((job) => {
+    const bytes = sumKnown(
+      job.gpus.map(({ uses }) => maxBy(uses, (use) => use.peakBytes ?? 0)?.peakBytes),
+    );
+    return [
+      job.label.startsWith('pod ') ? job.id.slice(0, 8) : job.id,
+      job.user ?? 'unknown',
+      gpusCell(job, namesHost) + (job.isShared ? ', shared' : ''),
+      verdictCell(job.verdicts) || 'unknown',
+      timeCells(job.usage)[0] ?? '-',
+      ...usageCells(job.usage),
+      bytes ? bytes.sign + formatBytes(bytes.value) : '-',
+      report ? figure(job.startupMs, formatLength) : '-',
+      formatLength(job.endTimeMs - job.startTimeMs),
+      report
+        ? clockFor(Math.max(report.lengthMs, report.endTimeMs - job.startTimeMs))(job.startTimeMs)
+        : '-',
+      truncate(job.command ?? 'no process was visible', MAX_COMMAND_LENGTH),
+    ];
+  });
+  const leftOut = (report?.jobs.length ?? 0) - jobs.length;
+  const note =
+    leftOut > 0 ? `${plural(leftOut, 'smaller job')} left out; --format json has more.` : undefined;
+  return { ...withoutUnknowns({ headers, rows }), note };
+}
 
 export function overviewTable({ devices }: Report): Table {
   const headers = [
@@ -55,25 +116,22 @@ export function overviewTable({ devices }: Report): Table {
     '>Peak memory',
     'Verdict',
   ];
-  const rows = devices.map(({ hostLabel, label, subject, time, verdicts }) => {
-    const energy = subject.target.slice ? undefined : energyOf(subject);
+  const rows = devices.map(({ hostLabel, label, subject, usage, verdicts }) => {
+    const energy = subject.target.slice ? undefined : measureEnergy(subject);
     return [
       `${hostLabel} ${label}`.trimStart(),
-      ...(time ? timeShares(time) : ['-', '-', '-']),
-      ...workCells(subject),
-      energy ? (energy.isEstimate ? '~' : '') + amountText(energy.joules / 3.6e6) : '-',
+      ...timeCells(usage),
+      ...usageCells(usage),
+      energy ? (energy.isEstimate ? '~' : '') + formatNumber(energy.joules / 3.6e6) : '-',
       figure(summaryOf(subject, quantity('MEMORY_USED'))?.most, (mib) => formatBytes(mib * MIB)),
-      verdicts
-        .map(({ short }) => short)
-        .slice(0, 2)
-        .join(', ') || '-',
+      verdictCell(verdicts) || '-',
     ];
   });
   return withoutUnknowns({ headers, rows });
 }
 
 export const figuresTable = ({ figures }: DeviceReport): Table => ({
-  headers: ['Quantity', '>Mean', '>Least', '>Most', 'Unit'],
+  headers: ['Over the whole recording', '>Mean', '>Min', '>Max', 'Unit'],
   rows: figures.map((found) => [
     found.quantity.label,
     ...(['mean', 'least', 'most'] as const).map((field) => figureText(found, field)),
@@ -81,13 +139,17 @@ export const figuresTable = ({ figures }: DeviceReport): Table => ({
   ]),
 });
 
-export function phasesTable({ lengthMs }: Report, { host, phases }: DeviceReport): Table {
+/** A phase's verdict has no figure, which would be a share of another time than the rest. */
+export function phasesTable(
+  { lengthMs }: Report,
+  { subject: { timeline }, phases }: DeviceReport,
+): Table {
   const rows = phases.map(({ span, subject, verdicts }) => [
-    clockFor(lengthMs)(host.timeFrom(span.fromMs)),
-    lengthText(lengthOf(span)),
-    figureText(figureOf(subject, quantity('BUSY'))),
-    ...workCells(subject),
-    verdicts[0]?.kind === 'holding' ? 'held idle' : verdictLine(verdicts) || '-',
+    clockFor(lengthMs)(wallTimeFrom(timeline, span.fromMs)),
+    formatLength(lengthOf(span)),
+    figureText(measureFigure(subject, quantity('BUSY'))),
+    ...workCells((of) => measureFigure(subject, of)),
+    verdictCell(verdicts) || '-',
   ]);
   return withoutUnknowns({
     headers: ['From', '>Length', '>Busy %', ...WORK_HEADERS, 'Phase'],
@@ -95,34 +157,76 @@ export function phasesTable({ lengthMs }: Report, { host, phases }: DeviceReport
   });
 }
 
-/** Each job, and the sum for each user who has several. */
-export function accountsTable({ byUser, byJob }: Report, most: number): Table {
-  const decimals = clamp(3 - Math.floor(Math.log10(byUser[0]?.held ?? 1)), 0, 5);
-  const cells = ({ held, used, idle }: Account) => [
-    held.toFixed(decimals),
-    ...[used, idle].map((hours) => (used + idle > 0 ? hours.toFixed(decimals) : '-')),
-  ];
-  const shown = byJob.slice(0, most);
-  const rows = byUser.slice(0, most).flatMap((total) => {
-    const isOwn = ({ user }: Account) => user === total.user;
-    const [user, count] = [total.user ?? 'unknown', byJob.filter(isOwn).length];
-    const jobs = shown.filter(isOwn).map((account) => {
-      const { job, command } = account;
-      const name =
-        [...new Set([job, command])].filter(Boolean).join(': ') || 'no process was visible';
-      return [user, ...cells(account), shortened(name, LONGEST_COMMAND)];
-    });
-    if (count === 1 && jobs.length === 1) return jobs;
-    return [[user, ...cells(total), count > 1 ? `all ${count} jobs` : 'one job'], ...jobs];
+export function hoursTable({ users }: Report, max: number): Table {
+  const decimals = clamp(3 - Math.floor(Math.log10(users[0]?.held ?? 1)), 0, 5);
+  const rows = users
+    .slice(0, max)
+    .map(({ user, held, used, idle }) => [
+      user ?? 'unknown',
+      held.toFixed(decimals),
+      ...[used, idle].map((hours) => (used + idle > 0 ? hours.toFixed(decimals) : '-')),
+    ]);
+  const note =
+    users.length > max ? `${plural(users.length - max, 'other user')} left out.` : undefined;
+  return { headers: ['User', '>Held', '>Used', '>Idle'], rows, note };
+}
+
+/** What happened to several GPUs at once. */
+type EventGroup = [Event, ...Event[]];
+
+/** Two GPUs' events are one if they start and end within this time, or this share of their length. */
+const AT_ONCE = { ms: 3000, share: 0.1 };
+/** The texts of these differ from GPU to GPU only in their figures. */
+const MEASURED: Event['kind'][] = ['throttling', 'straggler', 'memory-growth'];
+
+function isAtOnce(a: Event, b: Event): boolean {
+  const slack = Math.max(AT_ONCE.ms, AT_ONCE.share * Math.min(lengthOf(a), lengthOf(b)));
+  return Math.abs(a.offsetMs - b.offsetMs) <= slack && Math.abs(lengthOf(a) - lengthOf(b)) <= slack;
+}
+
+/** The longest so many of each kind, by time. The table of jobs says when processes came and left. */
+export function groupEvents({ events }: Report, max: number) {
+  const listed = events.filter(({ kind }) => kind !== 'process');
+  const all = groupBy(listed, ({ kind, text }) => (MEASURED.includes(kind) ? kind : text)).flatMap(
+    (alike) => {
+      const groups: EventGroup[] = [];
+      for (const event of alike) {
+        const known = groups.findLast(
+          ([first]) => isAtOnce(first, event) && first.device !== event.device,
+        );
+        if (!known?.push(event)) groups.push([event]);
+      }
+      return groups;
+    },
+  );
+  const shown = groupBy(all, ([{ kind }]) => kind)
+    .flatMap((ofKind) => ofKind.sort(([a], [b]) => lengthOf(b) - lengthOf(a)).slice(0, max))
+    .sort(([a], [b]) => events.indexOf(a) - events.indexOf(b));
+  return { shown, leftOut: all.length - shown.length };
+}
+
+export function eventsTable(
+  report: Report,
+  { shown, leftOut }: ReturnType<typeof groupEvents>,
+): Table {
+  const rows = shown.map((group) => {
+    const [first] = group;
+    const lengthMs = Math.max(...group.map(lengthOf));
+    const hosts = [...new Set(group.map(({ host }) => host.host))];
+    const isAlike = group.every(({ text }) => text === first.text);
+    return [
+      clockFor(report.lengthMs)(first.timeMs),
+      lengthMs > 0 ? formatLength(lengthMs) : '',
+      namePlaces(group.flatMap(({ device }) => device ?? [])) ||
+        (hosts.length > 1 ? `${hosts.length} hosts` : hosts.join()),
+      first.text + (isAlike ? '' : ', and the others likewise'),
+    ];
   });
-  const rest = byJob.slice(most);
-  const restHours = amountText(sumOf(rest, ({ held }) => held));
-  return {
-    headers: ['User', '>Held', '>Used', '>Held idle', 'Job'],
-    rows,
-    note:
-      rest.length > 0 ? `The other ${rest.length} jobs held ${restHours} GPU-hours.` : undefined,
-  };
+  const note =
+    leftOut > 0
+      ? `${plural(leftOut, 'shorter event')} left out; --format json has more.`
+      : undefined;
+  return { headers: ['Time', '>Length', 'Where', 'What'], rows, note };
 }
 
 function changeText({ changePercent: percent, isSlight, isRough }: Difference): string {
@@ -134,7 +238,7 @@ function changeText({ changePercent: percent, isSlight, isRough }: Difference): 
 }
 
 export function differencesTable({ differences }: Comparison): Table {
-  const cell = (found: Value | undefined, unit: string) =>
+  const cell = (found: Estimate | undefined, unit: string) =>
     found ? found.sign + numberText(found.value, unit) : '-';
   return {
     headers: ['Figure', '>A', '>B', '>Change', 'Unit'],
@@ -145,6 +249,6 @@ export function differencesTable({ differences }: Comparison): Table {
       changeText(row),
       unitText(row.unit),
     ]),
-    note: 'Rates and shares are for one GPU that worked. Slight or unknown figures get no change.',
+    note: 'Rates and shares are for one GPU, after start-up. Slight or unknown figures get no change.',
   };
 }

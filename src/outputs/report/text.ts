@@ -1,24 +1,18 @@
-import { printable } from '../../base/text.ts';
+import { groupBy } from '../../base/numbers.ts';
+import { printable, wrap } from '../../base/text.ts';
+import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
-import { findingsOf, type Finding } from '../../insight/report/findings.ts';
+import { namePlaces } from '../../insight/report/events.ts';
+import { findingsOf, isFault, type Finding } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { groupsOf, namesOf } from '../../insight/report/words.ts';
+import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
 import { textTable } from '../text/table.ts';
-import { eventsTable, occasionsOf } from './event-list.ts';
-import { factsOf, legendFor, totalsOf } from './preface.ts';
-import { nameOf, rowLines, rowsOf } from './rows.ts';
+import { factsOf, legendFor, nameDenominator, totalsOf } from './preface.ts';
+import { deviceRows, nameOf, rowLines } from './rows.ts';
 import * as tables from './tables.ts';
 
-const WIDTH = 100;
-const MOST = { eventsOfAKind: 6, jobs: 12 };
-const MARKS = { fault: '!', loss: '*', note: '-' };
-
-/** Breaks prose at spaces. A longer word stays whole. */
-function wrapped(text: string, first: string): string[] {
-  const line = new RegExp(`\\S(.{0,${WIDTH - first.length - 1}}(?= |$)|\\S*)`, 'g');
-  const lines = printable(text).match(line) ?? [];
-  return lines.map((words, n) => (n === 0 ? first : ' '.repeat(first.length)) + words);
-}
+const MAX = { eventsOfAKind: 6, jobs: 20, users: 12 };
+const MARKS = { fault: '!', error: '!', loss: '*', note: '-' };
 
 function tableLines({ headers, rows, note }: tables.Table): string[] {
   if (rows.length === 0) return [];
@@ -26,26 +20,26 @@ function tableLines({ headers, rows, note }: tables.Table): string[] {
   return [...lines, ...(note ? [note] : [])].map((line) => `  ${line}`);
 }
 
-const findingLines = (findings: readonly Finding[]) =>
+export const findingLines = (findings: readonly Finding[]) =>
   findings.flatMap(({ level, text, advice }) => [
-    ...wrapped(text, `  ${MARKS[level]} `),
-    ...wrapped(advice, '    '),
+    ...wrap(text, `  ${MARKS[level]} `),
+    ...wrap(advice, '    '),
   ]);
 
 const titled = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines] : []);
 
 function deviceBlocks(report: Report, device: DeviceReport): string[][] {
-  const title = `${namesOf([device])}: ${nameOf(device.subject.target)}`;
+  const title = `${namePlaces([device])}: ${nameOf(device.subject.target)}`;
   return [
-    titled(title, rowLines(rowsOf(device.subject, device))),
+    titled(title, rowLines(deviceRows(device.subject, device.usage))),
     tableLines(tables.figuresTable(device)),
     device.phases.length > 1 ? tableLines(tables.phasesTable(report, device)) : [],
   ];
 }
 
 /** Blocks of lines, with an empty line between them, and what their marks mean. */
-function joined(blocks: string[][], report: Report): string {
-  const legend = legendFor(blocks.flat().join(' '), report);
+function joined(blocks: string[][], precision: Precision): string {
+  const legend = legendFor(blocks.flat().join(' '), precision);
   return [...blocks, legend]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.map((line) => `${printable(line)}\n`).join(''))
@@ -53,24 +47,40 @@ function joined(blocks: string[][], report: Report): string {
 }
 
 export function reportText(report: Report): string {
-  const totals = groupsOf(totalsOf(report), ({ value }) => `${value.endsWith('%')}`).map((line) =>
+  const totals = groupBy(totalsOf(report), ({ value }) => value.endsWith('%')).map((line) =>
     line.map(({ value, label }) => `${value} ${label}`).join(', '),
   );
-  const events = eventsTable(report, occasionsOf(report, MOST.eventsOfAKind));
+  const findings = findingsOf(report);
+  const jobs = tables.jobsTable(tables.rankJobs(report.jobs, MAX.jobs), report);
+  const events = tables.eventsTable(report, tables.groupEvents(report, MAX.eventsOfAKind));
   return joined(
     [
-      [
-        `Report on ${report.name}`,
-        ...[...factsOf(report), ...totals].flatMap((line) => wrapped(line, '  ')),
-      ],
-      titled('Findings', findingLines(findingsOf(report))),
-      report.devices.length > 1 ? titled('GPUs', tableLines(tables.overviewTable(report))) : [],
+      [`Report on ${report.name}`, ...factsOf(report).flatMap((line) => wrap(line, '  '))],
+      titled('Faults', findingLines(findings.filter(isFault))),
+      titled(
+        `Jobs${report.jobs.length > 1 ? ', the worst first' : ''}. Figures are of a job's time after start-up.`,
+        tableLines(jobs),
+      ),
+      titled('Findings', findingLines(findings.filter((finding) => !isFault(finding)))),
+      titled(
+        nameDenominator(report),
+        totals.flatMap((line) => wrap(line, '  ')),
+      ),
+      report.devices.length > 1
+        ? titled('GPUs, after start-up', tableLines(tables.overviewTable(report)))
+        : [],
       titled('Events', tableLines(events)),
-      titled('GPU-hours', tableLines(tables.accountsTable(report, MOST.jobs))),
+      titled('GPU-hours', tableLines(tables.hoursTable(report, MAX.users))),
       ...report.devices.flatMap((device) => deviceBlocks(report, device)),
     ],
-    report,
+    report.precision,
   );
+}
+
+export function jobsText(jobs: readonly JobSummary[], precision = USUAL_PRECISION): string {
+  const { headers, rows } = tables.jobsTable(tables.rankJobs(jobs));
+  const lines = textTable(headers, rows).split('\n').slice(0, -1);
+  return jobs.length > 0 ? joined([lines], precision) : 'No job holds a GPU.\n';
 }
 
 export function comparisonText(comparison: Comparison): string {
@@ -80,12 +90,12 @@ export function comparisonText(comparison: Comparison): string {
       runs.flatMap((run, n) =>
         titled(
           `${n ? 'B' : 'A'}: ${run.name}`,
-          factsOf(run).flatMap((line) => wrapped(line, '   ')),
+          factsOf(run).flatMap((line) => wrap(line, '   ')),
         ),
       ),
       titled('Findings', findingLines(findings)),
       titled('Differences, the largest first', tableLines(tables.differencesTable(comparison))),
     ],
-    runs[0],
+    runs[0].precision,
   );
 }

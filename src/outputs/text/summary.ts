@@ -1,15 +1,21 @@
-import { missingGpmNotes } from '../../insight/missing.ts';
-import {
-  processesOn,
-  targetLabel,
-  targetsOf,
-  type Frame,
-  type Memory,
-  type Target,
-} from '../../model/frame.ts';
-import { faultsOf } from '../../model/health.ts';
-import { valueOf } from '../../model/reading.ts';
 import { printable } from '../../base/text.ts';
+import {
+  findJobGpus,
+  judgeDevice,
+  measureNow,
+  summarizeJobs,
+  type JobSummary,
+} from '../../insight/jobs.ts';
+import { missingGpmNotes } from '../../insight/missing.ts';
+import { listLabels } from '../../insight/report/events.ts';
+import { isUpperBound, meanUpToNow, type Subject } from '../../insight/subject.ts';
+import { verdictCell, verdictLine } from '../../insight/verdict-text.ts';
+import { USUAL_PRECISION } from '../../model/cards.ts';
+import { processesOn, targetLabel, targetsOf, type Frame, type Memory } from '../../model/frame.ts';
+import { faultsOf } from '../../model/health.ts';
+import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
+import { valueOf } from '../../model/reading.ts';
+import type { History, Timeline } from '../../timeline/timeline.ts';
 import { isChosen, type ProcessChoice } from '../../sources/select.ts';
 import type { Choice } from './choice.ts';
 import { metricsTables } from './metrics-table.ts';
@@ -25,27 +31,34 @@ function memoryText({ usedBytes, totalBytes }: Memory): string {
   return `${figure(usedBytes, formatBytes)}/${figure(totalBytes, formatBytes)}`;
 }
 
-function targetRow({ device, slice }: Target): string[] {
-  const gpm = valueOf((slice ?? device).gpm);
-  const bound = device.isUtilizationUpperBound ? '<=' : '';
-  const own = [
-    targetLabel(device.index, slice),
-    (slice ? slice.profile : device.name) ?? '-',
-    figure(gpm?.raw.SM_UTIL, tenths),
-    figure(gpm?.corrected.SM_UTIL, tenths),
-    figure((slice ?? device).utilizationPercent, (percent) => bound + whole(percent)),
-    memoryText((slice ?? device).memory),
-  ];
-  if (slice) return own;
-  const faults = faultsOf(device).map(({ mark }) => mark);
-  return [
-    ...own,
+function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
+  const { device, slice } = subject.target;
+  const mean = (of: Quantity, format = whole) =>
+    figure(
+      meanUpToNow(subject, of),
+      (value) => (value > 0 && isUpperBound(subject, of) ? '<=' : '') + format(value),
+    );
+  const ofGpu = [
     figure(device.smClockMhz, whole),
     `${figure(device.powerWatts, whole)}/${figure(device.powerLimitWatts, whole)}`,
     figure(device.temperatureCelsius, whole),
     device.status === 'no-access'
       ? 'no access'
-      : faults.join(',') || (device.isAsleep ? 'asleep' : 'ok'),
+      : faultsOf(device)
+          .map(({ mark }) => mark)
+          .join(',') || (device.isAsleep ? 'asleep' : 'ok'),
+  ];
+  return [
+    targetLabel(device.index, slice),
+    (slice ? slice.profile : device.name) ?? '-',
+    mean(quantity('SM_UTIL'), tenths),
+    mean(quantity('SM_UTIL_CORRECTED'), tenths),
+    mean(quantity('UTILIZATION')),
+    memoryText((slice ?? device).memory),
+    ...ofGpu.map((cell) => (slice ? '' : cell)),
+    mean(findMainPipe((pipe) => meanUpToNow(subject, pipe)).pipe),
+    mean(quantity('DRAM_GB_PER_SEC')),
+    verdictCell(judgeDevice(subject, findJobGpus(jobs, subject)).verdicts) || '-',
   ];
 }
 
@@ -73,25 +86,69 @@ function processTable({ devices }: Frame, choice: ProcessChoice): string {
   return textTable(['GPU', '>PID', 'USER', '>MEMORY', '>SM%', '>CPU%', '>TIME', 'COMMAND'], rows);
 }
 
-/** One frame as text for a person, where there is no terminal to draw on. */
-export function plainSummary(frame: Frame, choice: ProcessChoice & Choice = {}): string {
-  const title = `${frame.host}  ${localTime(frame.endTimeMs)}  driver ${frame.driverVersion ?? 'unknown'}  SM activity over ${formatSeconds(frame.durationMs)}`;
+const HEADERS = [
+  'GPU',
+  'NAME',
+  '>RAW%',
+  '>CORRECTED%',
+  '>UTIL%',
+  '>MEMORY',
+  '>MHZ',
+  '>WATTS',
+  '>TEMP',
+  'HEALTH',
+];
+
+function summarizeHost(
+  timeline: Timeline,
+  jobs: readonly JobSummary[],
+  choice: ProcessChoice & Choice,
+): string {
+  const { frame, endMs } = timeline;
+  if (!frame) return '';
+  const { precision = USUAL_PRECISION } = choice;
+  const title = `${frame.host}  ${localTime(frame.endTimeMs)}  driver ${frame.driverVersion ?? 'unknown'}  SM activity over ${formatSeconds(endMs)}`;
   const devices = textTable(
-    [
-      'GPU',
-      'NAME',
-      '>RAW%',
-      '>CORRECTED%',
-      '>UTIL%',
-      '>MEMORY',
-      '>MHZ',
-      '>WATTS',
-      '>TEMP',
-      'HEALTH',
-    ],
-    frame.devices.flatMap(targetsOf).map(targetRow),
+    [...HEADERS, `>${precision} TFLOP/s`, '>GB/s', 'VERDICT'],
+    frame.devices
+      .flatMap(targetsOf)
+      .map((target) => targetRow({ timeline, target, precision, fromMs: 0, toMs: endMs }, jobs)),
   );
-  const notes = [...missingGpmNotes(frame), ...stateNotes(frame)].map((note) => `${note}\n`);
+  const verdicts = jobs
+    .filter((job) => job.verdicts.length > 0 && job.gpus.some((gpu) => gpu.timeline === timeline))
+    .filter((job) =>
+      job.gpus.some(({ uses }) =>
+        uses.some(
+          ({ processes }) =>
+            processes.length === 0 || processes.some((each) => isChosen(each, choice)),
+        ),
+      ),
+    )
+    .map(
+      (job) =>
+        `${job.label}${job.user ? ` of ${job.user}` : ''} on GPU ${listLabels(job.gpus.flatMap((gpu) => (gpu.timeline === timeline ? gpu.label : [])))}: ${verdictLine(job.verdicts)}`,
+    );
+  const notes = [...verdicts, ...missingGpmNotes(frame), ...stateNotes(frame)].map(
+    (note) => `${printable(note)}\n`,
+  );
   const metrics = choice.metrics ? `\n${metricsTables(frame, choice)}` : '';
   return `${printable(title)}\n\n${devices}${notes.join('')}\n${processTable(frame, choice)}${metrics}`;
+}
+
+/** A few seconds of each host as text, or why there are none, where there is no terminal to draw on. */
+export function summarizeHosts(
+  history: History,
+  failures: ReadonlyMap<string, string>,
+  choice: ProcessChoice & Choice,
+): string {
+  const jobs = summarizeJobs(
+    history.cursors.flatMap((cursor) => measureNow(cursor, choice, cursor.atMs)),
+  );
+  return [...history.hosts]
+    .map(([name, timeline]) =>
+      failures.has(name)
+        ? `${name}  ${failures.get(name) ?? ''}\n`
+        : summarizeHost(timeline, jobs, choice),
+    )
+    .join('\n');
 }

@@ -2,6 +2,7 @@
 import { meanOf, round, sumOf } from '../../base/numbers.ts';
 import type { ActivityPoint, ClockPoint, Device, Frame } from '../../model/frame.ts';
 import { mapReading } from '../../model/reading.ts';
+import { withNameOnly } from '../../model/secrets.ts';
 
 /** What the verdicts and the rates of work are made from. */
 export const LEAN_METRICS = [
@@ -51,7 +52,7 @@ function asOneClock(points: ClockPoint[]): ClockPoint[] {
   return points.slice(-1).map(({ atMs }) => ({ atMs, smClockMhz }));
 }
 
-/** With these GPM metrics alone, nothing finer than the window, and no ancestors. */
+/** With these GPM metrics alone, nothing finer than the window, and ancestors by name. */
 export function leanFrame(frame: Frame, metrics: readonly string[]): Frame {
   const chosen = <T>(all: Record<string, T>) =>
     Object.fromEntries(Object.entries(all).filter(([name]) => metrics.includes(name)));
@@ -69,5 +70,5 @@ export function leanFrame(frame: Frame, metrics: readonly string[]): Frame {
     clockPoints: asOneClock(device.clockPoints),
     slices: device.slices.map(lean),
   }));
-  return { ...frame, devices, ancestors: undefined };
+  return { ...frame, devices, ancestors: frame.ancestors?.map(withNameOnly) };
 }

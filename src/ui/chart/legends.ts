@@ -1,5 +1,11 @@
-import { speedLostOf } from '../../insight/speed-lost.ts';
-import { isUpperBound, lastOf, meanOver, valueAtEnd, type Subject } from '../../insight/subject.ts';
+import {
+  isUpperBound,
+  lastOf,
+  meanOver,
+  measureSpeedLost,
+  valueAtEnd,
+  type Subject,
+} from '../../insight/subject.ts';
 import { quantity, type Quantity } from '../../model/quantities.ts';
 import { THROTTLED_FROM } from '../../model/quantities/speed.ts';
 import { valueOf } from '../../model/reading.ts';
@@ -90,7 +96,7 @@ function activityLines(legend: Legend): Rich[] {
 /** The clock, and what held it down over the span. */
 function clockLines(legend: Legend): Rich[] {
   const { subject, width } = legend;
-  const lost = speedLostOf(subject);
+  const lost = measureSpeedLost(subject);
   const style = (lost?.percent ?? 0) >= THROTTLED_FROM ? 'warning' : undefined;
   const line = (label: string, value: Rich) => spread(dim(label), [' ', value], width);
   const [memoryMhz, pstate] = ['MEMORY_CLOCK', 'PSTATE'].map((name) =>

@@ -1,4 +1,5 @@
-import type { Span, Timeline } from '../../timeline/timeline.ts';
+import type { Span } from '../../timeline/intervals.ts';
+import type { Timeline } from '../../timeline/timeline.ts';
 import { nextOf, type Host } from '../feeds/feed.ts';
 import { LOOK_BACK_MS } from '../feeds/replay-feed.ts';
 import type { Change } from '../state/effects.ts';

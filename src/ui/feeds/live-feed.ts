@@ -89,7 +89,7 @@ export class LiveFeed extends Feed {
 
   override want(quantities: readonly Quantity[]): void {
     const { sensors = [] } = sensorsFor(quantities);
-    for (const source of this.#sources.values()) source.setSensors?.(sensors);
+    for (const source of this.#sources.values()) source.setSensors(sensors);
   }
 
   override watch(watched: string | undefined): void {

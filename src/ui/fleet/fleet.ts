@@ -1,13 +1,16 @@
-import { ownersOf, type Owner } from '../../insight/owners.ts';
+import { memoize, memoizeEach } from '../../base/memoize.ts';
+import type { JobSummary } from '../../insight/jobs.ts';
+import { describeVerdict } from '../../insight/verdict-text.ts';
+import type { Verdict } from '../../insight/verdicts.ts';
+import type { Precision } from '../../model/cards.ts';
+import { describeOwner, userName } from '../../model/job.ts';
 import { processesOn } from '../../model/frame.ts';
 import type { Host } from '../feeds/feed.ts';
 import { recentEvent } from '../panels/state-words.ts';
 import { hasWords, sortedBy } from '../state/fields.ts';
 import { listOf, type List } from '../state/list.ts';
 import { faultsAt } from '../state/moment.ts';
-import { ownerOf, userOf } from '../state/process-fields.ts';
-import { remembering, rememberingEach } from '../state/remember.ts';
-import { verdictsOn, type TargetRow } from '../state/target-rows.ts';
+import { listTargets, type TargetRow } from '../state/target-rows.ts';
 import type { Order, View } from '../state/view.ts';
 import { glanceAt, totalsOf, type Totals } from './glance.ts';
 import { HOST_FIELDS, type HostRow } from './host-fields.ts';
@@ -19,28 +22,31 @@ export interface Fleet {
   /** Of the hosts that answer, whatever is searched for. */
   totals: Totals;
   hosts: List<HostRow>;
-  jobs: List<Owner>;
-  onlyJob: Owner | undefined;
+  jobs: List<JobSummary>;
+  onlyJob: JobSummary | undefined;
 }
 
-const hostRowOf = rememberingEach((gpus: readonly TargetRow[], host: Host): HostRow => {
+function hostRowOf(gpus: readonly TargetRow[], host: Host): HostRow {
   const glances = gpus.map(glanceAt);
   const worst = Math.max(0, ...glances.map(({ standing }) => standing.trouble));
   // A GPU that was lost is still worth seeing, once its host has gone down too.
   const trouble = Math.max(worst, (host.trouble ?? host.warnings?.[0]) ? DOWN_TROUBLE : 0);
   return { key: host.name, host, glances, totals: totalsOf(host.trouble ? [] : glances), trouble };
-});
+}
 
-const surveyOf = remembering((hosts: readonly Host[], byHost: readonly TargetRow[][]) => {
-  const rows = hosts.map((host, n) => hostRowOf(byHost[n] ?? [], host));
-  const glances = rows.flatMap((row) => (row.host.trouble ? [] : row.glances));
-  const gpus = glances.map(({ gpu }) => gpu);
-  const lagging = new Map(gpus.filter(({ lag }) => lag).map((gpu) => [gpu, gpu.lag]));
-  return { rows, totals: totalsOf(glances), owners: ownersOf(gpus, lagging) };
-});
+const surveyOf = memoize(
+  (hosts: readonly Host[], jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
+    const rows = hosts.map((host) =>
+      hostRowOf(listTargets(host, jobs, spanMs, precision).gpus, host),
+    );
+    return { rows, totals: totalsOf(rows.flatMap((row) => (row.host.trouble ? [] : row.glances))) };
+  },
+);
+
+const verdictWords = (verdict: Verdict) => `${verdict.kind} ${describeVerdict(verdict).short}`;
 
 /** All that a search finds a host by. */
-const textOf = rememberingEach(({ host, glances }: HostRow) =>
+const textOf = memoizeEach(({ host, glances }: HostRow) =>
   [
     host.name,
     host.trouble && `down ${host.trouble}`,
@@ -50,39 +56,40 @@ const textOf = rememberingEach(({ host, glances }: HostRow) =>
       ...standings.map(({ word }) => word),
       recentEvent(gpu)?.name,
       ...faultsAt(host, gpu.target.device).map(({ mark }) => mark),
-      ...verdictsOn(gpu).map(({ kind, short }) => `${kind} ${short}`),
+      ...gpu.verdicts.map(verdictWords),
       ...processesOn(gpu.target.device).flatMap((each) => [
-        userOf(each),
-        ownerOf(each),
+        userName(each),
+        describeOwner(each),
         each.command,
       ]),
     ]),
   ].join(' '),
 );
 
-const hostsOf = remembering(
-  (rows: HostRow[], job: Owner | undefined, search: string, order: Order) => {
-    const ofJob = job ? rows.filter(({ key }) => job.hosts.includes(key)) : rows;
+const hostsOf = memoize(
+  (rows: HostRow[], job: JobSummary | undefined, search: string, order: Order) => {
+    const ofJob = job
+      ? rows.filter(({ host }) => job.gpus.some(({ timeline }) => timeline === host.timeline))
+      : rows;
     const found = search ? ofJob.filter((row) => hasWords([textOf(row)], search)) : ofJob;
     return sortedBy(found, HOST_FIELDS, order);
   },
 );
 
-const jobsOf = remembering((owners: Owner[], search: string, order: Order) => {
-  const found = owners.filter(({ user, job, command, hosts, idle, stragglers }) => {
-    const states = [idle.length > 0 ? 'held idle' : '', stragglers.length > 0 ? 'straggler' : ''];
-    return hasWords([user, job, command, ...hosts, ...states], search);
-  });
+const jobsOf = memoize((jobs: JobSummary[], search: string, order: Order) => {
+  const found = jobs.filter(({ user, label, owner, command, hosts, verdicts }) =>
+    hasWords([user, label, owner, command, ...hosts, ...verdicts.map(verdictWords)], search),
+  );
   return sortedBy(found, JOB_FIELDS, order);
 });
 
-export function fleetOf(hosts: readonly Host[], byHost: readonly TargetRow[][], view: View): Fleet {
-  const { rows, totals, owners } = surveyOf(hosts, byHost);
-  const onlyJob = owners.find(({ key }) => key === view.onlyJob);
+export function fleetOf(hosts: readonly Host[], jobs: JobSummary[], view: View): Fleet {
+  const { rows, totals } = surveyOf(hosts, jobs, view.spanMs, view.precision);
+  const onlyJob = jobs.find(({ key }) => key === view.onlyJob);
   return {
     totals,
     hosts: listOf(hostsOf(rows, onlyJob, view.search, view.hostOrder), view.host),
-    jobs: listOf(jobsOf(owners, view.search, view.jobOrder), view.job),
+    jobs: listOf(jobsOf(jobs, view.search, view.jobOrder), view.job),
     onlyJob,
   };
 }

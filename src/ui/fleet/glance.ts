@@ -1,10 +1,8 @@
 // The few figures of each GPU that the overview shows, and their sums.
-import { sumOf } from '../../base/numbers.ts';
-import { IDLE_BELOW } from '../../insight/idleness.ts';
+import { sumKnown, sumOf, type Estimate } from '../../base/numbers.ts';
 import { isUpperBound, meanUpToNow, valueAtEnd } from '../../insight/subject.ts';
-import { totalOf, type Total } from '../../insight/total.ts';
-import { mainPipeOf } from '../../insight/work-rate.ts';
-import { quantity, type Quantity } from '../../model/quantities.ts';
+import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
+import { IDLE_BELOW } from '../../model/quantities/speed.ts';
 import { valueOf } from '../../model/reading.ts';
 import type { TargetRow } from '../state/target-rows.ts';
 import { STANDINGS, type Standing } from './standings.ts';
@@ -33,9 +31,9 @@ const [BUSY, RAW, CORRECTED, POWER, TEMPERATURE] = [
 
 export function glanceAt(gpu: TargetRow): Glance {
   const mean = (of: Quantity) => valueOf(meanUpToNow(gpu, of));
-  const { pipe, teraflops } = mainPipeOf(gpu, meanUpToNow);
+  const { pipe, teraflops } = findMainPipe((each) => meanUpToNow(gpu, each));
   const busy = mean(BUSY);
-  const standings = Object.values<Standing>(STANDINGS).filter(({ holds }) => holds(gpu, busy));
+  const standings = Object.values<Standing>(STANDINGS).filter(({ holds }) => holds(gpu));
   return {
     gpu,
     standings,
@@ -59,8 +57,8 @@ export interface Totals {
   /** Means over the GPUs that have them. */
   raw: number | undefined;
   corrected: number | undefined;
-  teraflops: Total | undefined;
-  watts: Total | undefined;
+  teraflops: Estimate | undefined;
+  watts: Estimate | undefined;
   hottest: number | undefined;
 }
 
@@ -82,11 +80,11 @@ export function totalsOf(glances: readonly Glance[]): Totals {
     faulty: count(STANDINGS.faulty),
     raw: mean(known('raw')),
     corrected: mean(known('corrected')),
-    teraflops: totalOf(
+    teraflops: sumKnown(
       glances.map(({ teraflops }) => teraflops),
       glances.some(({ isBound }) => isBound),
     ),
-    watts: totalOf(glances.map(({ watts }) => watts)),
+    watts: sumKnown(glances.map(({ watts }) => watts)),
     hottest: temperatures.length > 0 ? Math.max(...temperatures) : undefined,
   };
 }

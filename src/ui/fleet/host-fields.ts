@@ -1,12 +1,9 @@
-import { processesOn } from '../../model/frame.ts';
-import { isDisplayServer } from '../../insight/free.ts';
+import { jobProcesses, userName } from '../../model/job.ts';
 import type { Host } from '../feeds/feed.ts';
 import { shortName } from '../panels/gpu-columns.ts';
 import { recentEvent, stateCell } from '../panels/state-words.ts';
 import type { Field } from '../state/fields.ts';
 import { faultsAt } from '../state/moment.ts';
-import { userOf } from '../state/process-fields.ts';
-import { verdictsOn } from '../state/target-rows.ts';
 import { unknown } from '../text/meters.ts';
 import { dim, fit, styled, type Rich } from '../text/spans.ts';
 import type { Glance, Totals } from './glance.ts';
@@ -50,7 +47,9 @@ function cells({ glances }: HostRow, room: number): Rich {
 /** The GPU to look at first: the one in most trouble, and then the one that loses most. */
 export function worstOf({ glances }: HostRow): Glance | undefined {
   const weight = ({ gpu, standing }: Glance) =>
-    1e6 * standing.trouble + (verdictsOn(gpu)[0]?.loss ?? 0) + Number(standing !== STANDINGS.free);
+    1e6 * standing.trouble +
+    (gpu.verdicts[0]?.lossPercent ?? 0) +
+    Number(standing !== STANDINGS.free);
   return glances.reduce<Glance | undefined>(
     (worst, glance) => (worst && weight(worst) >= weight(glance) ? worst : glance),
     undefined,
@@ -58,9 +57,7 @@ export function worstOf({ glances }: HostRow): Glance | undefined {
 }
 
 const kindOf = ({ gpu }: Glance) =>
-  faultsAt(gpu.host, gpu.target.device)[0]?.name ??
-  recentEvent(gpu)?.name ??
-  verdictsOn(gpu)[0]?.kind;
+  faultsAt(gpu.host, gpu.target.device)[0]?.name ?? recentEvent(gpu)?.name ?? gpu.verdicts[0]?.kind;
 
 /** That GPU's state, and which it is, or how many are like it. */
 function state(row: HostRow): Rich {
@@ -76,8 +73,8 @@ function state(row: HostRow): Rich {
 }
 
 function usersOf({ glances }: HostRow): string {
-  const processes = glances.flatMap(({ gpu }) => processesOn(gpu.target.device));
-  const users = processes.flatMap((each) => (isDisplayServer(each) ? [] : (userOf(each) ?? [])));
+  const processes = glances.flatMap(({ gpu }) => jobProcesses(gpu.target));
+  const users = processes.flatMap((each) => userName(each) ?? []);
   return [...new Set(users)].join(',');
 }
 

@@ -1,6 +1,6 @@
 import { clamp } from '../../base/numbers.ts';
 import { formatSeconds } from '../../base/units.ts';
-import type { Owner } from '../../insight/owners.ts';
+import type { JobSummary } from '../../insight/jobs.ts';
 import { innerSize } from '../layout.ts';
 import { orderBy, sortableColumns, type Field } from '../state/fields.ts';
 import type { List } from '../state/list.ts';
@@ -14,7 +14,7 @@ import { STANDINGS } from './standings.ts';
 
 interface Props extends PanelPlace {
   hosts: List<HostRow>;
-  job: Owner | undefined;
+  job: JobSummary | undefined;
   order: Order;
   search: string;
   spanMs: number;
@@ -71,7 +71,7 @@ export const HostsPanel = memoised(function HostsPanel(props: Props) {
       area={area}
       title={[
         panelTitle(props, 'Hosts'),
-        job && [dim(' of '), [job.user, job.job].filter(Boolean).join(', ') || 'hidden processes'],
+        job && [dim(' of '), [job.user, job.label].filter(Boolean).join(', ')],
         search && [dim(` · ${hosts.rows.length} match `), search],
       ]}
       note={[

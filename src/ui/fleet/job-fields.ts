@@ -1,49 +1,34 @@
+import { sumKnown } from '../../base/numbers.ts';
 import { formatBytes } from '../../base/units.ts';
-import type { Owner } from '../../insight/owners.ts';
-import type { Subject } from '../../insight/subject.ts';
+import { sumTeraflops, totalLoss, type JobSummary } from '../../insight/jobs.ts';
+import { verdictBadge } from '../panels/state-words.ts';
 import type { Field } from '../state/fields.ts';
 import { tellingPart } from '../text/command.ts';
 import { unknown } from '../text/meters.ts';
 import { dim, styled, type Rich } from '../text/spans.ts';
-import type { Style } from '../text/theme.ts';
 import { teraflopsCell, totalCell } from './totals.ts';
 
-function count(header: string, style: Style, gpus: (owner: Owner) => Subject[]): Field<Owner> {
-  const cell = (owner: Owner) =>
-    styled(gpus(owner).length > 0 ? style : 'dim', String(gpus(owner).length));
-  return {
-    header,
-    width: header.length,
-    align: 'right',
-    isDescending: true,
-    cell,
-    order: (owner) => gpus(owner).length,
-  };
-}
-
-const placeOf = ({ timeline, target }: Subject) =>
-  `${timeline.frame?.host ?? ''}#${target.device.index}`;
+const sumMemory = ({ gpus }: JobSummary) => sumKnown(gpus.map(({ uses }) => uses.at(-1)?.bytes));
 
 /** The first, and how many more. */
-const few = ([first = '', ...others]: string[], style?: Style): Rich => [
-  styled(style, first),
+const hostsCell = ({ hosts: [first, ...others] }: JobSummary): Rich => [
+  first,
   others.length > 0 && dim(` +${others.length}`),
 ];
 
 // prettier-ignore
-export const JOB_FIELDS: readonly Field<Owner>[] = [
-  { header: 'USER', width: 8, upTo: 12, cell: ({ user }) => user ?? dim('hidden'), order: ({ user }) => user ?? undefined },
-  { header: 'JOB', width: 12, upTo: 22, cell: ({ job }) => job ?? unknown(undefined), order: ({ job }) => job ?? undefined },
-  count('GPUS', 'strong', ({ held }) => held),
-  count('IDLE', 'warning', ({ idle }) => idle),
-  { header: 'STRAGGLERS', width: 11, upTo: 18, rank: 1, isDescending: true,
-    cell: ({ stragglers }) => few(stragglers.map(placeOf), 'danger'), order: ({ stragglers }) => stragglers.length },
+export const JOB_FIELDS: readonly Field<JobSummary>[] = [
+  { header: 'USER', width: 8, upTo: 12, cell: ({ user }) => user ?? unknown(undefined), order: ({ user }) => user ?? undefined },
+  { header: 'JOB', width: 12, upTo: 22, cell: ({ label }) => label, order: ({ label }) => label },
+  { header: 'GPUS', width: 4, align: 'right', isDescending: true,
+    cell: ({ gpus }) => styled('strong', String(gpus.length)), order: ({ gpus }) => gpus.length },
+  { header: 'VERDICT', width: 16, upTo: 20, rank: 1, isDescending: true, order: totalLoss,
+    cell: ({ verdicts: [first] }, room) => first ? verdictBadge(first, room) : unknown(undefined) },
   { header: 'TF/s', width: 7, align: 'right', rank: 2, isDescending: true,
-    cell: ({ teraflops }) => teraflopsCell(teraflops), order: ({ teraflops }) => teraflops?.value },
+    cell: (job) => teraflopsCell(sumTeraflops(job)), order: (job) => sumTeraflops(job)?.value },
   { header: 'MEMORY', width: 7, align: 'right', rank: 4, isDescending: true,
-    cell: ({ memoryBytes }) => totalCell(memoryBytes, formatBytes, 'memory'), order: ({ memoryBytes }) => memoryBytes?.value },
-  { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true,
-    cell: ({ hosts }) => few(hosts), order: ({ hosts }) => hosts.length },
+    cell: (job) => totalCell(sumMemory(job), formatBytes, 'memory'), order: (job) => sumMemory(job)?.value },
+  { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true, cell: hostsCell, order: ({ hosts }) => hosts.length },
   { header: 'COMMAND', width: 20, upTo: 4096, rank: 5,
     cell: ({ command }, room) => command === null ? unknown(undefined) : tellingPart(command, room), order: ({ command }) => command ?? undefined },
 ];

@@ -1,4 +1,4 @@
-import type { Owner } from '../../insight/owners.ts';
+import type { JobSummary } from '../../insight/jobs.ts';
 import { orderBy, sortableColumns } from '../state/fields.ts';
 import type { List } from '../state/list.ts';
 import type { Order } from '../state/view.ts';
@@ -9,7 +9,7 @@ import { TablePanel } from '../widgets/table-panel.tsx';
 import { JOB_FIELDS } from './job-fields.ts';
 
 interface Props extends PanelPlace {
-  jobs: List<Owner>;
+  jobs: List<JobSummary>;
   order: Order;
   search: string;
 }
@@ -20,10 +20,7 @@ export const JobsPanel = memoised(function JobsPanel(props: Props) {
   return (
     <TablePanel
       area={area}
-      title={[
-        panelTitle(props, 'Users and jobs'),
-        search && [dim(` · ${jobs.rows.length} match `), search],
-      ]}
+      title={[panelTitle(props, 'Jobs'), search && [dim(` · ${jobs.rows.length} match `), search]]}
       columns={sortableColumns(JOB_FIELDS, order)}
       mark={area.isFocused ? 'bar' : undefined}
       empty={dim(search ? ' No job matches the search.' : ' No job holds a GPU.')}

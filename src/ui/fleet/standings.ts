@@ -1,7 +1,5 @@
 import { isFree } from '../../insight/free.ts';
-import { IDLE_BELOW } from '../../insight/idleness.ts';
 import { isMig } from '../../model/frame.ts';
-import { isHeld } from '../../timeline/states.ts';
 import { recentEvent } from '../panels/state-words.ts';
 import { faultsAt } from '../state/moment.ts';
 import type { TargetRow } from '../state/target-rows.ts';
@@ -16,7 +14,7 @@ export interface Standing {
   meaning: string;
   /** Hosts are listed by their worst GPU. One that is down, or has a failing driver, counts 4. */
   trouble: number;
-  holds: (gpu: TargetRow, busyPercent: number | undefined) => boolean;
+  holds: (gpu: TargetRow) => boolean;
 }
 
 function isAllFree({ target: { device } }: TargetRow): boolean {
@@ -34,10 +32,10 @@ export const STANDINGS = {
   erring: { word: 'error', sign: '!', style: 'danger', trouble: 3, meaning: "reported a program's error in the last minute",
     holds: (gpu) => recentEvent(gpu) !== undefined },
   straggler: { word: 'straggler', sign: '▼', style: 'danger', trouble: 2, meaning: 'holds its job back',
-    holds: ({ lag }) => lag !== undefined },
+    holds: ({ verdicts }) => verdicts.some(({ kind }) => kind === 'straggler') },
   free: { word: 'free', sign: '·', style: 'corrected', trouble: 0, meaning: 'is free', holds: isAllFree },
   held: { word: 'held idle', sign: '○', style: 'warning', trouble: 1, meaning: 'is held, and idle',
-    holds: ({ target }, busy = NaN) => busy < IDLE_BELOW && isHeld(target) },
+    holds: ({ verdicts }) => verdicts[0]?.kind === 'holding' },
   other: { word: '', sign: '', style: 'corrected', trouble: 0, meaning: 'works: its corrected SM activity, or else its time busy',
     holds: () => true },
 } satisfies Record<string, Standing>;

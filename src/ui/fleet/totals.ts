@@ -1,4 +1,4 @@
-import type { Total } from '../../insight/total.ts';
+import type { Estimate } from '../../base/numbers.ts';
 import type { Precision } from '../../model/cards.ts';
 import { plural } from '../../base/text.ts';
 import { unknown } from '../text/meters.ts';
@@ -8,15 +8,15 @@ import type { Totals } from './glance.ts';
 
 /** A sum, after its sign if it is only a bound. */
 export const totalCell = (
-  total: Total | undefined,
+  total: Estimate | undefined,
   write: (value: number) => string,
   style?: Style,
 ): Rich => (total ? styled(style, total.sign + write(total.value)) : unknown(undefined));
 
-export const teraflopsCell = (total: Total | undefined) =>
+export const teraflopsCell = (total: Estimate | undefined) =>
   totalCell(total, (value) => value.toFixed(0), 'strong');
 
-export const kilowattsCell = (total: Total | undefined, style?: Style) =>
+export const kilowattsCell = (total: Estimate | undefined, style?: Style) =>
   totalCell(total, (watts) => (watts / 1000).toFixed(watts < 995 ? 2 : 1), style);
 
 export const percentCell = (percent: number | undefined, style: Style): Rich =>

@@ -9,7 +9,8 @@ import { timeAxis } from '../chart/time-axis.ts';
 import { chartColumns } from '../chart/window.ts';
 import type { Host } from '../feeds/feed.ts';
 import { innerSize, type Area, type Size } from '../layout.ts';
-import { userOf, type ProcessRow } from '../state/process-fields.ts';
+import { userName } from '../../model/job.ts';
+import type { ProcessRow } from '../state/process-fields.ts';
 import type { ModeOf } from '../state/view.ts';
 import { dim, fit, styled, type Rich } from '../text/spans.ts';
 import { Panel } from '../widgets/panel.tsx';
@@ -33,7 +34,7 @@ function factLines(process: Process, own: readonly ProcessRow[], { frame }: Host
       `${targetLabel(device?.index ?? 0, slice)}${isKnown(bytes) ? ` (${formatBytes(bytes)})` : ''}`,
   );
   const facts = {
-    User: process.user && isKnown(uid) ? `${process.user} (uid ${uid})` : userOf(process),
+    User: process.user && isKnown(uid) ? `${process.user} (uid ${uid})` : userName(process),
     'Slurm job': process.slurmJob,
     Pod: process.podId,
     Container: process.containerId,

@@ -1,6 +1,6 @@
 import type { Process } from '../../model/frame.ts';
 import type { Area } from '../layout.ts';
-import { userOf } from '../state/process-fields.ts';
+import { userName } from '../../model/job.ts';
 import type { ModeOf } from '../state/view.ts';
 import { tellingPart } from '../text/command.ts';
 import { styled } from '../text/spans.ts';
@@ -9,7 +9,7 @@ import { TablePanel } from '../widgets/table-panel.tsx';
 
 const COLUMNS: Column<Process>[] = [
   { header: 'PID', width: 7, align: 'right', cell: ({ pid }) => String(pid) },
-  { header: 'USER', width: 8, upTo: 12, cell: userOf },
+  { header: 'USER', width: 8, upTo: 12, cell: (process) => userName(process) ?? '' },
   {
     header: 'COMMAND',
     width: 10,

@@ -1,5 +1,5 @@
 import { formatSeconds } from '../../base/units.ts';
-import { TENSOR_TFLOPS } from '../../insight/work-rate.ts';
+import { TENSOR_TFLOPS } from '../../model/quantities.ts';
 import type { Precision } from '../../model/cards.ts';
 import { isLatest, type Host } from '../feeds/feed.ts';
 import { innerSize } from '../layout.ts';

@@ -1,10 +1,11 @@
 import { isFree } from '../../insight/free.ts';
+import { describeVerdict } from '../../insight/verdict-text.ts';
 import type { Verdict } from '../../insight/verdicts.ts';
 import { isMig, isSameSlice } from '../../model/frame.ts';
+import { isDesktop, userName } from '../../model/job.ts';
 import { isLatest } from '../feeds/feed.ts';
 import { faultsAt, processesAt } from '../state/moment.ts';
-import { userOf } from '../state/process-fields.ts';
-import { verdictsOn, type TargetRow } from '../state/target-rows.ts';
+import type { TargetRow } from '../state/target-rows.ts';
 import { unknown } from '../text/meters.ts';
 import { dim, styled, type Rich } from '../text/spans.ts';
 import type { Style } from '../text/theme.ts';
@@ -14,9 +15,9 @@ const COSTLY_FROM = 15;
 /** An error stays in the line of verdicts for this long. */
 const EVENT_SHOWN_MS = 60_000;
 
-function styleOf({ kind, loss }: Verdict): Style | undefined {
+function styleOf({ kind, lossPercent }: Verdict): Style | undefined {
   if (kind === 'straggler') return 'danger';
-  return kind === 'idle' ? 'dim' : loss >= COSTLY_FROM ? 'warning' : undefined;
+  return kind === 'idle' ? 'dim' : lossPercent >= COSTLY_FROM ? 'warning' : undefined;
 }
 
 /** The users of a GPU or slice, the one with most processes first. */
@@ -28,8 +29,10 @@ export function usersCell({ host, target }: TargetRow): Rich {
   }
   if (isLatest(host) && isFree(target)) return styled('corrected', 'free');
   const users = processesAt(host, device)
-    .filter((process) => !slice || isSameSlice(process.slice, slice))
-    .flatMap((process) => userOf(process) ?? []);
+    .filter(
+      (process) => (!slice || isSameSlice(process.slice, slice)) && !isDesktop(process, device),
+    )
+    .flatMap((process) => userName(process) ?? []);
   return [...new Set(users)].join(',') || unknown(undefined);
 }
 
@@ -39,8 +42,10 @@ export function recentEvent({ timeline, target: { device }, toMs }: TargetRow) {
 }
 
 /** Without its figure, where it would not fit with it. */
-const within = (short: string, room: number) =>
-  short.length > room ? short.replace(/ \d+%$/, '') : short;
+export function verdictBadge(verdict: Verdict, room: number): Rich {
+  const { short, label } = describeVerdict(verdict);
+  return styled(styleOf(verdict), short.length > room ? label : short);
+}
 
 /** The worst fault, or else the first verdict. */
 export function stateCell(row: TargetRow, room = Infinity): Rich {
@@ -51,12 +56,9 @@ export function stateCell(row: TargetRow, room = Infinity): Rich {
   const mark = worst
     ? styled('alarm', `!${worst.mark}${another ? '+' : ''}`)
     : event && styled('danger', event.name);
-  const [verdict] = verdictsOn(row);
+  const [verdict] = row.verdicts;
   if (target.device.isAsleep) return dim('asleep');
-  return [
-    mark && [mark, ' '],
-    verdict ? styled(styleOf(verdict), within(verdict.short, room)) : !mark && unknown(undefined),
-  ];
+  return [mark && [mark, ' '], verdict ? verdictBadge(verdict, room) : !mark && unknown(undefined)];
 }
 
 /** Every fault and verdict, in full. */
@@ -65,8 +67,8 @@ export function stateLine(row: TargetRow): Rich {
   const parts = [
     ...faultsAt(row.host, row.target.device).map(({ meaning }) => styled('danger', meaning)),
     ...(event ? [styled('danger', `${event.name}: ${event.meaning} (${event.remedy})`)] : []),
-    ...verdictsOn(row).map((verdict, n) =>
-      styled(styleOf(verdict) ?? (n ? undefined : 'strong'), verdict.text),
+    ...row.verdicts.map((verdict, n) =>
+      styled(styleOf(verdict) ?? (n ? undefined : 'strong'), describeVerdict(verdict).text),
     ),
   ];
   return parts.map((part, n) => [n > 0 && dim(' · '), part]);

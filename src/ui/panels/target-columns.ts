@@ -1,10 +1,15 @@
 // The columns that GPUs and slices share.
 import { MIB } from '../../base/units.ts';
 import { columnsOf, isUpperBound, meanUpToNow, valueAtEnd } from '../../insight/subject.ts';
-import { mainPipeOf, TENSOR_TFLOPS } from '../../insight/work-rate.ts';
 import type { Precision } from '../../model/cards.ts';
-import { measuredParts } from '../../model/frame.ts';
-import { hasGpm, quantity, type Quantity } from '../../model/quantities.ts';
+import { measuredParts } from '../../model/slices.ts';
+import {
+  findMainPipe,
+  hasGpm,
+  quantity,
+  TENSOR_TFLOPS,
+  type Quantity,
+} from '../../model/quantities.ts';
 import { isKnown, valueOf } from '../../model/reading.ts';
 import type { TargetRow } from '../state/target-rows.ts';
 import { formatAmount, tenths } from '../text/amounts.ts';
@@ -63,7 +68,7 @@ function mean(
 }
 
 function teraflops(row: TargetRow): Rich {
-  const { pipe, teraflops: value } = mainPipeOf(row, meanUpToNow);
+  const { pipe, teraflops: value } = findMainPipe((each) => meanUpToNow(row, each));
   const otherPipe =
     pipe !== TENSOR_TFLOPS &&
     (valueOf(value) ?? 0) >= 0.05 &&

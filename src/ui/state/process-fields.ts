@@ -1,5 +1,6 @@
 import { formatBytes, formatDuration } from '../../base/units.ts';
 import { targetLabel, type Device, type Process } from '../../model/frame.ts';
+import { describeOwner, userName } from '../../model/job.ts';
 import { isKnown, valueOf, type Reading } from '../../model/reading.ts';
 import { reading, unknown } from '../text/meters.ts';
 import { styled, type Rich } from '../text/spans.ts';
@@ -32,21 +33,10 @@ const TYPE_LETTERS = {
   other: 'O',
 };
 
-export const userOf = ({ user, uid }: Process) => user ?? valueOf(uid)?.toString();
 const typeOf = ({ types }: Process) =>
   types.map((type) => TYPE_LETTERS[type]).join(types.length > 2 ? '' : '+');
 const placeOf = ({ device, process }: ProcessRow) =>
   device && targetLabel(device.index, process.slice);
-
-export function ownerOf({ slurmJob, podId, containerId }: Process): string {
-  return [
-    slurmJob && `job ${slurmJob}`,
-    podId && `pod ${podId.slice(0, 8)}`,
-    containerId && `ctr ${containerId.slice(0, 12)}`,
-  ]
-    .filter(Boolean)
-    .join(' ');
-}
 
 function amount(
   header: string,
@@ -71,13 +61,13 @@ function amount(
 function words(
   header: string,
   size: Pick<ProcessField, 'width' | 'upTo' | 'rank'>,
-  value: (process: Process) => string | undefined,
+  value: (process: Process) => string | null | undefined,
 ): ProcessField {
   return {
     header,
     ...size,
     cell: ({ process }) => value(process) ?? unknown(undefined),
-    order: ({ process }) => value(process),
+    order: ({ process }) => value(process) ?? undefined,
   };
 }
 
@@ -98,7 +88,7 @@ export const PROCESS_FIELDS: readonly ProcessField[] = [
     cell: ({ process }) => String(process.pid),
     order: ({ process }) => process.pid,
   },
-  words('USER', { width: 8, upTo: 12, rank: 2 }, userOf),
+  words('USER', { width: 8, upTo: 12, rank: 2 }, userName),
   words('TYPE', { width: 4, rank: 7 }, typeOf),
   amount(
     'GPU MEM',
@@ -116,13 +106,16 @@ export const PROCESS_FIELDS: readonly ProcessField[] = [
   amount('HOST MEM', 8, 6, (process) => process.hostMemoryBytes, formatBytes),
   amount('TIME', 8, 4, (process) => process.runTimeMs, formatDuration),
   {
-    ...words('OWNER', { width: 12, upTo: 29, rank: 5 }, ownerOf),
-    isUsed: ({ process }) => ownerOf(process) !== '',
+    ...words('OWNER', { width: 12, upTo: 22, rank: 5 }, describeOwner),
+    isUsed: ({ process }) => describeOwner(process) !== undefined,
   },
   words('COMMAND', { width: 30, upTo: 4096 }, (process) => process.command ?? undefined),
 ];
 
 export function matchesFilter({ process }: ProcessRow, filter: string): boolean {
   const { pid, command, containerId, podId } = process;
-  return hasWords([pid, userOf(process), command, ownerOf(process), containerId, podId], filter);
+  return hasWords(
+    [pid, userName(process), command, describeOwner(process), containerId, podId],
+    filter,
+  );
 }

@@ -1,9 +1,8 @@
 import { clamp } from '../../base/numbers.ts';
-import { jobKey } from '../../insight/stragglers.ts';
 import type { Process } from '../../model/frame.ts';
 import { isKnown } from '../../model/reading.ts';
 import type { Change } from './effects.ts';
-import { identityOf } from './process-fields.ts';
+import { identityOf, type ProcessRow } from './process-fields.ts';
 import type { Scene } from './scene.ts';
 
 const SHIFT_COLUMNS = 8;
@@ -50,8 +49,11 @@ export function markJob(scene: Scene): Change {
   if (!row) return {};
   const after = rows.slice(cursor + 1);
   const end = after.findIndex(({ branch = '' }) => branch.length <= (row.branch?.length ?? 0));
+  // A part of a desktop is in no job, and stands alone.
+  const findJob = ({ process }: ProcessRow) =>
+    scene.host.timeline.jobs.jobOf(process) ?? process.pid;
   const job = row.device
-    ? all.filter(({ process }) => jobKey('', process) === jobKey('', row.process))
+    ? all.filter((other) => findJob(other) === findJob(row))
     : after.slice(0, end < 0 ? undefined : end).filter(({ device }) => device);
   return toggleMarks(
     scene,

@@ -1,5 +1,5 @@
+import { memoize } from '../../base/memoize.ts';
 import { missingGpmNotes } from '../../insight/missing.ts';
-import type { Precision } from '../../model/cards.ts';
 import type { Frame } from '../../model/frame.ts';
 import { hasGpm, type Quantity } from '../../model/quantities.ts';
 import { Timeline } from '../../timeline/timeline.ts';
@@ -10,9 +10,8 @@ import { listOf, type List } from './list.ts';
 import type { ProcessField, ProcessRow } from './process-fields.ts';
 import { arranged, processRows } from './process-list.ts';
 import type { State } from './reducer.ts';
-import { remembering } from './remember.ts';
 import { metricsOf } from './shown-quantities.ts';
-import { gpuRows, rowOf, type TargetRow } from './target-rows.ts';
+import { listJobs, listTargets, type TargetRow } from './target-rows.ts';
 
 /** What is on screen: the feed's frames, as the user's choices select and order them. */
 export interface Scene extends State {
@@ -37,26 +36,21 @@ export interface Scene extends State {
 const NO_HOST = hostOf('', new Timeline());
 
 // A list that is made from the same things is the same list, so its panel is not drawn again.
-const gpusOf = remembering(gpuRows);
-const slicesOf = remembering((host: Host, spanMs: number, precision: Precision) =>
-  (host.frame?.devices ?? []).flatMap((device) =>
-    device.slices.map((slice) => rowOf(host, { device, slice }, spanMs, precision)),
-  ),
-);
-const processesOf = remembering(processRows);
-const arrangedProcesses = remembering(arranged);
+const processesOf = memoize(processRows);
+const arrangedProcesses = memoize(arranged);
 
-export const sceneOf = remembering((state: State): Scene => {
+export const sceneOf = memoize((state: State): Scene => {
   const { feed, view } = state;
-  const byHost = gpusOf(feed.hosts, view.spanMs, view.precision);
+  const jobs = listJobs(feed.hosts, view.spanMs, view.precision);
   const open =
     feed.hosts.length > 1 ? feed.hosts.findIndex(({ name }) => name === view.openHost) : 0;
-  const fleet = open < 0 ? fleetOf(feed.hosts, byHost, view) : undefined;
+  const fleet = open < 0 ? fleetOf(feed.hosts, jobs, view) : undefined;
   const host = feed.hosts[open] ?? NO_HOST;
-  const gpus = listOf(byHost[open] ?? [], view.gpu);
+  const targets = listTargets(host, jobs, view.spanMs, view.precision);
+  const gpus = listOf(targets.gpus, view.gpu);
   const gpu = gpus.rows[gpus.cursor];
   const { frame } = host;
-  const slices = listOf(slicesOf(host, view.spanMs, view.precision), view.slice, -1);
+  const slices = listOf(targets.slices, view.slice, -1);
   const subject = slices.rows[slices.cursor] ?? gpu;
   const found = processesOf(host, view.only);
   const processes = arrangedProcesses(found, view.filter, view.sort, view.isReversed, view.isTree);
@@ -75,8 +69,8 @@ export const sceneOf = remembering((state: State): Scene => {
     subject,
     metrics: metricsOf(view.metrics, subject?.target),
     processes: { all: found.all, fields: found.fields, ...listOf(processes, view.process) },
-    hasGpm: (fleet ? byHost.flat() : gpus.rows).some(
-      ({ target: { device } }) => device.status === 'ok' && hasGpm(device),
+    hasGpm: (fleet ? feed.hosts : [host]).some((each) =>
+      each.frame?.devices.some((device) => device.status === 'ok' && hasGpm(device)),
     ),
     notes: [...(host.warnings ?? []), ...(frame ? missingGpmNotes(frame) : [])],
   };

@@ -1,61 +1,54 @@
-import { stragglersAmong, type Lag } from '../../insight/stragglers.ts';
+import { memoize, memoizeEach } from '../../base/memoize.ts';
+import {
+  findJobGpus,
+  judgeDevice,
+  measureNow,
+  NOW_MS,
+  summarizeJobs,
+  type JobSummary,
+} from '../../insight/jobs.ts';
 import { lastOf, type Subject } from '../../insight/subject.ts';
-import { verdictsOf, type Verdict } from '../../insight/verdicts.ts';
+import type { Verdict } from '../../insight/verdicts.ts';
 import type { Precision } from '../../model/cards.ts';
 import { targetLabel, type Target } from '../../model/frame.ts';
+import { PIPE_TFLOPS } from '../../model/quantities.ts';
 import type { Host } from '../feeds/feed.ts';
-import { rememberingEach } from './remember.ts';
 
 /** A GPU or slice on the screen, over the span. */
 export interface TargetRow extends Subject {
   key: string;
   host: Host;
-  lag?: Lag | undefined;
+  verdicts: Verdict[];
 }
-
-/** A shorter span could not tell a starved job from one that has just begun. */
-const LEAST_VERDICT_MS = 10_000;
-
-const forVerdicts = (row: TargetRow) =>
-  lastOf(row, Math.max(LEAST_VERDICT_MS, row.toMs - row.fromMs));
 
 export const targetKeyOn = (host: Host, { device, slice }: Target) =>
   `${host.name}/${targetLabel(device.index, slice)}`;
 
-export function rowOf(host: Host, target: Target, spanMs: number, precision: Precision): TargetRow {
-  const { timeline, atMs } = host;
-  const key = targetKeyOn(host, target);
-  return { key, host, timeline, target, precision, fromMs: atMs - spanMs, toMs: atMs };
-}
-
-const gpusOn = rememberingEach((host: Host, spanMs: number, precision: Precision) =>
-  (host.frame?.devices ?? []).map((device) => rowOf(host, { device }, spanMs, precision)),
+const measureHost = memoizeEach((host: Host, spanMs: number, precision: Precision) =>
+  host.trouble ? [] : measureNow(host, { precision, quantities: PIPE_TFLOPS }, spanMs),
 );
 
-/** Each host's GPUs, with the stragglers marked. A job may reach across hosts. */
-export function gpuRows(
-  hosts: readonly Host[],
-  spanMs: number,
-  precision: Precision,
-): TargetRow[][] {
-  const byHost = hosts.map((host) => gpusOn(host, spanMs, precision));
-  const judged = byHost
-    .flat()
-    .flatMap((row) => (row.host.trouble ? [] : { row, ...forVerdicts(row) }));
-  const found = stragglersAmong(judged);
-  const lags = new Map(
-    judged.flatMap((each) => (found.has(each) ? [[each.row, found.get(each)]] : [])),
-  );
-  return byHost.map((rows) =>
-    rows.some((row) => lags.has(row)) ? rows.map((row) => ({ ...row, lag: lags.get(row) })) : rows,
-  );
-}
+/** The jobs of all hosts that answer. One may reach across hosts. */
+export const listJobs = memoize((hosts: readonly Host[], spanMs: number, precision: Precision) =>
+  summarizeJobs(hosts.flatMap((host) => measureHost(host, spanMs, precision))),
+);
 
-const verdicts = new WeakMap<TargetRow, Verdict[]>();
-
-/** Worked out once, and only for the rows that are in view. */
-export function verdictsOn(row: TargetRow): Verdict[] {
-  const found = verdicts.get(row) ?? verdictsOf(forVerdicts(row), row.lag);
-  verdicts.set(row, found);
-  return found;
-}
+/** A host's GPUs and slices, with their verdicts. */
+export const listTargets = memoizeEach(
+  (host: Host, jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
+    const { timeline, atMs, frame } = host;
+    const makeRow = (target: Target): TargetRow => {
+      const subject = { timeline, target, precision, fromMs: atMs - spanMs, toMs: atMs };
+      const { verdicts } = judgeDevice(
+        lastOf(subject, Math.max(NOW_MS, spanMs)),
+        findJobGpus(jobs, subject),
+      );
+      return { key: targetKeyOn(host, target), host, verdicts, ...subject };
+    };
+    const devices = frame?.devices ?? [];
+    return {
+      gpus: devices.map((device) => makeRow({ device })),
+      slices: devices.flatMap((device) => device.slices.map((slice) => makeRow({ device, slice }))),
+    };
+  },
+);

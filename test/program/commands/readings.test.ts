@@ -124,7 +124,7 @@ describe.concurrent('one reading', () => {
     const { status, stdout } = await onMachine('');
     expect(status).toBe(0);
     expect(stdout).toMatch(
-      /^0 +Stand-in H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok$/m,
+      /^0 +Stand-in H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok +<?=?201 +402 +under-filled 30%, starved 20%$/m,
     );
     expect(stdout).toMatch(/^1:5\.1 +1c\.2g\.20gb +75\.0 +75\.0 /m);
     expect(stdout).toMatch(new RegExp(`^0 +${process.pid} +\\S+ +1\\.0G +33 `, 'm'));

@@ -27,9 +27,10 @@ describe.concurrent('a report', () => {
     const { status, stdout, stderr } = await report(RUN);
     expect([status, stderr]).toEqual([0, '']);
     expect(stdout).toContain('2027-01-15 08:00:00 to 08:01:40 (UTC), 1 min 40 s');
-    expect(stdout).toContain('GPU 0 stalled for 20 s at 08:00:40.');
+    expect(stdout).toMatch(/^ +50 +train +0–1 +starved 25%, stalled 10% +60\.0% .* train\.py$/m);
+    expect(stdout).toMatch(/^ +08:00:40 +20 s +GPU 0 +stalled$/m);
     expect(stdout).toMatch(/^ +0 +70\.0% +10\.0% +20\.0% +80\.0 +599\.5 /m);
-    expect(stdout).toMatch(/^ +train +0\.05556 +0\.03611 +0\.01944 +train\.py$/m);
+    expect(stdout).toMatch(/^ +train +0\.05556 +0\.03611 +0\.01944$/m);
   });
 
   it('keeps to --from, --to, --gpu, --metrics and --precision', async () => {
@@ -56,7 +57,7 @@ describe.concurrent('a report', () => {
     expect(devices.map(({ label }) => label)).toEqual(['0', '1', '1:1.0']);
     expect(devices[2].quantities.SM_UTIL_CORRECTED.mean).toBeCloseTo(30, 1);
     expect(devices[0].quantities.TENSOR_TFLOPS).toBeUndefined();
-    expect(findings.at(-1).text).toContain('no TFLOP/s or GB/s');
+    expect(findings.at(-1).text).toContain('no rates of arithmetic');
   });
 
   it('of a file that is cut off has the rest, and says so', async () => {

@@ -62,7 +62,7 @@ describe.concurrent('GPUs', () => {
       [2, 'ok', 30],
     ]);
     expect(await output('--interval 400')).toMatch(
-      /^0 .* lost\n1 .* no access\n2 .* 30\.0 .* ok$/m,
+      /^0 .* lost .*\n1 .* no access .*\n2 .* 30\.0 .* ok .* under-filled 70%$/m,
     );
     expect(await output('list')).toMatch(/#0: .*\(lost\)\n.*#1: .*\(no access\)\n.*#2: Stand-in/);
     expect(await output('metrics --interval 400')).toMatch(/lost[^]*GPU 2[^]*SM_UTIL +30\.00/);

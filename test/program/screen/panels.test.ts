@@ -25,7 +25,9 @@ describe.concurrent('the panels', () => {
       /0 H100 \w+ +96\.0 +96\.0 .* ≤562 power cap ≥25% +│ +40\.0\/79\.6G +690W 41°C/,
     );
     expect(screen).toMatch(/SM clock +1485.*speed lost +≥25%.*power cap/s);
-    expect(screen).toContain('throttled ≥25% (power cap) · compute-bound (tensor cores 70%');
+    expect(screen).toContain(
+      'throttled ≥25% (power cap, 1485 of 1980 MHz while busy) · compute-bound',
+    );
     expect(screen).toMatch(new RegExp(`0 +${process.pid} \\w+ +512M +42 `));
     expect(screen.match(/^.. \d /gm)).toEqual(['━━ 1 ', '── 2 ', '── 3 ']);
     expect(await terminal.quit()).toBe(0);

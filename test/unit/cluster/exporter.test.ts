@@ -6,6 +6,7 @@ import { SmoothCounter } from '../../../src/outputs/prometheus/smooth-counter.ts
 import { describeXid } from '../../../src/nvml/xid-table.ts';
 import { valueIn } from '../../support/exporter.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
+import { gpu } from '../../support/runs.ts';
 
 test('a counter has the right rate between scrapes that fall anywhere in a window', () => {
   const counter = new SmoothCounter();
@@ -140,4 +141,19 @@ test('a busy GPU with no clock reading has no counter of work, and an idle one h
     return valueIn(await exporter.scrape(3000), 'work_seconds_total');
   };
   expect([await workOf(42), await workOf(0)]).toEqual([undefined, 0]);
+});
+
+test("a sliced GPU's work goes by its slices' sizes, and is no more than its busy time", async () => {
+  const slices = [
+    [100, 16],
+    [0, 112],
+  ].map(([percent, smCount], gpuInstanceId) => {
+    const { gpm, memory } = gpu(percent);
+    return { gpuInstanceId, computeInstanceId: 0, smCount, memory, gpm };
+  });
+  const exporter = new Exporter();
+  exporter.take({ frame: frameWith([gpu(0, { gpm: 'unsupported', slices })]) }, 0);
+  const text = (await exporter.scrape(1000)).replace(/^.*gpu_instance.*\n/gm, '');
+  expect(valueIn(text, 'work_seconds_total')).toBeCloseTo(16 / 128);
+  expect(valueIn(text, 'busy_seconds_total')).toBeCloseTo(16 / 128);
 });

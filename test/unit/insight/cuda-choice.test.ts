@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { parseSize } from '../../../src/base/size.ts';
 import { GIB } from '../../../src/base/units.ts';
-import { chooseForCuda } from '../../../src/insight/cuda-choice.ts';
+import { chooseForCuda } from '../../../src/insight/free.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 
 const memoryOf = (gib: number) => ({ totalBytes: gib * GIB, usedBytes: 0, freeBytes: gib * GIB });

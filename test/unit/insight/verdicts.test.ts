@@ -1,17 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { speedLostOf } from '../../../src/insight/speed-lost.ts';
-import { stragglersAmong } from '../../../src/insight/stragglers.ts';
-import { meanUpToNow } from '../../../src/insight/subject.ts';
-import { verdictLine, verdictsOf } from '../../../src/insight/verdicts.ts';
+import { meanUpToNow, measureSpeedLost } from '../../../src/insight/subject.ts';
+import { describeVerdict, verdictLine } from '../../../src/insight/verdict-text.ts';
 import { quantity } from '../../../src/model/quantities.ts';
 import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
+import { GIB, verdictsAfter } from '../../support/runs.ts';
 
-const GIB = 2 ** 30;
 const job = (more = {}) => ({
   pid: 50,
   slice: null,
   types: ['compute'],
   command: 'train',
+  gpuMemoryBytes: 40 * GIB,
   ...more,
 });
 
@@ -35,15 +34,21 @@ function subjectOf(devices, spanMs = 10_000) {
   return { timeline, target: { device: devices.at(-1) }, fromMs: toMs - spanMs, toMs };
 }
 const times = (count, device) => Array(count).fill(device);
-const lineOf = (devices, spanMs?) => verdictLine(verdictsOf(subjectOf(devices, spanMs)));
+const lineOf = (devices) =>
+  verdictLine(verdictsAfter(devices.map((device, n) => frameWith([device], n))));
+const DESKTOP = {
+  processes: [job({ types: ['graphics'], gpuMemoryBytes: GIB / 2 })],
+  memory: { usedBytes: GIB / 2 },
+};
+const HALF = '(only 50% of the SMs work while it is busy)';
 const CAPPED = { throttleReasons: ['power-cap'] };
 
 it.each([
   [deviceWith({}), ''],
   [gpu(0, { ...CAPPED, processes: [], memory: { usedBytes: 0 } }), 'idle'],
-  [gpu(0, { processes: [job({ types: ['graphics'] })] }), 'idle'],
+  [gpu(0, DESKTOP), 'idle'],
   [gpu(0), 'holding 40.0G, idle for ≥0:10'],
-  [gpu(12), 'under-filled (12% of SMs)'],
+  [gpu(12), 'under-filled 88% (only 12% of the SMs work while it is busy)'],
   [
     gpu(97, { metrics: { ANY_TENSOR_UTIL: 85, DRAM_BW_UTIL: 60 } }),
     'compute-bound (tensor cores 85% while busy)',
@@ -52,15 +57,24 @@ it.each([
   [gpu(97, { metrics: { DRAM_BW_UTIL: 88 } }), 'memory-bound (88% of bandwidth while busy)'],
   [
     gpu(97, { ...CAPPED, metrics: { ANY_TENSOR_UTIL: 38, DRAM_BW_UTIL: 54 } }),
-    'no one unit at its limit (tensor cores 38%, memory 54% while busy)',
+    'well filled, with no one unit at its limit (tensor cores 38%, bandwidth 54% while busy)',
   ],
-  [gpu(50, { ...CAPPED, mhz: 1584 }), 'under-filled (50% of SMs); throttled 20% (power cap)'],
-  [gpu(50, { ...CAPPED, mhz: 594 }), 'throttled 70% (power cap); under-filled (50% of SMs)'],
-  [gpu(50, { mhz: 1782 }), 'under-filled (50% of SMs); slowed 10% (no reason flagged)'],
+  [
+    gpu(50, { ...CAPPED, mhz: 1584 }),
+    `under-filled 40% ${HALF}; throttled 20% (power cap, 1584 of 1980 MHz while busy)`,
+  ],
+  [
+    gpu(50, { ...CAPPED, mhz: 594 }),
+    `throttled 70% (power cap, 594 of 1980 MHz while busy); under-filled 15% ${HALF}`,
+  ],
+  [
+    gpu(50, { mhz: 1782 }),
+    `under-filled 45% ${HALF}; slowed 10% (no reason flagged, 1782 of 1980 MHz while busy)`,
+  ],
   [plain(100, 1980), 'busy'],
-  [plain(100, 1584, CAPPED), 'throttled 20% (power cap)'],
+  [plain(100, 1584, CAPPED), 'throttled 20% (power cap, 1584 of 1980 MHz while busy)'],
   [plain(40, 990), 'starved 60% of the time'],
-  [plain(40, 1980, { processes: [job({ types: ['graphics'] })] }), 'idle 60% of the time'],
+  [plain(40, 1980, DESKTOP), 'idle 60% of the time'],
   [plain(0, 210), 'holding 40.0G, idle for ≥0:10'],
 ])('gives a steady GPU its verdict (%#)', (device, line) => {
   expect(lineOf(times(10, device))).toBe(line);
@@ -68,11 +82,13 @@ it.each([
 
 it('does not call a job starved that began, ended or paused once', () => {
   const [on, off] = [plain(100, 1980), plain(0, 1980)];
-  for (const marks of ['0000011111', '1111100000', '1110000111'])
-    expect(lineOf([...marks].map((mark) => (mark === '1' ? on : off)))).toMatch(/^idle \d+% of/);
-  expect(lineOf([...'1001001001'].map((mark) => (mark === '1' ? on : off)))).toMatch(
-    /^starved 60%/,
-  );
+  const after = (marks: string) => lineOf([...marks].map((mark) => (mark === '1' ? on : off)));
+  expect(['0000011111', '1111100000', '1110000111'].map(after)).toEqual([
+    'stalled 50% of the time, in 1 pause of 5 s',
+    'stalled 50% of the time, in 1 pause of 5 s',
+    'stalled 40% of the time, in 1 pause of 4 s',
+  ]);
+  expect(after('1001001001')).toMatch(/^starved 60%/);
 });
 
 it('says for how long memory has been held idle', () => {
@@ -89,7 +105,7 @@ it('does not pass earlier figures off for ones that have ceased', () => {
 describe('speed lost on a card that never reaches its maximum clock', () => {
   const geforce = (mhz, fields = {}) =>
     plain(100, mhz, { name: 'NVIDIA GeForce RTX 4080 SUPER', maxSmClockMhz: 3165, ...fields });
-  const lost = (devices) => speedLostOf(subjectOf(devices, 1000));
+  const lost = (devices) => measureSpeedLost(subjectOf(devices, 1000));
 
   it('is none while no reason is flagged', () => {
     expect(lost([geforce(2805)])).toMatchObject({ percent: 0, sign: '' });
@@ -106,20 +122,17 @@ describe('stragglers', () => {
     const devices = clocks.map((mhz, index) =>
       gpu(90, { index, mhz, processes: [job(owner(index))], ...fields(index) }),
     );
-    const timeline = timelineOf([frameWith(devices)]);
-    const all = devices.map((device) => ({ timeline, target: { device }, fromMs: 0, toMs: 1000 }));
-    return [...stragglersAmong(all)].map(([subject, lag]) => [
-      subject.target.device.index,
-      verdictsOf(subject, lag)[0].short,
-    ]);
+    return devices.flatMap((_, index) => {
+      const [first] = verdictsAfter([frameWith(devices)], index);
+      return first.kind === 'straggler' ? [[index, describeVerdict(first).short]] : [];
+    });
   }
   const ONE_SLOW = [1800, 1790, 1500, 1830];
-  const FOUND = [[2, 'straggler −16%']];
+  const FOUND = [[2, 'straggler 16%']];
 
-  it('are named within a Slurm job, a container or the children of one parent', () => {
+  it('are named within a job', () => {
     expect(named(ONE_SLOW)).toEqual(FOUND);
     expect(named(ONE_SLOW, (n) => ({ pid: n + 5, slurmJob: '7' }))).toEqual(FOUND);
-    expect(named(ONE_SLOW, (n) => ({ pid: n + 5, containerId: 'c' }))).toEqual(FOUND);
   });
 
   it('are not named among healthy GPUs, two GPUs, unlike GPUs or separate jobs', () => {

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { isUpperBound, meanOver } from '../../../src/insight/subject.ts';
-import { verdictsOf } from '../../../src/insight/verdicts.ts';
-import { mainPipeOf } from '../../../src/insight/work-rate.ts';
-import { quantity, readAt } from '../../../src/model/quantities.ts';
+import { describeVerdict } from '../../../src/insight/verdict-text.ts';
+import { findMainPipe, quantity, readAt } from '../../../src/model/quantities.ts';
 import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
+import { processWith, verdictsAfter } from '../../support/runs.ts';
 import { simulate, traceFrames } from '../../support/simulate.ts';
 import { readTrace, tracePath, weighted } from '../../support/trace.ts';
 
@@ -21,7 +21,7 @@ const KINDS = {
 };
 
 describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms', (phaseMs) => {
-  const windows = traceFrames(rows, { phaseMs });
+  const windows = traceFrames(rows, { phaseMs }, { processes: [processWith()] });
 
   /** With a margin, since the counters show work a little late. */
   function subjectOf({ load, start_s, end_s }, marginS = 0) {
@@ -42,19 +42,20 @@ describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms
       const rate = meanOver(subjectOf(truth, -1.2), quantity('DRAM_GB_PER_SEC'));
       expect(Math.abs(rate / truth.dram_gbs - 1)).toBeLessThan(0.01);
     } else {
-      const { pipe, teraflops } = mainPipeOf(subject);
+      const { pipe, teraflops } = findMainPipe((each) => meanOver(subject, each));
       expect(Math.abs((teraflops * ofWork) / truth.tflops - 1)).toBeLessThan(0.03);
       expect(isUpperBound(subject, pipe)).toBe(false);
     }
   });
 
   it.each(LOADS.filter(({ load }) => load in KINDS))('has the verdicts of $load', (truth) => {
-    const verdicts = verdictsOf(
-      subjectOf({ ...truth, start_s: truth.start_s + 1, end_s: truth.end_s - 1 }),
+    const own = windows.filter(
+      ({ startS, endS }) => startS > truth.start_s + 0.3 && endS < truth.end_s,
     );
+    const verdicts = verdictsAfter(own.map(({ frame }) => frame));
     expect(verdicts.map(({ kind }) => kind).join(' ')).toBe(KINDS[truth.load]);
     if (truth.load === 'starved')
-      expect(verdicts[0].text).toMatch(
+      expect(describeVerdict(verdicts[0]).text).toMatch(
         /^starved (5[4-9]|6[01])% of the time, idle 0\.3[3-8] s in every 0\.6\d? s$/,
       );
   });

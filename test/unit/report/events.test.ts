@@ -21,7 +21,9 @@ it('has none for a steady run', () => {
 it('times a stall and throttling', () => {
   const frames = framesOf(100, threePhases);
   expect(eventsIn(frames, 'stall')).toEqual([['0', 40, 20, 'stalled']]);
-  expect(eventsIn(frames, 'throttling')).toEqual([['0', 60, 40, 'throttled 25% (power cap)']]);
+  expect(eventsIn(frames, 'throttling')).toEqual([
+    ['0', 60, 40, 'throttled to 1485 of 1980 MHz (power cap)'],
+  ]);
 });
 
 it.each([
@@ -36,29 +38,36 @@ it.each([
 });
 
 it('does not say that a job never worked again where only the report ends', () => {
-  const toldOf = (last) => {
-    const frames = framesOf(60, (second) => (second < 50 ? gpu(second < 20 ? 100 : 0) : last));
-    return findingsOf(reportOn(frames)).map(({ text }) => text);
-  };
-  const told = (end: string) => expect.stringMatching(`no more work .* held for ${end}\\.$`);
-  expect(toldOf(gpu(0))).toContainEqual(told('40 s, as far as this report goes'));
-  expect(toldOf(gpu(0, FREE))).toContainEqual(told('30 s'));
+  const lastStall = (last) =>
+    eventsIn(
+      framesOf(60, (second) => (second < 50 ? gpu(second < 20 ? 100 : 0) : last)),
+      'stall',
+    );
+  expect(lastStall(gpu(0))).toEqual([
+    ['0', 20, 40, 'stopped working, and was still held idle when last measured'],
+  ]);
+  expect(lastStall(gpu(0, FREE))).toEqual([
+    ['0', 20, 30, 'stopped working, and was held idle until its job left'],
+  ]);
 });
 
-it('finds a stall of 3 s in a long run, and ranks it under a longer one', () => {
+it('finds a stall of 3 s in a long run', () => {
   const isStalled = (second) =>
     (second >= 1001 && second < 1004) || (second >= 4000 && second < 4009);
   const frames = framesOf(4500, (second) => gpu(isStalled(second) ? 0 : 100));
-  const { longest } = reportOn(frames).devices[0].watch.stalls;
-  expect(longest.map(({ fromMs, toMs }) => [fromMs, toMs])).toEqual([
-    [4_000_000, 4_009_000],
-    [1_001_000, 1_004_000],
+  expect(eventsIn(frames, 'stall')).toEqual([
+    ['0', 1001, 3, 'stalled'],
+    ['0', 4000, 9, 'stalled'],
   ]);
 });
 
 it.each([
   ['the time between two jobs', (second) => (second % 40 < 20 ? gpu(100) : gpu(0, FREE))],
-  ['a start-up', (second) => gpu(second < 30 ? 0 : 100)],
+  [
+    'a start-up',
+    (second) =>
+      gpu(second < 30 ? 0 : 100, { processes: [processWith({ runTimeMs: 1000 * second })] }),
+  ],
   ['a gap', (second) => second % 40 < 20 && gpu(100)],
 ])('does not take %s for a stall', (_, at) => {
   expect(eventsIn(framesOf(100, at), 'stall')).toEqual([]);
@@ -68,7 +77,7 @@ it('says of a job that stopped working that it may have hung', () => {
   const findings = findingsOf(reportOn(framesOf(100, (second) => gpu(second < 70 ? 100 : 0))));
   expect(findings).toContainEqual({
     level: 'loss',
-    text: expect.stringMatching(/did no more work after .*, yet stayed held for 30 s/),
+    text: 'Holding 1.0G, idle for 0:30 (30% of the time).',
     advice: expect.stringContaining('hung'),
   });
 });
@@ -118,6 +127,27 @@ it('puts a fault and an Xid error before all else', () => {
   expect(levels.slice(0, 3)).toEqual(['fault', 'fault', 'loss']);
 });
 
+it("does not take a program's own Xid for a fault of the GPU", () => {
+  const events = [
+    {
+      timeMs: START_MS + 5500,
+      count: 1,
+      code: 13,
+      name: 'Xid 13',
+      meaning: 'a bad access',
+      remedy: 'debug it',
+      isDeviceFault: false,
+    },
+  ];
+  const [first] = findingsOf(
+    reportOn(framesOf(10, (second) => gpu(100, second === 5 ? { events } : {}))),
+  );
+  expect(first).toMatchObject({
+    level: 'error',
+    advice: expect.stringContaining('GPU is healthy'),
+  });
+});
+
 it('keeps a GPU that is lost as one GPU', () => {
   const lost = { status: 'lost', uuid: null, gpm: 'lost', processes: 'lost' };
   const frames = framesOf(20, (second) => gpu(90, second < 12 ? {} : lost));
@@ -143,7 +173,7 @@ it('keeps interleaved hosts apart', () => {
   ].sort((one, other) => one.endTimeMs - other.endTimeMs);
   const { events, lengthMs } = reportOn(frames);
   expect(lengthMs).toBe(100_000);
-  expect(events.map(({ host, kind }) => `${host.name} ${kind}`)).toEqual([
+  expect(events.map(({ host, kind }) => `${host.host} ${kind}`)).toEqual([
     'b stall',
     'b throttling',
   ]);

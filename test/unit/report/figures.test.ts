@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { splitTime } from '../../../src/insight/usage.ts';
 import { quantitiesNamed } from '../../../src/model/quantities.ts';
 import { reportJson } from '../../../src/outputs/report/json.ts';
 import { framesOf, GIB, gpu, processWith, reportOn, threePhases } from '../../support/runs.ts';
@@ -163,9 +164,9 @@ describe('a report of very many GPUs', () => {
 
   it('keeps each more coarsely, and its means exact', () => {
     const [few, many] = [1, 70].map((hosts) => reportOn(fleet(hosts, 300)));
-    const bytes = ({ hosts }) => hosts[0].timeline.tracks[0].bytes;
+    const bytes = ({ hosts }) => hosts[0].tracks[0].bytes;
     expect(bytes(many)).toBeLessThan(bytes(few) / 3);
-    for (const { time } of many.devices) expect(time.idle).toBeCloseTo(25, 3);
+    for (const { whole } of many.devices) expect(splitTime(whole).idle).toBeCloseTo(25, 3);
   });
 
   it('is refused past the limit', () => {

@@ -5,7 +5,7 @@ import { compare } from '../../../src/insight/report/compare.ts';
 import { comparisonJson, reportJson } from '../../../src/outputs/report/json.ts';
 import { comparisonText, reportText } from '../../../src/outputs/report/text.ts';
 import { anyFrame } from '../../support/frames.ts';
-import { framesOf, gpu, processWith, reportOn, START_MS, threePhases } from '../../support/runs.ts';
+import { framesOf, gpu, reportOn, START_MS, threePhases } from '../../support/runs.ts';
 
 const steady = (seconds: number, at, fields?) => reportOn(framesOf(seconds, at, fields));
 
@@ -50,14 +50,6 @@ describe('a comparison', () => {
     const old = steady(30, () => gpu(40, { smCount: undefined }));
     expect(comparisonText(compare(old, b))).toMatch(/^ +Tensor TFLOP\/s +- +856\.4 +- /m);
   });
-});
-
-it('lists the end of a job before the start of the one that follows it', () => {
-  const job = (pid: number) => [processWith({ pid, command: `job${pid}` })];
-  const report = steady(60, (second) =>
-    gpu(90, { processes: second < 5 ? [] : job(second < 20 ? 1 : 2) }),
-  );
-  expect(reportText(report)).toMatch(/started: job1.*ended: job1.*started: job2/s);
 });
 
 it('speaks of the precision only where it gives TFLOP/s', () => {

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { FRAME_VERSION, unknownDevice, type Device, type Frame } from '../../../src/model/frame.ts';
-import { merge } from '../../../src/sources/live/merge.ts';
-import { Numbering } from '../../../src/sources/live/numbering.ts';
+import { merge, Numbering } from '../../../src/sources/live/merge.ts';
 import { VENDORS } from '../../../src/vendors.ts';
 
 function gpu(index: number): Device {

@@ -48,7 +48,7 @@ describe('the overview', () => {
     expect(listed(screen)).toEqual(['n6', 'n5', 'n10', 'n3', 'n1', 'n2']);
     expect(screen).toMatch(/n6 +90 +! .*#1 !lost/);
     expect(screen).toMatch(/n5 +! ssh: Connection refused/);
-    expect(screen).toMatch(/n10 +90 +▼ .*#1 straggler −24%/);
+    expect(screen).toMatch(/n10 +90 +▼ .*#1 straggler 24%/);
     expect(screen).toMatch(/n3 +○ +· .*#0 held idle/);
     expect(screen).toMatch(/n1 +90 +90 +90\.0 +90\.0 .*2× compute-bound/);
   });
@@ -74,7 +74,7 @@ describe('the overview', () => {
     const { look } = open();
     const opened = await look('down', 'down', 'enter');
     expect(opened).toMatch(/6 hosts .* n10 /);
-    expect(opened).toContain("straggler: 24% slower than the median of its job's 5 GPUs");
+    expect(opened).toContain("GPU 1 of n10 is 24% slower than the median of the job's 5 GPUs");
     expect(await look('escape')).toContain('▸n10');
   });
 
@@ -99,8 +99,8 @@ describe('the overview', () => {
   it("lists jobs across hosts, and a job's hosts", async () => {
     const { look } = open();
     const screen = await look();
-    expect(screen).toMatch(/alice +job 1 +5 +0 +n10#1 +4584 +200G +n1 \+2 /);
-    expect(screen).toMatch(/bob +job 2 +1 +1 +0 +40\.0G +n3 /);
+    expect(screen).toMatch(/alice +job 1 +5 +straggler 24% +4584 +200G +n1 \+2 /);
+    expect(screen).toMatch(/bob +job 2 +1 +held idle \S+ +0 +40\.0G +n3 /);
     expect(listed(await look('tab', 'down', 'enter'))).toEqual(['n3']);
     expect(listed(await look('escape'))).toHaveLength(6);
     expect(listed(await look('/', ...'bob.py', 'enter', 'tab', 'enter'))).toEqual(['n3']);
@@ -114,7 +114,7 @@ describe('the overview', () => {
 
   it("does not credit a new job with its forerunner's work", async () => {
     const bob = { ...HELD, processes: [{ ...HELD.processes[0], pid: 51 }] };
-    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +job 2 +1 +1 +0 /);
+    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +job 2 +1 +starting +0 /);
   });
 
   it('counts only like faults as alike', async () => {

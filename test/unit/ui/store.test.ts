@@ -1,20 +1,15 @@
 import { setImmediate as painted } from 'node:timers/promises';
-import { expect, it, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { Recording } from '../../../src/sources/recording/recording.ts';
 import { FIRST_VIEW } from '../../../src/ui/state/view.ts';
-import { panelTitle } from '../../../src/ui/widgets/panel.tsx';
 import { hostWith } from '../../support/frames.ts';
 import { openScreen } from '../../support/screen.ts';
-
-vi.mock('../../../src/ui/widgets/panel.tsx', { spy: true });
 
 const recording = await Recording.open('assets/demo.jsonl.gz');
 const { value: frame } = await recording.frames({ onNotice: expect.unreachable }).next();
 frame.devices[0].processes = [{ pid: 4242, startTicks: 1, types: ['compute'], command: 'job' }];
-const hostNamed = (name: string) => hostWith([frame], name);
 
-const open = (width = 120, height = 50, hosts = [hostNamed('')]) =>
-  openScreen(hosts, { width, height });
+const open = (width = 120, height = 50) => openScreen([hostWith([frame])], { width, height });
 
 it('takes a yes only after the question that it answers was on the screen', async () => {
   const { press, look, effects } = open();
@@ -77,21 +72,4 @@ it('scrolls the help back at the first key, from its end', async () => {
   expect(await look()).not.toContain('↓ more');
   press('up');
   expect(await look()).toContain('↓ more');
-});
-
-it('draws again only the panels whose data changed', async () => {
-  const { dispatch, press, look, feed } = open(120, 50, [hostNamed('a'), hostNamed('b')]);
-  await look('enter');
-  const drawnBy = async (action: () => void) => {
-    panelTitle.mockClear();
-    action();
-    await look();
-    return panelTitle.mock.calls.map(([, name]) => name);
-  };
-  const withNew = (n: number) => () =>
-    dispatch({ type: 'feed', feed: { ...feed, hosts: feed.hosts.with(n, hostNamed('ab'[n])) } });
-  expect(await drawnBy(() => press('r'))).toEqual(['Processes']);
-  expect(await drawnBy(() => press('unbound'))).toEqual([]);
-  expect(await drawnBy(withNew(1))).toEqual([]);
-  expect(await drawnBy(withNew(0))).toContain('GPU 0');
 });

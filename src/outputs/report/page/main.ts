@@ -54,14 +54,25 @@ new ResizeObserver(() => {
   for (const plot of plots) plot.setSize({ width: area.clientWidth, height: plot.height });
 }).observe(area);
 
+/** Shows one job's card, or none. */
+function showJob(id?: string): void {
+  document.querySelectorAll<HTMLElement>('.job').forEach((card) => (card.hidden = card.id !== id));
+}
+
 wholeButton.addEventListener('click', () => {
+  showJob();
   zoom(-Infinity, Infinity);
 });
 
 document.querySelectorAll<HTMLElement>('[data-from]').forEach((row) => {
   const [fromS, lengthS] = [startS + Number(row.dataset.from), Number(row.dataset.length)];
-  const marginS = Math.max(AROUND.share * lengthS, AROUND.columns * data.stepS);
+  const { shows } = row.dataset;
+  // A job's neighbours would only distract.
+  const marginS = shows
+    ? data.stepS
+    : Math.max(AROUND.share * lengthS, AROUND.columns * data.stepS);
   row.addEventListener('click', () => {
+    showJob(shows);
     zoom(fromS - marginS, fromS + lengthS + marginS);
     area.parentElement?.scrollIntoView();
   });

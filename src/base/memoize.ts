@@ -1,5 +1,5 @@
 /** A pure function that returns its last result again for the same arguments, so that it compares equal. */
-export function remembering<Args extends unknown[], Result>(
+export function memoize<Args extends unknown[], Result>(
   compute: (...args: Args) => Result,
 ): (...args: Args) => Result {
   let last: { args: Args; result: Result } | undefined;
@@ -11,13 +11,13 @@ export function remembering<Args extends unknown[], Result>(
 }
 
 /** The same, with a last result for each first argument, for as long as that lives. */
-export function rememberingEach<Key extends object, Args extends unknown[], Result>(
+export function memoizeEach<Key extends object, Args extends unknown[], Result>(
   compute: (key: Key, ...args: Args) => Result,
 ): (key: Key, ...args: Args) => Result {
   const byKey = new WeakMap<Key, (key: Key, ...args: Args) => Result>();
   return (key, ...args) => {
-    const remembered = byKey.get(key) ?? remembering(compute);
-    byKey.set(key, remembered);
-    return remembered(key, ...args);
+    const memoized = byKey.get(key) ?? memoize(compute);
+    byKey.set(key, memoized);
+    return memoized(key, ...args);
   };
 }

@@ -1,0 +1,68 @@
+// The machines that a command reads: this one, or those of `--host`.
+import { errorText, Failure } from '../base/errors.ts';
+import type { Extras } from '../model/driver.ts';
+import { notice } from '../os/notice.ts';
+import { isDecided, Sampler } from '../sources/live/sampler.ts';
+import { readFrames, TIMEOUT_MS, type FrameSource } from '../sources/source.ts';
+import { History } from '../timeline/timeline.ts';
+import type { Flags } from './flags.ts';
+import { samplerOptions } from './sampling.ts';
+
+/** By name, which is empty for this machine. Connections end with this process. */
+export async function openSources(
+  flags: Flags,
+  {
+    keepsTrying,
+    ...extras
+  }: Extras & { keepsTrying: boolean; intervalMs?: number; firstWindowMs?: number },
+): Promise<Map<string, FrameSource>> {
+  const options = { ...extras, ...samplerOptions(flags, extras.intervalMs) };
+  if (!flags.host) return new Map([['', new Sampler(options)]]);
+
+  const { RemoteHost } = await import('../sources/remote/remote-host.ts');
+  const program = flags['remote-path'] ?? 'gpmtop';
+  const hosts = flags.host.map(
+    (name) => new RemoteHost(name, { ...options, program, keepsTrying }),
+  );
+  const sensors = [...new Set([...(extras.sensors ?? []), ...(extras.sensorsWithoutGpm ?? [])])];
+  for (const host of hosts) host.setSensors(sensors);
+  process.on('exit', () => {
+    for (const host of hosts) host.stop();
+  });
+  return new Map(hosts.map((host) => [host.name, host]));
+}
+
+/** Reports on stderr, after the host's name if it is another machine. */
+export const noticeFor = (host: string) => (message: string) => {
+  notice(host ? `${host}: ${message}` : message);
+};
+
+/** Long enough to tell a slow loader from a single pause. */
+const OBSERVATION_MS = 3000;
+/** A window may end this much before its time. */
+export const EARLY_MS = 50;
+
+/** Watches each machine for one window of `--interval`, or else for a few seconds. */
+export async function observe(flags: Flags, extras: Extras) {
+  const history = new History();
+  /** Why each other host gave no figures. */
+  const failures = new Map<string, string>();
+  const watch = async ([name, source]: [string, FrameSource]) => {
+    const timeline = history.timelineOf(name);
+    let waitedMs = 0;
+    try {
+      const notify = name ? () => undefined : notice;
+      for await (const frame of readFrames(source, { timeoutMs: TIMEOUT_MS, notify })) {
+        timeline.add(frame);
+        waitedMs += frame.durationMs;
+        if (waitedMs + EARLY_MS >= (flags.interval ?? OBSERVATION_MS) && isDecided(frame, waitedMs))
+          return;
+      }
+    } catch (error) {
+      if (!name || !(error instanceof Failure)) throw error;
+      if (waitedMs === 0) failures.set(name, errorText(error));
+    }
+  };
+  await Promise.all([...(await openSources(flags, { ...extras, keepsTrying: false }))].map(watch));
+  return { history, failures };
+}

@@ -1,0 +1,226 @@
+// Each job with its figures and verdicts, for the present moment or for a whole recording.
+import { memoizeEach } from '../base/memoize.ts';
+import { groupBy, maxBy, median, sumKnown, sumOf, type Estimate } from '../base/numbers.ts';
+import { compareNaturally } from '../base/text.ts';
+import { targetLabel, targetsOf, type Run } from '../model/frame.ts';
+import { describeOwner, DESKTOP_BUSY_BELOW, nameJob, userName } from '../model/job.ts';
+import { findMainPipe, quantity } from '../model/quantities.ts';
+import { valueOf } from '../model/reading.ts';
+import { lengthOf, type Span } from '../timeline/intervals.ts';
+import { addHours, type GpuUse, type Hours } from '../timeline/jobs.ts';
+import type { Cursor, Timeline } from '../timeline/timeline.ts';
+import type { Track } from '../timeline/track.ts';
+import type { Subject } from './subject.ts';
+import { addUsages, measureSpan, measureUse, type MeasureOptions, type Usage } from './usage.ts';
+import { IDLE, judge, type Straggler, type Verdict } from './verdicts.ts';
+
+/** A job's stay on one GPU or slice, and what it came to. */
+export interface MeasuredUse {
+  timeline: Timeline;
+  use: GpuUse;
+  usage: Usage | undefined;
+}
+
+/** One of a job's GPUs or slices. */
+export interface JobGpu {
+  timeline: Timeline;
+  track: Track;
+  /** Such as `3` or `0:2.0`. */
+  label: string;
+  uses: GpuUse[];
+  usage: Usage | undefined;
+  straggler: Straggler | undefined;
+}
+
+export interface JobSummary {
+  /** The same from moment to moment, and unique among all hosts. */
+  key: string;
+  /** A Slurm job's number, a pod's UID, or the PID of its first process. */
+  id: string;
+  label: string;
+  /** Null where its processes cannot be seen. */
+  user: string | null;
+  uid: number | undefined;
+  command: string | null;
+  /** Its Slurm job, pod or container, where it has one. */
+  owner: string | undefined;
+  run: Run | undefined;
+  hosts: string[];
+  gpus: JobGpu[];
+  /** In Unix time. The start is that of its first process, which may be before it was first seen. */
+  startTimeMs: number;
+  endTimeMs: number;
+  isRunning: boolean;
+  /** From its start until it worked steadily. Undefined where that was not seen. */
+  startupMs: number | undefined;
+  /** The figures include the work of other jobs. */
+  isShared: boolean;
+  hours: Hours;
+  usage: Usage | undefined;
+  verdicts: Verdict[];
+}
+
+/** Present verdicts are of at least this long. Less could not tell a slow loader from one pause. */
+export const NOW_MS = 10_000;
+
+/** A process that is older than this when it takes a GPU, such as a notebook's, was not starting up. */
+const MAX_WAIT_FOR_GPU_MS = 600_000;
+
+const STRAGGLES_FROM = { percent: 10, gpus: 3 };
+/** A GPU with less work than this, in percent, may lower its clock to save power. */
+const MIN_BUSY = 30;
+/** Clocks are rounded, so that a lag of just 10% can read a little under. */
+const ROUNDING = 0.05;
+
+const [BUSY, BUSY_CLOCK] = [quantity('BUSY'), quantity('SM_CLOCK_BUSY')];
+
+/**
+ * Marks the GPUs that hold their job back. Speed is the clock while busy: ranks that wait for each
+ * other all do the same work a second, and the slow one only looks the busiest.
+ */
+function markStragglers(gpus: readonly JobGpu[], hasHosts: boolean): void {
+  const mean = ({ usage }: JobGpu, of = BUSY_CLOCK) => usage?.figures.get(of)?.mean ?? NaN;
+  const working = gpus.filter(
+    (gpu) => !gpu.track.target.slice && mean(gpu, BUSY) >= MIN_BUSY && mean(gpu) > 0,
+  );
+  for (const team of groupBy(working, ({ track }) => track.lastOk.device.name)) {
+    const medianMhz = median(team.map((gpu) => mean(gpu)));
+    for (const gpu of team.length >= STRAGGLES_FROM.gpus ? team : []) {
+      const slowerPercent = 100 * (1 - mean(gpu) / medianMhz);
+      if (slowerPercent + ROUNDING < STRAGGLES_FROM.percent) continue;
+      const name = hasHosts ? `${gpu.label} of ${gpu.timeline.host}` : gpu.label;
+      const reasons = gpu.usage?.speedLost?.reasons ?? [];
+      gpu.straggler = { gpu: name, slowerPercent, gpuCount: team.length, reasons };
+    }
+  }
+}
+
+const labelOfTrack = ({ target: { device, slice } }: Track) => targetLabel(device.index, slice);
+
+function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
+  const [{ timeline, use: firstUse }] = measured;
+  const { process, launch, run } = firstUse.job;
+  const hosts = [...new Set(measured.map((each) => each.timeline.host))];
+  const gpus = groupBy(measured, ({ use }) => use.track)
+    .map((own): JobGpu => ({
+      timeline: own[0].timeline,
+      track: own[0].use.track,
+      label: labelOfTrack(own[0].use.track),
+      uses: own.map(({ use }) => use),
+      usage: addUsages(own.map(({ usage }) => usage)),
+      straggler: undefined,
+    }))
+    .sort(
+      (a, b) =>
+        compareNaturally(a.timeline.host, b.timeline.host) || compareNaturally(a.label, b.label),
+    );
+  markStragglers(gpus, hosts.length > 1);
+
+  const wallTimes = (read: (use: GpuUse) => number | undefined) =>
+    measured.flatMap((each) => {
+      const timeMs = read(each.use);
+      return timeMs === undefined || Number.isNaN(timeMs) ? [] : each.timeline.wallTimeAt(timeMs);
+    });
+  const firstSeenMs = Math.min(...wallTimes(({ fromMs }) => fromMs));
+  const startTimeMs = Math.min(
+    firstSeenMs,
+    ...wallTimes(({ job }) => job.startMs).filter((ms) => ms > 0),
+  );
+  const usesOfJobs = [...new Set(measured.map(({ use }) => use.job))];
+  // A job that was at work before the first look has later stays too, whose start says nothing of its own.
+  const isStartSeen = usesOfJobs.every(
+    ({ uses: [first] }) => !first?.isOlder || first.workStartMs !== undefined,
+  );
+  const workStartMs = isStartSeen ? Math.min(...wallTimes((use) => use.workStartMs)) : Infinity;
+  const startupFromMs = firstSeenMs - startTimeMs > MAX_WAIT_FOR_GPU_MS ? firstSeenMs : startTimeMs;
+  const usage = addUsages(gpus.map((gpu) => gpu.usage));
+  const name = process
+    ? nameJob(process)
+    : { id: `hidden-${gpus[0]?.label ?? ''}`, label: 'hidden job' };
+  return {
+    key: launch?.kind === 'slurm' ? launch.key : `${timeline.host} ${firstUse.job.serial}`,
+    ...name,
+    user: process ? userName(process) : null,
+    uid: valueOf(process?.uid),
+    command: run?.command ?? process?.command ?? null,
+    owner: process && describeOwner(process),
+    run,
+    hosts,
+    gpus,
+    startTimeMs,
+    endTimeMs: run?.exit?.timeMs ?? Math.max(...wallTimes(({ toMs }) => toMs)),
+    isRunning: !run?.exit && measured.some(({ use }) => !use.isOver),
+    startupMs: Number.isFinite(workStartMs) ? Math.max(0, workStartMs - startupFromMs) : undefined,
+    isShared: measured.some(({ use }) => use.sharedMs > 0.05 * lengthOf(use)),
+    hours: addHours(usesOfJobs.map(({ hours }) => hours)),
+    usage,
+    verdicts: judge(usage, findWorstStraggler(gpus)),
+  };
+}
+
+export const findWorstStraggler = (gpus: readonly JobGpu[]) =>
+  maxBy(gpus, ({ straggler }) => straggler?.slowerPercent ?? 0)?.straggler;
+
+/** The jobs that these stays belong to. A Slurm job reaches across hosts. */
+export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
+  const keyOf = ({ use: { job } }: MeasuredUse) =>
+    job.launch?.kind === 'slurm' ? job.launch.key : job;
+  return groupBy(measured, keyOf).map(summarizeJob);
+}
+
+/** The stays of a host at a moment, each over the span up to it. */
+export function measureNow(
+  { timeline, atMs }: Cursor,
+  options: MeasureOptions,
+  spanMs = NOW_MS,
+): MeasuredUse[] {
+  const span: Span = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
+  return timeline.jobs
+    .usesAt(atMs, timeline.endMs)
+    .map((use) => ({ timeline, use, usage: measureUse(timeline, use, options, span) }));
+}
+
+const indexByTrack = memoizeEach(
+  (jobs: readonly JobSummary[]) =>
+    new Map(
+      groupBy(
+        jobs.flatMap(({ gpus }) => gpus),
+        ({ track }) => track,
+      ).map((own): [Track | undefined, JobGpu[]] => [own[0].track, own]),
+    ),
+);
+
+/** The jobs' parts on a GPU or slice. A sliced GPU has those of its slices. */
+export function findJobGpus(jobs: readonly JobSummary[], { timeline, target }: Subject): JobGpu[] {
+  const parts = target.slice ? [target] : targetsOf(target.device);
+  return parts.flatMap((part) => indexByTrack(jobs).get(timeline.trackOf(part)) ?? []);
+}
+
+/** A GPU or slice is judged by the time that its jobs had it after their start-up. */
+export function judgeDevice(
+  subject: Subject,
+  gpus: readonly JobGpu[],
+): { usage?: Usage; verdicts: Verdict[] } {
+  // A job that only sits beside another's work has no figures, and costs the GPU nothing.
+  const working = gpus.filter(({ usage }) => usage?.figures.size);
+  const usage = addUsages((working.length > 0 ? working : gpus).map((gpu) => gpu.usage));
+  if (usage) return { usage, verdicts: judge(usage, findWorstStraggler(gpus)) };
+
+  const whole = measureSpan(subject);
+  const isQuiet = whole && 100 * whole.busyMs < DESKTOP_BUSY_BELOW * whole.totalMs;
+  return { verdicts: isQuiet ? [IDLE] : judge(whole) };
+}
+
+/** The share of its time after start-up that a job lost, to all causes. */
+export const totalLoss = ({ verdicts }: JobSummary) =>
+  sumOf(verdicts, ({ lossPercent }) => lossPercent);
+
+/** The TFLOP/s of all of a job's GPUs together, on the pipe that does the most. */
+export function sumTeraflops({ gpus, usage }: JobSummary): Estimate | undefined {
+  const { pipe } = findMainPipe((each) => usage?.figures.get(each)?.mean);
+  const figures = gpus.map((gpu) => gpu.usage?.figures.get(pipe));
+  return sumKnown(
+    figures.map((figure) => figure?.mean),
+    figures.some((figure) => figure?.isUpperBound && figure.mean > 0),
+  );
+}

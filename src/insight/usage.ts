@@ -1,0 +1,296 @@
+// What some GPU time came to. Usages add up, so one rule judges a GPU, a job and a whole recording.
+import { maxBy, meanOf, sumOf } from '../base/numbers.ts';
+import type { Precision } from '../model/cards.ts';
+import { quantitiesNamed, quantity, type Quantity } from '../model/quantities.ts';
+import { IDLE_BELOW, THROTTLED_FROM } from '../model/quantities/speed.ts';
+import { shareOfGpu } from '../model/slices.ts';
+import type { ThrottleReason } from '../model/throttle.ts';
+import { intersect, lengthOf, type Span } from '../timeline/intervals.ts';
+import type { GpuUse } from '../timeline/jobs.ts';
+import { HELD } from '../timeline/states.ts';
+import { STALL } from '../timeline/stalls.ts';
+import type { Timeline } from '../timeline/timeline.ts';
+import { PERIODS } from '../timeline/track.ts';
+import { columnsOf, measureFigure, measureSpeedLost, meanOver, summaryOf } from './subject.ts';
+import type { Figure, SpeedLost, Subject } from './subject.ts';
+
+/** Times are GPU time: those of a slice count for its share of the GPU, and those of two GPUs add up. */
+export interface Usage {
+  /** It is all start-up, which is not judged. */
+  isStartup?: boolean;
+  totalMs: number;
+  busyMs: number;
+  /** The busy time that the same work would not have taken at top speed. */
+  throttledMs: number;
+  /** Of the idle time: in stalls, in pauses that keep coming, and since the last work. */
+  stalledMs: number;
+  starvedMs: number;
+  heldIdleMs: number;
+  stalls: { count: number; longestMs: number };
+  /** Where the pauses that keep coming have a rhythm. */
+  periodMs: number | undefined;
+  /** For how long the job has done nothing, which may reach back before this usage. */
+  held: { idleMs: number; isLowerBound: boolean; bytes: number | undefined } | undefined;
+  /** The clock while busy, where it counts as throttled. */
+  speedLost: SpeedLost | undefined;
+  figures: Map<Quantity, Figure>;
+}
+
+export interface MeasureOptions {
+  precision?: Precision | undefined;
+  /** Those that are wanted beside what the verdicts need. */
+  quantities?: readonly Quantity[] | undefined;
+}
+
+export const PIPES = {
+  tensor: quantity('ANY_TENSOR_UTIL_CORRECTED'),
+  fp32: quantity('FP32_UTIL_CORRECTED'),
+  fp16: quantity('FP16_UTIL_CORRECTED'),
+  fp64: quantity('FP64_UTIL_CORRECTED'),
+  integer: quantity('INTEGER_UTIL_CORRECTED'),
+};
+
+const [BUSY, ACTIVITY] = [quantity('BUSY'), quantity('SM_UTIL_CORRECTED')];
+const VERDICT_QUANTITIES = [
+  ...Object.values(PIPES),
+  ...quantitiesNamed(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY']),
+];
+/** What a timeline must keep for the verdicts. */
+export const KEPT_FOR_VERDICTS = [
+  ...VERDICT_QUANTITIES,
+  ...quantitiesNamed(['CLOCK_IS_UPPER_BOUND', 'UTILIZATION_IS_UPPER_BOUND']),
+];
+
+/** Every job takes a while to exit, so only a longer idle end is held against it. */
+export const HELD_IDLE_FROM_MS = 10_000;
+/** Without GPM, the clock readings of a GPU that is less busy are partly those of its pauses. */
+const ALWAYS_BUSY_FROM = 90;
+/** Pauses keep coming if each third of a span has this much idle time, in percent. */
+const IDLE_IN_EACH_THIRD = 8;
+const MIN_STARVED_SPAN_MS = 2500;
+/** A rhythm is named where like periods fill this share of the span. */
+const REGULAR_SHARE = 0.5;
+/** Pauses are a job's own only where it is known to have held the GPU for this share of the span. */
+const HELD_SHARE = 0.8;
+
+/** A span of a GPU or slice, with no word on whose its idle time is. Undefined where activity is unknown. */
+export function measureSpan(
+  subject: Subject,
+  quantities: readonly Quantity[] = [],
+): Usage | undefined {
+  if (lengthOf(subject) <= 0) return undefined;
+  const figures = new Map<Quantity, Figure>();
+  for (const each of [...VERDICT_QUANTITIES, ...quantities]) {
+    const figure = figures.get(each) ?? measureFigure(subject, each);
+    if (figure) figures.set(each, figure);
+  }
+  const busy = figures.get(BUSY);
+  if (!busy) return undefined;
+
+  const lost = measureSpeedLost(subject);
+  // With no reason flagged, a clock a little under the top is only the ramp after each pause.
+  const isSure = figures.has(ACTIVITY) || busy.mean >= ALWAYS_BUSY_FROM;
+  const speedLost =
+    lost && (lost.reasons.length > 0 || (isSure && lost.percent >= THROTTLED_FROM))
+      ? lost
+      : undefined;
+  const totalMs = busy.weight * shareOfGpu(subject.target);
+  const busyMs = (totalMs * busy.mean) / 100;
+  return {
+    totalMs,
+    busyMs,
+    throttledMs: (busyMs * (speedLost?.percent ?? 0)) / 100,
+    stalledMs: 0,
+    starvedMs: 0,
+    heldIdleMs: 0,
+    stalls: { count: 0, longestMs: 0 },
+    periodMs: undefined,
+    held: undefined,
+    speedLost,
+    figures,
+  };
+}
+
+/** The part of a job's stay on a GPU by which it is judged: all but its start-up and its exit. */
+export function spanAfterStartup(use: GpuUse): Span {
+  const { lastWorkMs = -Infinity, toMs, isOver } = use;
+  const isExit = isOver && toMs - lastWorkMs < HELD_IDLE_FROM_MS;
+  return { fromMs: use.workStartMs ?? use.fromMs, toMs: isExit ? lastWorkMs : toMs };
+}
+
+/** The stalls of a job's stay, up to its last work, and one that is still going on. */
+function countStalls(use: GpuUse, span: Span) {
+  const { detector } = use.track;
+  const stalls = detector.stalls.total(intersect(span, { fromMs: 0, toMs: use.lastWorkMs ?? 0 }));
+  const open = use.isOver ? undefined : detector.openStall(use.toMs);
+  const openMs = open ? lengthOf(intersect(open, span)) : 0;
+  if (!open || openMs === 0) return stalls;
+  const longestMs = Math.max(stalls.longestMs, lengthOf(open));
+  return { count: stalls.count + 1, totalMs: stalls.totalMs + openMs, longestMs };
+}
+
+/** Since when the job has done nothing at the end of a span, if that is long enough to say so. */
+function findIdleStart(use: GpuUse, subject: Subject, isAllIdle: boolean): number | undefined {
+  const { lastWorkMs = use.fromMs } = use;
+  if (lastWorkMs < subject.toMs && (isAllIdle || subject.toMs - lastWorkMs >= HELD_IDLE_FROM_MS))
+    return lastWorkMs;
+  if (!isAllIdle) return undefined;
+  const stall = use.track.detector.stalls.all.findLast(({ fromMs }) => fromMs <= subject.fromMs);
+  return stall && stall.toMs >= subject.toMs ? Math.max(use.fromMs, stall.fromMs) : subject.fromMs;
+}
+
+/** A job's stay on a GPU or slice, or the part of that within a span: after its start-up, if that is over. */
+export function measureUse(
+  timeline: Timeline,
+  use: GpuUse,
+  { precision, quantities }: MeasureOptions,
+  within: Span = use,
+): Usage | undefined {
+  const target = use.track.lastOk;
+  const isStartup = use.isStartingAt(within.toMs);
+  const span = intersect(isStartup ? use : spanAfterStartup(use), within);
+  const subject = { timeline, target, precision, ...span };
+  const usage = measureSpan(subject, quantities);
+  const busy = usage?.figures.get(BUSY);
+  if (!usage || !busy) return undefined;
+  if (isStartup) return { ...usage, isStartup };
+  if (!use.job.launch && (meanOver(subject, HELD) ?? 0) < HELD_SHARE) return usage;
+
+  // The counters are the whole GPU's, so a job that shares one may be idle beside another's work.
+  const isBystander = use.sharedMs > 0 && use.ownBusyMs < (use.busyMs * IDLE_BELOW) / 100;
+  const idleFromMs = isBystander ? use.fromMs : findIdleStart(use, subject, busy.most < IDLE_BELOW);
+  if (idleFromMs !== undefined) {
+    const isLowerBound = use.isOlder && idleFromMs <= use.fromMs;
+    usage.held = { idleMs: subject.toMs - idleFromMs, isLowerBound, bytes: use.bytes };
+  }
+  if (isBystander)
+    return {
+      ...usage,
+      busyMs: 0,
+      throttledMs: 0,
+      heldIdleMs: usage.totalMs,
+      speedLost: undefined,
+      figures: new Map(),
+    };
+
+  const share = shareOfGpu(target);
+  const working = { ...subject, toMs: Math.max(subject.fromMs, idleFromMs ?? subject.toMs) };
+  const idleMs = usage.totalMs - usage.busyMs;
+  if (idleFromMs !== undefined) {
+    const idle = summaryOf({ ...subject, fromMs: working.toMs }, BUSY);
+    usage.heldIdleMs = Math.min(idleMs, share * (idle?.weight ?? 0));
+  }
+  const { count, totalMs, longestMs } = countStalls(use, working);
+  usage.stalls = { count, longestMs };
+  usage.stalledMs = Math.min(idleMs - usage.heldIdleMs, share * totalMs);
+
+  const restMs = idleMs - usage.heldIdleMs - usage.stalledMs;
+  // More than one pause could hold, or some in every part of the span.
+  const keepsComing = () =>
+    restMs / share > 1.5 * STALL.fromMs ||
+    columnsOf(working, BUSY, 3).every(({ mean }) => 100 - mean >= IDLE_IN_EACH_THIRD);
+  if (lengthOf(working) < MIN_STARVED_SPAN_MS || !keepsComing()) return usage;
+  usage.starvedMs = restMs;
+  const { mean = 0, weight: periods = 0 } = summaryOf(working, PERIODS) ?? {};
+  if (periods >= 2 && mean * periods >= REGULAR_SHARE * lengthOf(working)) usage.periodMs = mean;
+  return usage;
+}
+
+function addFigures(usages: readonly Usage[]): Usage['figures'] {
+  const figures = new Map<Quantity, Figure>();
+  for (const figure of usages.flatMap((usage) => [...usage.figures.values()])) {
+    const sum = figures.get(figure.quantity);
+    figures.set(
+      figure.quantity,
+      !sum
+        ? figure
+        : {
+            quantity: figure.quantity,
+            isUpperBound: sum.isUpperBound || figure.isUpperBound,
+            mean: meanOf(
+              [sum, figure],
+              ({ mean }) => mean,
+              ({ weight }) => weight,
+            ),
+            least: Math.min(sum.least, figure.least),
+            most: Math.max(sum.most, figure.most),
+            weight: sum.weight + figure.weight,
+          },
+    );
+  }
+  return figures;
+}
+
+/** Over all the busy time, so that its percent is the throttled time's share of that. */
+function addSpeedLost(usages: readonly Usage[]): SpeedLost | undefined {
+  const all = usages.flatMap(({ speedLost }) => speedLost ?? []);
+  const worst = maxBy(usages, ({ throttledMs }) => throttledMs)?.speedLost;
+  if (!worst) return undefined;
+  const percent =
+    (100 * sumOf(usages, ({ throttledMs }) => throttledMs)) /
+      sumOf(usages, ({ busyMs }) => busyMs) || 0;
+  return {
+    percent,
+    sign: all.find(({ sign }) => sign)?.sign ?? '',
+    busyMhz: worst.topMhz * (1 - percent / 100),
+    topMhz: worst.topMhz,
+    reasons: [...new Set<ThrottleReason>(all.flatMap(({ reasons }) => reasons))],
+  };
+}
+
+/** A figure of the sum is the mean for one GPU or slice. */
+export function addUsages(given: readonly (Usage | undefined)[]): Usage | undefined {
+  const all = given.filter((usage) => usage !== undefined);
+  const isStartup = all.every((usage) => usage.isStartup);
+  const usages = all.filter((usage) => isStartup || !usage.isStartup);
+  if (usages.length <= 1) return usages[0];
+  const sum = (field: keyof Usage & `${string}Ms`) => sumOf(usages, (usage) => usage[field] ?? 0);
+  const periodMs = maxBy(usages, ({ starvedMs }) => starvedMs)?.periodMs;
+  const isInStep = usages.every(
+    (usage) =>
+      usage.starvedMs === 0 || Math.abs((usage.periodMs ?? 0) / (periodMs ?? NaN) - 1) < 0.2,
+  );
+  const held = maxBy(usages, (usage) => usage.held?.idleMs ?? -1)?.held;
+  return {
+    isStartup,
+    totalMs: sum('totalMs'),
+    busyMs: sum('busyMs'),
+    throttledMs: sum('throttledMs'),
+    stalledMs: sum('stalledMs'),
+    starvedMs: sum('starvedMs'),
+    heldIdleMs: sum('heldIdleMs'),
+    stalls: {
+      // The GPUs of a job stall together.
+      count: Math.max(...usages.map(({ stalls }) => stalls.count)),
+      longestMs: Math.max(...usages.map(({ stalls }) => stalls.longestMs)),
+    },
+    periodMs: isInStep ? periodMs : undefined,
+    held: held && {
+      ...held,
+      bytes: sumOf(usages, (usage) => (usage.held ? (usage.held.bytes ?? NaN) : 0)) || undefined,
+    },
+    speedLost: addSpeedLost(usages),
+    figures: addFigures(usages),
+  };
+}
+
+/** Where the time went, in percent. The three add up to 100. */
+export interface TimeSpent {
+  working: number;
+  throttled: number;
+  idle: number;
+  /** Of `throttled`, where it is a bound. */
+  sign: SpeedLost['sign'];
+  /** Whether the busy time is an upper bound. */
+  isUpperBound: boolean;
+}
+
+export function splitTime({ totalMs, busyMs, throttledMs, speedLost, figures }: Usage): TimeSpent {
+  return {
+    working: (100 * (busyMs - throttledMs)) / totalMs,
+    throttled: (100 * throttledMs) / totalMs,
+    idle: (100 * (totalMs - busyMs)) / totalMs,
+    sign: speedLost?.sign ?? '',
+    isUpperBound: figures.get(BUSY)?.isUpperBound ?? false,
+  };
+}

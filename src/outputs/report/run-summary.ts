@@ -1,0 +1,106 @@
+// What `run` prints when its command ends.
+import { plural, printable } from '../../base/text.ts';
+import { formatLength } from '../../base/units.ts';
+import { judgeDevice, type JobSummary } from '../../insight/jobs.ts';
+import {
+  explainVerdicts,
+  findFaults,
+  withoutRepeatedAdvice,
+} from '../../insight/report/findings.ts';
+import type { DeviceReport, Report } from '../../insight/report/report.ts';
+import { meanOver, type Subject } from '../../insight/subject.ts';
+import { addUsages } from '../../insight/usage.ts';
+import { judge } from '../../insight/verdicts.ts';
+import { isLeaf, type Run } from '../../model/frame.ts';
+import { quantity } from '../../model/quantities.ts';
+import { describeRun } from './preface.ts';
+import { deviceRows, LEAST_PERCENT, nameOf, rowLines } from './rows.ts';
+import { findingLines } from './text.ts';
+
+/** A sample holds the counters' last refresh, which is on average this old. */
+const LAG_MS = 50;
+
+const BUSY = quantity('BUSY');
+
+/** The device over the command's wall time. */
+function duringRun({ subject }: DeviceReport, { startTimeMs, exit }: Run): Subject {
+  const { timeline } = subject;
+  const toMs = timeline.timeAt(exit?.timeMs ?? Infinity) + LAG_MS;
+  return { ...subject, fromMs: startTimeMs - timeline.wallTimeAt(0) + LAG_MS, toMs };
+}
+
+function deviceSection(
+  report: Report,
+  device: DeviceReport,
+  run: Run,
+  job: JobSummary | undefined,
+): string[] {
+  const own = job?.gpus.filter(({ track }) => track === device.track);
+  const others = report.jobs.filter(
+    (other) =>
+      other !== job &&
+      other.gpus.some(
+        ({ track, uses }) => track === device.track && uses.some((use) => use.job.launch),
+      ),
+  );
+  const subject = duringRun(device, run);
+  const usage = own ? judgeDevice(subject, own).usage : device.usage;
+  const peakBytes = Math.max(
+    0,
+    ...(own ?? []).flatMap(({ uses }) => uses.map((use) => use.peakBytes ?? 0)),
+  );
+  const shared = `with ${plural(others.length, 'other job')}, whose work is in these figures`;
+  return [
+    '',
+    `GPU ${device.label}: ${nameOf(subject.target)}`,
+    ...rowLines([
+      ...deviceRows(subject, usage, peakBytes),
+      ['shared', others.length > 0 ? shared : undefined],
+    ]),
+  ];
+}
+
+/** Faults, the job's verdicts with what to try, and the figures of its GPUs. */
+function reportLines(run: Run, report: Report, notes: string[]): string[] {
+  const job = report.jobs.find((each) => each.run?.id === run.id);
+  // Where its processes were too brief or hidden, any GPU that did some work may be the job's.
+  const devices = report.devices.filter((device) =>
+    job
+      ? job.gpus.some(({ track }) => track === device.track)
+      : isLeaf(device.subject.target) &&
+        (meanOver(duringRun(device, run), BUSY) ?? 0) >= LEAST_PERCENT,
+  );
+  const verdicts = job?.verdicts ?? judge(addUsages(devices.map(({ usage }) => usage)));
+  const unseen = `No process of the job was seen on a GPU, ${devices.length > 0 ? 'so these are all that were active' : 'nor any activity'}.`;
+  // A fault of a GPU that is known to be another job's is no news of this one.
+  const events = report.events.filter(
+    ({ device }) =>
+      !job ||
+      devices.some(
+        ({ subject }) => subject.target.device.index === device?.subject.target.device.index,
+      ),
+  );
+  return [
+    ...findingLines(findFaults({ ...report, events })),
+    ...notes,
+    ...(job ? [] : [unseen]),
+    ...(job?.startupMs === undefined
+      ? []
+      : [`Start-up took ${formatLength(job.startupMs)}. After that:`]),
+    ...findingLines(withoutRepeatedAdvice(explainVerdicts(verdicts))),
+    ...devices.flatMap((device) => deviceSection(report, device, run, job)),
+  ];
+}
+
+/** There is no report where the GPUs could not be read. */
+export function runSummary(
+  run: Run,
+  report: Report | undefined,
+  { notes, assumedPids }: { notes: readonly string[]; assumedPids: number },
+): string {
+  const assumed = `It is assumed that the job owns ${plural(assumedPids, 'process', 'processes')} that came while it ran; the driver's PIDs match none here.`;
+  const all = assumedPids > 0 ? [...notes, assumed] : [...notes];
+  return ['', `gpmtop: ${describeRun(run)}`, ...(report ? reportLines(run, report, all) : all)]
+    .map((line) => `${printable(line)}\n`)
+    .join('');
+}
