@@ -1,13 +1,12 @@
 // usage: npm run bench:calls
 // Samples this machine's NVIDIA GPUs as the live view does, and prints what each NVML call costs.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Argument } from '../src/os/ffi/library.ts';
-import { SM_METRICS } from '../src/model/metrics.ts';
 import { sumOf } from '../src/base/numbers.ts';
-import type { FunctionName } from '../src/nvml/functions.ts';
-import { Nvml } from '../src/nvml/nvml.ts';
+import { SM_METRICS } from '../src/model/metrics.ts';
+import { Nvml, type FunctionName } from '../src/nvml/nvml.ts';
 import { openSource } from '../src/nvml/source.ts';
 import { GPM_REQUEST } from '../src/nvml/structs.ts';
+import type { Argument } from '../src/os/ffi/library.ts';
 import { Poller } from '../src/sampler/poller.ts';
 import { printTable } from './markdown.ts';
 

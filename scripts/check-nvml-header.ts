@@ -1,11 +1,11 @@
 // Holds gpmtop's idea of NVML to NVIDIA's header, by having a C compiler compare the two.
 import { spawnSync } from 'node:child_process';
 import koffi from 'koffi';
-import { Struct } from '../src/os/ffi/struct.ts';
 import { METRICS } from '../src/model/metrics.ts';
 import { ARGUMENT, CLOCK_EVENT, STATUS } from '../src/nvml/constants.ts';
-import { FUNCTIONS } from '../src/nvml/functions.ts';
+import { FUNCTIONS } from '../src/nvml/nvml.ts';
 import * as structs from '../src/nvml/structs.ts';
+import { Struct } from '../src/os/ffi/struct.ts';
 
 const { GPM_REQUEST, MEMORY_V2, TEMPERATURE, versionOf } = structs;
 

@@ -1,4 +1,4 @@
-import type { FlagName, Flags } from './flags.ts';
+import { FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
 
 /** Runs a command. It may return an exit status other than 0. */
 export type Run = (flags: Flags, operands: string[]) => Promise<number | undefined> | Promise<void>;
@@ -15,7 +15,7 @@ export interface Command {
   load: () => Promise<Run>;
 }
 
-const sysmon = () => import('./commands/sysmon.ts');
+const sysmon = () => import('./commands/readings.ts');
 
 export const COMMANDS: readonly Command[] = [
   {
@@ -121,13 +121,13 @@ export const COMMANDS: readonly Command[] = [
     name: 'metrics',
     summary: 'one table of GPM metrics for each GPU and slice; with --list, the catalogue',
     flags: ['metrics', 'precision', 'list', 'interval', 'gpu', 'visible'],
-    load: async () => (await import('./commands/metrics.ts')).metrics,
+    load: async () => (await import('./commands/readings.ts')).metrics,
   },
   {
     name: 'snapshot',
     summary: 'one reading, with --format json (the default) or cudamemstat',
     flags: ['format', 'interval', 'gpu', 'visible', 'full-commands'],
-    load: async () => (await import('./commands/snapshot.ts')).snapshot,
+    load: async () => (await import('./commands/readings.ts')).snapshot,
   },
   {
     name: 'processes',
@@ -180,3 +180,29 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },
 ];
+
+function columns(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([term]) => term.length));
+  return rows.map(([term, meaning]) => `  ${term.padEnd(width)}  ${meaning}\n`).join('');
+}
+
+function flagRow(name: FlagName): [string, string] {
+  const { short, takes, help }: Flag = FLAGS[name];
+  return [`${short ? `-${short},` : '   '} --${name} ${takes ?? ''}`, help];
+}
+
+export const usage = ({ name, operand }: Command) =>
+  ['gpmtop', name, operand].filter(Boolean).join(' ');
+
+/** The help of one command. The live view's covers them all. */
+export function helpText(command: Command): string {
+  if (command.name) {
+    return `Usage: ${usage(command)}\n\n${command.summary}\n\n${columns(command.flags.map(flagRow))}`;
+  }
+  return [
+    'gpmtop: a top for GPUs, with raw and clock-corrected SM activity side by side.\n',
+    `Commands\n${columns(COMMANDS.map((each) => [usage(each), each.summary]))}`,
+    `Flags\n${columns((Object.keys(FLAGS) as FlagName[]).map(flagRow))}`,
+    'Exit status: 0; 1 for a failure; 2 for bad usage. In the live view, ? shows the keys.\n',
+  ].join('\n');
+}

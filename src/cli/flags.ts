@@ -1,8 +1,6 @@
 import { hostname } from 'node:os';
-import { parseDuration } from '../base/duration.ts';
 import { UsageError } from '../base/errors.ts';
-import { parseMoment, type Moment } from '../base/moment.ts';
-import { parseSize } from '../base/size.ts';
+import { parseDuration, parseMoment, parseSize, type Moment } from '../base/parse.ts';
 import { PRECISIONS, USUAL_PRECISION, type Precision } from '../model/cards.ts';
 import {
   findQuantity,

@@ -1,11 +1,10 @@
 import '../os/start-arguments.ts';
 import packageJson from '../../package.json' with { type: 'json' };
-import { helpText } from './help.ts';
-import { parseCommandLine } from './parse.ts';
-import { prepareProcess } from '../os/node-process.ts';
-import { notice } from '../os/notice.ts';
-import { ClosedPipe, print } from '../os/output.ts';
 import { Failure, NoGpuError } from '../base/errors.ts';
+import { prepareProcess } from '../os/node-process.ts';
+import { ClosedPipe, notice, print } from '../os/output.ts';
+import { helpText } from './command-table.ts';
+import { parseCommandLine } from './parse.ts';
 
 async function main(argv: string[]): Promise<number> {
   try {

@@ -2,11 +2,9 @@ import { Failure } from '../base/errors.ts';
 import { plural } from '../base/text.ts';
 import type { Frame } from '../model/frame.ts';
 import { existingFile, type Existing } from '../os/append.ts';
-import { Batcher } from '../os/batcher.ts';
-import { gzipMember, isGzipName } from '../os/gzip.ts';
-import { notice, writeStderr } from '../os/notice.ts';
+import { Batcher, gzipMember, isGzipName } from '../os/gzip.ts';
 import type { OutputFile, Policy } from '../os/output-file.ts';
-import { DiskFull, print } from '../os/output.ts';
+import { DiskFull, notice, print, writeStderr } from '../os/output.ts';
 import { HOST_FORMATS, STREAM_FORMATS, type StreamFormat } from '../outputs/text/streams.ts';
 import { chooseFormat, refuseFlags, type Flags } from './flags.ts';
 

@@ -3,9 +3,9 @@ import { MIB } from '../base/units.ts';
 import type { DriverDevice, Extras } from '../model/driver.ts';
 import { fact, type Fact, type Memory } from '../model/frame.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
-import { textOf } from '../os/sysfs.ts';
-import { throttleReasonsOf } from './amd-throttle.ts';
-import { hwmonOf, type Card } from './cards.ts';
+import type { ThrottleReason } from '../model/throttle.ts';
+import { entriesOf, textOf } from '../os/sysfs.ts';
+import { hwmonOf, type Card, type Reader } from './cards.ts';
 import {
   both,
   firstOf,
@@ -17,8 +17,62 @@ import {
   sum,
 } from './files.ts';
 import { parseGpuMetrics, type GpuMetrics } from './gpu-metrics.ts';
-import { readRas } from './ras.ts';
-import type { Reader } from './reader.ts';
+
+const bits = (first: number, last: number) => (1n << BigInt(last + 1)) - (1n << BigInt(first));
+
+const CAUSES = [
+  { reason: 'power-cap', mask: bits(0, 7) | bits(16, 23), sums: 'power' },
+  { reason: 'thermal', mask: bits(32, 45), sums: 'heat' },
+  { reason: 'hardware-slowdown', mask: bits(46, 47), sums: 'prochot' },
+] as const;
+
+/** RX 7000 cards raise it when cold. */
+const HOTSPOT = bits(36, 36);
+
+/** From the table's flags or, where it has running totals, from those that have moved. */
+export function throttleReasonsOf(
+  metrics: Reading<GpuMetrics>,
+  before: GpuMetrics | undefined,
+  isNearHotspotLimit: boolean,
+): Reading<ThrottleReason[]> {
+  if (!isKnown(metrics)) return metrics;
+  const { throttleBits, throttleSums } = metrics;
+  if (throttleBits !== undefined) {
+    const flags = isNearHotspotLimit ? throttleBits : throttleBits & ~HOTSPOT;
+    return CAUSES.filter(({ mask }) => flags & mask).map(({ reason }) => reason);
+  }
+  if (!throttleSums) return 'unsupported';
+  const earlier = before?.throttleSums;
+  if (!earlier) return 'not-collected';
+  return CAUSES.filter(({ sums }) =>
+    throttleSums[sums].some((sum, n) => sum > (earlier[sums][n] ?? sum)),
+  ).map(({ reason }) => reason);
+}
+
+/** A block that does not answer must not hide another's errors. */
+function total(line: RegExp, blocks: Reading<Buffer>[]): Reading {
+  const counts = blocks
+    .filter((block) => block !== 'unsupported')
+    .map((block) =>
+      mapReading(block, (bytes) => within(Number(line.exec(bytes.toString())?.[1]), 0, 1e14)),
+    );
+  const known = sum(counts.filter((count) => isKnown<number>(count)));
+  return valueOf(known) ? known : sum(counts);
+}
+
+/** An AMD card's errors since the driver was loaded: uncorrected in memory, elsewhere, and corrected. */
+function readRas(device: string): Record<'memory' | 'others' | 'corrected', Reading> {
+  const read = (pattern: RegExp) =>
+    entriesOf(`${device}/ras`)
+      .filter((name) => pattern.test(name))
+      .map((name) => readBytes(`${device}/ras/${name}`));
+  const [memory, others] = [read(/^umc_err_count$/), read(/^(?!umc_).*_err_count$/)];
+  return {
+    memory: total(/^ue: (\d+)$/m, memory),
+    others: total(/^ue: (\d+)$/m, others),
+    corrected: total(/^ce: (\d+)$/m, [...memory, ...others]),
+  };
+}
 
 /** Each count of errors is a question to the firmware. */
 const RAS_EVERY_MS = 10_000;

@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
-import { entriesOf } from '../os/folder.ts';
-import { isIntelIntegrated, pciName, sysfs, textOf } from '../os/sysfs.ts';
+import type { DriverDevice, Extras } from '../model/driver.ts';
+import type { Fact } from '../model/frame.ts';
+import type { Reading } from '../model/reading.ts';
+import { entriesOf, isIntelIntegrated, pciName, sysfs, textOf } from '../os/sysfs.ts';
 
 const MAKERS = { i915: 'Intel', xe: 'Intel', amdgpu: 'AMD' } as const;
 
@@ -71,4 +73,15 @@ export const uuidFrom = (id: bigint) => (id ? `GPU-${id.toString(16).padStart(16
 export function uuidOf({ device }: Card): string | null {
   const id = textOf(`${device}/unique_id`) ?? '';
   return /^[\da-f]{1,16}$/.test(id) ? uuidFrom(BigInt(`0x${id}`)) : null;
+}
+
+/** The files of one kernel driver, for one card. A new one has no counts to go on from. */
+export interface Reader {
+  /** Its memory is the host's. */
+  readonly isIntegrated: boolean;
+  /** Takes the readings that change within a window, and gives the core clock. */
+  step(): Reading;
+  read(nowMs: number, extras: Extras): Partial<DriverDevice>;
+  /** What `details` and `doctor` show beyond a frame's readings. */
+  facts(): Fact[];
 }

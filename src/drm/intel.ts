@@ -4,11 +4,9 @@ import type { DriverDevice, Extras } from '../model/driver.ts';
 import { unknownMemory, type Fact } from '../model/frame.ts';
 import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { entriesOf } from '../os/folder.ts';
-import { isIntelIntegrated, textOf } from '../os/sysfs.ts';
-import { hwmonOf, type Card } from './cards.ts';
+import { entriesOf, isIntelIntegrated, textOf } from '../os/sysfs.ts';
+import { hwmonOf, type Card, type Reader } from './cards.ts';
 import { firstOf, pcieGeneration, readCelsius, readNumber, sensorsOf } from './files.ts';
-import type { Reader } from './reader.ts';
 
 /** Idle time is in whole milliseconds, which is too coarse for a shorter span. */
 const SHORTEST_MS = 100;

@@ -3,10 +3,99 @@ import type { DriverProcess } from '../model/driver.ts';
 import type { Process } from '../model/frame.ts';
 import { SAMPLER_TITLE } from '../model/sampler-protocol.ts';
 import { readProcFile } from '../os/proc.ts';
-import { EngineUse } from './engine-use.ts';
-import { parseFdinfo, type Client } from './fdinfo.ts';
 import { sum } from './files.ts';
 import { withRocm, type Place } from './rocm.ts';
+
+// The format is in the kernel's Documentation/gpu/drm-usage-stats.rst.
+
+interface Engine {
+  /** Nanoseconds of work or, where there is an `elapsed`, cycles. */
+  busy: number;
+  elapsed?: number;
+  /** How many engines share the count. */
+  capacity: number;
+}
+
+/** One opening of a GPU's file. */
+interface Client {
+  id: number;
+  pciBusId: string | undefined;
+  engines: Map<string, Engine>;
+  /** Bytes, by region. */
+  resident: Map<string, number>;
+  shared: Map<string, number>;
+}
+
+/** The longer keys come first, as they begin like the shorter. A line counts only once it has ended. */
+const LINE =
+  /^drm-(engine-capacity|total-cycles|engine|cycles|resident|memory|shared)-([\w-]+):[ \t]*(\d{1,20})(?: (ns|KiB|MiB))?\n/gm;
+const UNITS: Record<string, number> = { KiB: 2 ** 10, MiB: 2 ** 20 };
+const MOST_BYTES = 2 ** 48;
+
+/** Undefined for a file that is no GPU's, and where the kernel is too old to describe clients. */
+export function parseFdinfo(text: string): Client | undefined {
+  const id = /^drm-client-id:[ \t]*(\d{1,15})\n/m.exec(text)?.[1];
+  if (id === undefined) return undefined;
+  const lines = [...text.matchAll(LINE)];
+  const byName = (wanted: string, most = Infinity) =>
+    new Map(
+      lines.flatMap(([, key, name = '', count, unit = '']) => {
+        const value = Number(count) * (UNITS[unit] ?? 1);
+        return key === wanted && value <= most ? [[name, value] as const] : [];
+      }),
+    );
+
+  const [capacities, totals] = [byName('engine-capacity'), byName('total-cycles')];
+  const engines = new Map<string, Engine>();
+  const capacityOf = (name: string) => Math.max(1, capacities.get(name) ?? 1);
+  for (const [name, busy] of byName('cycles')) {
+    const elapsed = totals.get(name);
+    if (elapsed !== undefined) engines.set(name, { busy, elapsed, capacity: capacityOf(name) });
+  }
+  for (const [name, busy] of byName('engine'))
+    engines.set(name, { busy, capacity: capacityOf(name) });
+  return {
+    id: Number(id),
+    pciBusId: /^drm-pdev:[ \t]*(\S+)\n/m.exec(text)?.[1],
+    engines,
+    resident: new Map([...byName('memory', MOST_BYTES), ...byName('resident', MOST_BYTES)]),
+    shared: byName('shared', MOST_BYTES),
+  };
+}
+
+/** How much of each engine a card's clients have used, from one window to the next. */
+export class EngineUse {
+  #before = new Map<number, Map<string, Engine>>();
+  #now = new Map<number, Map<string, Engine>>();
+  #atMs = NaN;
+  #elapsedNs = NaN;
+
+  /** Starts a window's round of `sharesOf`. A client left out of a round is forgotten. */
+  begin(nowMs: number): void {
+    [this.#before, this.#now] = [this.#now, new Map<number, Map<string, Engine>>()];
+    this.#elapsedNs = (nowMs - this.#atMs) * 1e6;
+    this.#atMs = nowMs;
+  }
+
+  /** Shares of 1, by engine. Undefined for a client that is seen for the first time. */
+  sharesOf({ id, engines }: Client): Map<string, number> | undefined {
+    const before = this.#before.get(id);
+    const peaks = new Map(before);
+    const shares = new Map<string, number>();
+    for (const [name, engine] of engines) {
+      // amdgpu leaves out an engine until it is used.
+      const earlier = before?.get(name);
+      // A count may dip, and the kernel asks that its peak be kept until it catches up.
+      const busy = Math.max(engine.busy, earlier?.busy ?? 0);
+      peaks.set(name, { ...engine, busy });
+      const elapsed =
+        engine.elapsed === undefined ? this.#elapsedNs : engine.elapsed - (earlier?.elapsed ?? NaN);
+      if (elapsed > 0) shares.set(name, (busy - (earlier?.busy ?? 0)) / elapsed / engine.capacity);
+    }
+    this.#now.set(id, peaks);
+    return before && (shares.size > 0 || engines.size === 0) ? shares : undefined;
+  }
+}
 
 /** A GPU's file that some process has open. */
 export interface Opening {

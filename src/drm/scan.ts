@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { errorCode } from '../base/errors.ts';
-import { entriesOf } from '../os/folder.ts';
+import { entriesOf } from '../os/sysfs.ts';
 
 /** The share of a core that each of the three kinds of work may take. */
 const SHARE = 0.001;

@@ -4,7 +4,7 @@ import type { Device } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
 import type { Narrow } from '../model/vendor.ts';
 import { listCards, uuidOf } from './cards.ts';
-import { listKfdNodes, type KfdNode } from './kfd.ts';
+import { listKfdNodes, type KfdNode } from './rocm.ts';
 
 /** What ROCm numbers: a GPU, or each partition of one. */
 type Agent = Pick<KfdNode, 'pciBusId' | 'partition' | 'uuid'>;

@@ -1,6 +1,6 @@
-import { fail, note, ok, type Finding } from '../model/finding.ts';
 import type { Details, Device } from '../model/frame.ts';
 import { faultsOf, type Fault } from '../model/health.ts';
+import { fail, note, ok, type Finding } from '../model/vendor.ts';
 import { vendorNamed, vendorsFor } from '../vendors.ts';
 import { representativeGpm } from './missing.ts';
 

@@ -74,7 +74,7 @@ export function whyNotFree(target: Target): string | undefined {
 
 export const isFree = (target: Target): boolean => whyNotFree(target) === undefined;
 
-export interface Need {
+interface Need {
   /** All that are free, where it is not given. */
   count?: number | undefined;
   memoryBytes?: number | undefined;

@@ -15,7 +15,7 @@ import { addUsages, measureSpan, measureUse, type MeasureOptions, type Usage } f
 import { IDLE, judge, type Straggler, type Verdict } from './verdicts.ts';
 
 /** A job's stay on one GPU or slice, and what it came to. */
-export interface MeasuredUse {
+interface MeasuredUse {
   timeline: Timeline;
   use: GpuUse;
   usage: Usage | undefined;
@@ -158,7 +158,7 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
   };
 }
 
-export const findWorstStraggler = (gpus: readonly JobGpu[]) =>
+const findWorstStraggler = (gpus: readonly JobGpu[]) =>
   maxBy(gpus, ({ straggler }) => straggler?.slowerPercent ?? 0)?.straggler;
 
 /** The jobs that these stays belong to. A Slurm job reaches across hosts. */

@@ -4,7 +4,7 @@ import { formatBytes, formatDuration, formatLength } from '../base/units.ts';
 import { describeThrottle } from '../model/throttle.ts';
 import type { Figures, Kind, Verdict, VerdictOf } from './verdicts.ts';
 
-export interface VerdictText {
+interface VerdictText {
   /** For a narrow cell. */
   label: string;
   /** The label with its figure. */

@@ -1,15 +1,70 @@
-import type { Handle } from '../os/ffi/struct.ts';
+import { sumOf } from '../base/numbers.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../model/reading.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import { ZE } from './constants.ts';
-import type { Handles } from './discover.ts';
-import type { FunctionName } from './functions.ts';
-import { busIdOf } from './identity.ts';
 import { isOnXe } from './kernel.ts';
-import type { AnyLayout } from './layout.ts';
-import type { LevelZero } from './level-zero.ts';
-import { allKnown, type Part } from './parts.ts';
+import type { FunctionName, LevelZero } from './level-zero.ts';
 import * as structs from './structs.ts';
-import type { Fields } from './structs.ts';
+import { BOARD, CORE, type AnyLayout, type Fields } from './structs.ts';
+
+/** One GPU in both of Level Zero's APIs. */
+interface Handles {
+  sysman: Handle;
+  core: Reading<{ driver: Handle; device: Handle }>;
+}
+
+export const hexOf = (bytes: ArrayLike<number>) => Buffer.from(Array.from(bytes)).toString('hex');
+
+function devicesOf(ze: LevelZero, listDrivers: FunctionName, listDevices: FunctionName) {
+  return (valueOf(ze.handles(listDrivers)) ?? []).flatMap((driver) =>
+    (valueOf(ze.handles(listDevices, driver)) ?? []).map((device) => ({ driver, device })),
+  );
+}
+
+/** Every GPU, without the NPUs that the loader lists too. One that does not answer is kept. */
+export function discover(ze: LevelZero, hasOwnHandles: boolean): Handles[] {
+  const cores = devicesOf(ze, 'zeDriverGet', 'zeDeviceGet').map((core) => ({
+    ...core,
+    properties: valueOf(ze.struct('zeDeviceGetProperties', core.device, CORE)),
+  }));
+  const isGpu = (type: number | undefined) => !type || type === ZE.ZE_DEVICE_TYPE_GPU;
+  if (!hasOwnHandles) {
+    return cores
+      .filter(({ properties }) => isGpu(properties?.type))
+      .map((core) => ({ sysman: core.device, core }));
+  }
+  return devicesOf(ze, 'zesDriverGet', 'zesDeviceGet').flatMap(({ device }): Handles[] => {
+    const board = ze.struct('zesDeviceGetProperties', device, BOARD);
+    if (!isKnown(board)) return [{ sysman: device, core: board }];
+    const uuid = hexOf(board.core.uuid);
+    const core = cores.find(({ properties }) => properties && hexOf(properties.uuid) === uuid);
+    const type = core?.properties?.type ?? board.core.type;
+    return isGpu(type) ? [{ sysman: device, core: core ?? 'unsupported' }] : [];
+  });
+}
+
+const hex = (value: number, digits: number) => value.toString(16).padStart(digits, '0');
+
+export function nameAndUuid(reading: Reading<Core>): { name: string | null; uuid: string | null } {
+  const core = valueOf(reading);
+  if (!core) return { name: null, uuid: null };
+  return {
+    name: core.name || null,
+    uuid: hexOf(core.uuid).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+  };
+}
+
+export function busIdOf(card: Card): string | null {
+  const at = valueOf(card.pci)?.address;
+  return at ? `${hex(at.domain, 4)}:${hex(at.bus, 2)}:${hex(at.device, 2)}.${at.function}` : null;
+}
+
+export function driverVersionOf(card: Card): string | null {
+  const version = valueOf(card.driver)?.driverVersion;
+  return version ? `${version >>> 24}.${(version >>> 16) & 0xff}.${version & 0xffff}` : null;
+}
+
+export const majorMinor = (version: number) => `${version >>> 16}.${version & 0xffff}`;
 
 /** How to list each kind of part, and to ask one what it is. */
 const PARTS = {
@@ -23,7 +78,7 @@ const PARTS = {
   sensor: ['zesDeviceEnumTemperatureSensors', 'zesTemperatureGetProperties', structs.SENSOR],
 } as const;
 
-export type PartKind = keyof typeof PARTS;
+type PartKind = keyof typeof PARTS;
 export type PartOf<Kind extends PartKind> = Fields<(typeof PARTS)[Kind][2]> & Part;
 export type Core = Fields<typeof structs.CORE>;
 
@@ -137,4 +192,55 @@ export class Card {
     if (answer !== 'lost' && answer !== 'failed') this.#answers.set(key, answer);
     return answer;
   }
+}
+
+/** The number of a subdevice, or null for the card itself. */
+export type Tile = number | null;
+
+/** An engine, a clock, a sensor or the like. */
+export interface Part {
+  handle: Handle;
+  tile: Tile;
+}
+
+/** Every value, or the first reason that one is missing. A part of a total would mislead. */
+function allKnown<T>(readings: readonly Reading<T>[]): Reading<T[]> {
+  const missing = readings.find((reading) => !isKnown(reading));
+  return missing === undefined ? (readings as T[]) : (missing as Reading<never>);
+}
+
+export const total = (values: number[]) => sumOf(values, (value) => value);
+export const mean = (values: number[]) => total(values) / values.length;
+export const most = (values: number[]) => Math.max(...values);
+
+/** One figure from some parts. With none, the GPU has no such figure. */
+export function combine<P, T, U>(
+  parts: Reading<P[]>,
+  read: (part: P) => Reading<T>,
+  merge: (values: T[]) => U,
+): Reading<U> {
+  return mapReading(parts, (all) =>
+    all.length === 0 ? 'unsupported' : mapReading(allKnown(all.map(read)), merge),
+  );
+}
+
+export function where<P>(parts: Reading<P[]>, accepts: (part: P) => boolean): Reading<P[]> {
+  return mapReading(parts, (all) => all.filter(accepts));
+}
+
+/** The parts that cover the card once: its own where it has any, and else those of its tiles. */
+export function covering<P extends Part>(parts: Reading<P[]>): Reading<P[]> {
+  return mapReading(parts, (all) => {
+    const own = all.filter(({ tile }) => tile === null);
+    return own.length > 0 ? own : all;
+  });
+}
+
+/** The parts of the card and of each tile, apart. */
+export function byTile<P extends Part>(parts: Reading<P[]>): Reading<P[][]> {
+  return mapReading(parts, (all) =>
+    [...new Set(all.map(({ tile }) => tile))].map((tile) =>
+      all.filter((part) => part.tile === tile),
+    ),
+  );
 }

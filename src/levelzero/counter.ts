@@ -1,5 +1,22 @@
+// Rates from an Intel GPU's running totals: engine time and energy.
+import { round } from '../base/numbers.ts';
+import type { Extras } from '../model/driver.ts';
+import { isKnown, mapReading, valueOf, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
-import { isKnown, type Reading } from '../model/reading.ts';
+import {
+  byTile,
+  combine,
+  covering,
+  mean,
+  most,
+  total,
+  where,
+  type Card,
+  type Part,
+  type PartOf,
+  type Tile,
+} from './card.ts';
+import { ENERGY, ENGINE_STATS, POWER_LIMIT } from './structs.ts';
 
 /** A running total, and the driver's time when it had that value. */
 export type Count = [amount: number | bigint, timestamp: number | bigint];
@@ -82,4 +99,92 @@ export class Counters {
   restart(): void {
     for (const counter of this.#all.values()) counter.restart();
   }
+}
+
+/** The two counters are not read at one instant, so a busy engine can seem a little over full. */
+export const FULLEST_SHARE = 1.1;
+
+export function enginesOf(card: Card): Reading<PartOf<'engine'>[]> {
+  const engines = card.parts('engine');
+  // Every GPU has engines, but some drivers list none to a user who may not read them.
+  return valueOf(engines)?.length === 0 && process.geteuid?.() !== 0 ? 'needs-root' : engines;
+}
+
+/** The busiest engine, averaged over tiles. The group of all will not do: on xe it is their mean. */
+export function readUtilization(card: Card, counters: Counters, nowMs: number): Reading {
+  const shareOf = ({ handle }: PartOf<'engine'>) => {
+    const stats = card.ze.struct('zesEngineGetActivity', handle, ENGINE_STATS);
+    const count = mapReading(stats, (all): Count => [all.activeTime, all.timestamp]);
+    return counters.of(handle).next(count, nowMs).rate;
+  };
+  const busiest = (all: PartOf<'engine'>[]) => {
+    const shares = all.map(shareOf).filter((share) => share !== 'unsupported');
+    return combine(shares, (share): Reading => share, most);
+  };
+  const engines = enginesOf(card);
+  const ofTiles = where(engines, ({ tile }) => tile !== null);
+  const tiles = byTile(valueOf(ofTiles)?.length ? ofTiles : engines);
+  return combine(tiles, busiest, (shares) => round(100 * Math.min(1, mean(shares)), 1));
+}
+
+const MOST_WATTS = 10_000;
+
+const sum = (values: number[]) => round(total(values), 3);
+
+/** The domains of one card or tile overlap, so the first that answers speaks for it. */
+function firstAnswer<T>(domains: Part[], read: (domain: Part) => Reading<T>): Reading<T> {
+  const readings = domains.map(read).filter((reading) => reading !== 'unsupported');
+  return readings.find(isKnown) ?? readings[0] ?? 'unsupported';
+}
+
+/** One card's power, limit and energy. */
+export class PowerMeter {
+  readonly #card: Card;
+  readonly #counters = new Counters(MOST_WATTS);
+  /** Kept for good, because a change of domain would be a leap in the energy. */
+  readonly #speakers = new Map<Tile, Part>();
+
+  constructor(card: Card) {
+    this.#card = card;
+  }
+
+  read(nowMs: number, { energy }: Extras) {
+    const tiles = byTile(covering(this.#card.parts('power')));
+    const counted = mapReading(tiles, (all) => all.map((domains) => this.#count(domains, nowMs)));
+    const joules = (microjoules: number[]) => round(total(microjoules) / 1e6, 3);
+    return {
+      powerWatts: combine(counted, (tile) => mapReading(tile, ({ rate }) => rate), sum),
+      powerLimitWatts: combine(tiles, (domains) => firstAnswer(domains, this.#limit), sum),
+      energyJoules: energy
+        ? combine(counted, (tile) => mapReading(tile, (it) => it.total), joules)
+        : ('not-collected' as const),
+    };
+  }
+
+  restart(): void {
+    this.#counters.restart();
+  }
+
+  #count(domains: Part[], nowMs: number) {
+    const countOf = ({ handle }: Part) =>
+      mapReading(this.#card.ze.struct('zesPowerGetEnergyCounter', handle, ENERGY), (all): Count => [
+        all.energy,
+        all.timestamp,
+      ]);
+    const speaker =
+      this.#speakers.get(domains[0]?.tile ?? null) ??
+      firstAnswer(domains, (domain) => mapReading(countOf(domain), () => domain));
+    return mapReading(speaker, (domain) => {
+      this.#speakers.set(domain.tile, domain);
+      return this.#counters.of(domain.handle).next(countOf(domain), nowMs);
+    });
+  }
+
+  readonly #limit = ({ handle }: Part): Reading => {
+    const out = POWER_LIMIT.blank();
+    return this.#card.ze.answer<number>('zesPowerGetLimits', [handle, out, null, null], () => {
+      const { enabled, power } = POWER_LIMIT.decode(out);
+      return enabled && power > 0 ? power / 1000 : 'unsupported';
+    });
+  };
 }

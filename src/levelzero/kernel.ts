@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { entriesOf } from '../os/folder.ts';
-import { sysfs, textOf } from '../os/sysfs.ts';
+import { entriesOf, sysfs, textOf } from '../os/sysfs.ts';
 
 const INTEL_PCI_ID = '0x8086';
 

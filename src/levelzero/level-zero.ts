@@ -1,10 +1,56 @@
+import type { Reading } from '../model/reading.ts';
 import { Library, type Argument } from '../os/ffi/library.ts';
 import type { Handle } from '../os/ffi/struct.ts';
-import type { Reading } from '../model/reading.ts';
 import { reasonOf, ZE } from './constants.ts';
-import type { FunctionName } from './functions.ts';
-import type { AnyLayout } from './layout.ts';
-import type { Fields } from './structs.ts';
+import type { AnyLayout, Fields } from './structs.ts';
+
+const ONE = 'void *, void *';
+const LIST = 'void *, void *, void *';
+
+/** The parameters of each function that gpmtop calls. */
+export const FUNCTIONS = {
+  zeInit: 'uint32_t',
+  zeDriverGet: ONE,
+  zeDriverGetApiVersion: ONE,
+  zeDriverGetProperties: ONE,
+  zeDeviceGet: LIST,
+  zeDeviceGetSubDevices: LIST,
+  zeDeviceGetProperties: ONE,
+  zeDeviceGetComputeProperties: ONE,
+  zeDeviceGetModuleProperties: ONE,
+  zeDeviceGetMemoryProperties: LIST,
+  zesInit: 'uint32_t',
+  zesDriverGet: ONE,
+  zesDeviceGet: LIST,
+  zesDeviceGetProperties: ONE,
+  zesDevicePciGetProperties: ONE,
+  zesDeviceProcessesGetState: LIST,
+  zesDeviceEnumEngineGroups: LIST,
+  zesEngineGetProperties: ONE,
+  zesEngineGetActivity: ONE,
+  zesDeviceEnumFrequencyDomains: LIST,
+  zesFrequencyGetProperties: ONE,
+  zesFrequencyGetState: ONE,
+  zesDeviceEnumPowerDomains: LIST,
+  zesPowerGetProperties: ONE,
+  zesPowerGetEnergyCounter: ONE,
+  zesPowerGetLimits: 'void *, void *, void *, void *',
+  zesDeviceEnumFirmwares: LIST,
+  zesFirmwareGetProperties: ONE,
+  zesDeviceEnumMemoryModules: LIST,
+  zesMemoryGetProperties: ONE,
+  zesMemoryGetState: ONE,
+  zesDeviceEnumFabricPorts: LIST,
+  zesFabricPortGetProperties: ONE,
+  zesDeviceEnumFans: LIST,
+  zesFanGetProperties: ONE,
+  zesFanGetState: 'void *, uint32_t, void *',
+  zesDeviceEnumTemperatureSensors: LIST,
+  zesTemperatureGetProperties: ONE,
+  zesTemperatureGetState: ONE,
+} as const;
+
+export type FunctionName = keyof typeof FUNCTIONS;
 
 const HANDLE_BYTES = 8;
 /** A list of processes can grow between the call that sizes it and the call that fills it. */

@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { loadFirst } from '../os/ffi/library.ts';
 import { MissingLibraryError, NoGpuError } from '../base/errors.ts';
+import { loadFirst } from '../os/ffi/library.ts';
 import { ZE } from './constants.ts';
-import { FUNCTIONS } from './functions.ts';
-import { LevelZero } from './level-zero.ts';
+import { FUNCTIONS, LevelZero } from './level-zero.ts';
 
 const LOADER = 'libze_loader.so.1';
 const DRIVER = 'libze_intel_gpu.so.1';

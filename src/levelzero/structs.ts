@@ -1,4 +1,40 @@
-import { Layout, tagged, type AnyLayout, type Decoded } from './layout.ts';
+import { Struct, type ValueOf } from '../os/ffi/struct.ts';
+
+/** A Level Zero struct, with the number by which most of them tell the driver what they are. */
+export class Layout<const Members extends Record<string, string>> extends Struct<Members> {
+  readonly stype: number | undefined;
+
+  constructor(name: string, members: Members, stype?: number) {
+    super(name, members);
+    this.stype = stype;
+  }
+
+  /** Memory for the driver to fill. */
+  blank(count = 1, stype = this.stype): Buffer {
+    const buffer = this.alloc({}, count);
+    for (let n = 0; n < count; n++) buffer.writeUInt32LE(stype ?? 0, n * this.size);
+    return buffer;
+  }
+}
+
+export type AnyLayout = Layout<Record<string, string>>;
+
+export function tagged<const Members extends Record<string, string>>(
+  name: string,
+  stype: number,
+  members: Members,
+) {
+  return new Layout(name, { stype: 'uint32_t', pNext: 'void *', ...members }, stype);
+}
+
+/** What a struct decodes to, where its members may be arrays or the structs named in `Inner`. */
+export type Decoded<L extends AnyLayout, Inner = object> = {
+  [Member in keyof L['members']]: L['members'][Member] extends keyof Inner
+    ? Inner[L['members'][Member]]
+    : L['members'][Member] extends `uint${number}_t[${number}]`
+      ? ArrayLike<number>
+      : ValueOf<L>[Member & keyof ValueOf<L>];
+};
 
 const PLACE = { onSubdevice: 'uint8_t', subdeviceId: 'uint32_t' } as const;
 
@@ -72,14 +108,14 @@ export const BOARD = tagged('zes_device_properties_t', 0x1, {
   driverVersion: 'char[64]',
 });
 
-export const PCI_ADDRESS = new Layout('zes_pci_address_t', {
+const PCI_ADDRESS = new Layout('zes_pci_address_t', {
   domain: 'uint32_t',
   bus: 'uint32_t',
   device: 'uint32_t',
   function: 'uint32_t',
 });
 
-export const PCI_SPEED = new Layout('zes_pci_speed_t', {
+const PCI_SPEED = new Layout('zes_pci_speed_t', {
   gen: 'int32_t',
   width: 'int32_t',
   maxBandwidth: 'int64_t',
@@ -167,13 +203,13 @@ export const MEMORY_STATE = tagged('zes_mem_state_t', 0x1e, {
   size: 'uint64_t',
 });
 
-export const PORT_ID = new Layout('zes_fabric_port_id_t', {
+const PORT_ID = new Layout('zes_fabric_port_id_t', {
   fabricId: 'uint32_t',
   attachId: 'uint32_t',
   portNumber: 'uint8_t',
 });
 
-export const PORT_SPEED = new Layout('zes_fabric_port_speed_t', {
+const PORT_SPEED = new Layout('zes_fabric_port_speed_t', {
   bitRate: 'int64_t',
   width: 'int32_t',
 });

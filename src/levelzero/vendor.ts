@@ -1,5 +1,4 @@
-import { note } from '../model/finding.ts';
-import type { Vendor } from '../model/vendor.ts';
+import { note, type Vendor } from '../model/vendor.ts';
 import { countIntelGpus } from './kernel.ts';
 
 const NO_GPM = "GPM metrics are NVIDIA's";

@@ -1,8 +1,22 @@
 import * as z from 'zod';
-import { FRAME_VERSION, MAX_GPUS, MAX_POINTS } from './frame.ts';
-import { laterWords, word } from './later-words.ts';
+import { FRAME_VERSION, MAX_GPUS, MAX_POINTS } from './frame-limits.ts';
 import { REASONS, type Reason } from './reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from './throttle.ts';
+
+/** How many were read so far, which tells whether a check changed anything. */
+const laterWords = { met: 0 };
+
+/** One of these words, or one that a later release added, which is read as `instead`. */
+export function word<const Word extends string>(words: readonly Word[], instead: Word) {
+  return z
+    .string()
+    .meta({ examples: words.filter((known) => known !== 'unknown') })
+    .transform((text) => {
+      if (words.includes(text as Word)) return text as Word;
+      laterWords.met++;
+      return instead;
+    });
+}
 
 const reason = word(Object.keys(REASONS) as Reason[], 'unknown').meta({
   id: 'Reason',

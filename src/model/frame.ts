@@ -3,14 +3,6 @@ import type { frameSchema } from './frame-schema.ts';
 import { joined } from '../base/joined.ts';
 import { isKnown, REASONS, valueOf, type Reading, type Reason } from './reading.ts';
 
-export const FRAME_VERSION = 1;
-
-/** In a window of over a minute, neighbouring points are merged to stay within this. */
-export const MAX_POINTS = 600;
-
-/** The limit for one frame, and for one report. */
-export const MAX_GPUS = 1024;
-
 export type Frame = z.infer<typeof frameSchema>;
 export type Device = Frame['devices'][number];
 export type HostLoad = NonNullable<Frame['hostLoad']>;

@@ -1,7 +1,17 @@
 import type { Source } from './driver.ts';
-import type { Finding } from './finding.ts';
 import type { Details, Device, Frame } from './frame.ts';
 import type { Reason } from './reading.ts';
+
+/** One line of `gpmtop doctor`. A `note` is a limit, and a `fail` is something broken. */
+export interface Finding {
+  level: 'ok' | 'note' | 'fail';
+  text: string;
+  remedy?: string;
+}
+
+export const ok = (text: string): Finding => ({ level: 'ok', text });
+export const note = (text: string, remedy?: string): Finding => ({ level: 'note', text, remedy });
+export const fail = (text: string, remedy?: string): Finding => ({ level: 'fail', text, remedy });
 
 /** Leaves parts of each frame out. */
 export type Narrow = (frame: Frame) => Frame;

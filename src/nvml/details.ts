@@ -1,13 +1,12 @@
-import type { Handle } from '../os/ffi/struct.ts';
+import { cudaVersionText } from '../base/text.ts';
+import type { DriverDevice } from '../model/driver.ts';
 import { fact, type Details, type Fact, type Slice } from '../model/frame.ts';
 import { mapReading, valueOf, type Reading } from '../model/reading.ts';
-import type { DriverDevice } from '../model/driver.ts';
-import { cudaVersionText } from '../base/text.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT } from './constants.ts';
-import type { FunctionName } from './functions.ts';
 import { loadedPath } from './load.ts';
 import { readMigEnabled } from './mig.ts';
-import type { Nvml } from './nvml.ts';
+import type { FunctionName, Nvml } from './nvml.ts';
 import { PCI_INFO } from './structs.ts';
 
 const megabytes = (bytes: Reading) => mapReading(bytes, (value) => value / 2 ** 20);

@@ -1,10 +1,9 @@
-import type { Handle } from '../os/ffi/struct.ts';
 import { mapReading, type Reading } from '../model/reading.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT } from './constants.ts';
-import { readMemory } from './memory.ts';
-import { Nvlinks, type SwitchedLinks } from './nvlinks.ts';
+import { Nvlinks, PcieLink, type SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
-import { PcieLink } from './pcie-link.ts';
+import { readMemory } from './readings.ts';
 import { seldom } from './seldom.ts';
 
 /** Whether unrelated readings all fail. A sick GPU need not say that it is lost. */

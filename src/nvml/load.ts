@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { loadFirst } from '../os/ffi/library.ts';
 import { MissingLibraryError, NoGpuError } from '../base/errors.ts';
+import { loadFirst } from '../os/ffi/library.ts';
 import { STATUS } from './constants.ts';
-import { FUNCTIONS } from './functions.ts';
-import { Nvml } from './nvml.ts';
+import { FUNCTIONS, Nvml } from './nvml.ts';
 
 /** The name without its version may be CUDA's stub, which is only for linking. */
 const LIBRARY = 'libnvidia-ml.so.1';

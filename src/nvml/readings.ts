@@ -1,10 +1,44 @@
-import type { Handle } from '../os/ffi/struct.ts';
 import { joined } from '../base/joined.ts';
-import { mapReading, within, type Reading } from '../model/reading.ts';
+import { unknownMemory, type Memory } from '../model/frame.ts';
+import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
+import { amountOf, type Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT, CLOCK_EVENT } from './constants.ts';
 import { orOlder, type Nvml } from './nvml.ts';
-import { TEMPERATURE, UTILIZATION, versionOf } from './structs.ts';
+import { MEMORY_V1, MEMORY_V2, TEMPERATURE, UTILIZATION, versionOf } from './structs.ts';
+
+/** The memory of a GPU or a slice. Only the newer call leaves the driver's reserve out of `used`. */
+export function readMemory(nvml: Nvml, device: Handle): Memory {
+  const memory = orOlder(
+    nvml.struct('nvmlDeviceGetMemoryInfo_v2', device, MEMORY_V2, {
+      version: versionOf(MEMORY_V2, 2),
+    }),
+    () => nvml.struct('nvmlDeviceGetMemoryInfo', device, MEMORY_V1),
+  );
+  // Only a GPU with no memory of its own, such as a GB10 or a Jetson, refuses both calls.
+  if (!isKnown(memory)) return unknownMemory(memory === 'unsupported' ? 'unified' : memory);
+  return {
+    totalBytes: amountOf(memory.total),
+    usedBytes: amountOf(memory.used),
+    freeBytes: amountOf(memory.free),
+  };
+}
+
+/** A sliced GPU's memory from its GPU instances, for when the parent may not be asked. */
+export function sumMemory(parts: readonly Memory[]): Memory {
+  const sum = (field: keyof Memory) =>
+    parts
+      .map((part) => part[field])
+      .reduce(
+        (total, bytes) => (!isKnown(total) ? total : isKnown(bytes) ? total + bytes : bytes),
+        0,
+      );
+  return {
+    totalBytes: sum('totalBytes'),
+    usedBytes: sum('usedBytes'),
+    freeBytes: sum('freeBytes'),
+  };
+}
 
 const THROTTLE_BITS: [ThrottleReason, number][] = [
   ['power-cap', CLOCK_EVENT.nvmlClocksEventReasonSwPowerCap],

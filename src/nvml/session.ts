@@ -1,4 +1,4 @@
-import type { SwitchedLinks } from './nvlinks.ts';
+import type { SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 
 /** Starting again costs every healthy GPU its older samples, so it is tried ever more seldom. */

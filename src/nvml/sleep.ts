@@ -1,8 +1,7 @@
 // From the open kernel modules' dynamic-power.c and nv.c.
 import type { DriverDevice, Sleeper } from '../model/driver.ts';
 import type { Dormant } from '../model/vendor.ts';
-import { isSuspended } from '../os/runtime-power.ts';
-import { busIdsOf, pciFolder, pciName, sysfs, textOf } from '../os/sysfs.ts';
+import { busIdsOf, isSuspended, pciFolder, pciName, sysfs, textOf } from '../os/sysfs.ts';
 import { loadLibrary } from './load.ts';
 
 /** The driver looks every 5 s, and must find the card idle twice. Any call starts that anew. */

@@ -1,11 +1,11 @@
-import type { Handle } from '../os/ffi/struct.ts';
+import { joined } from '../base/joined.ts';
 import type { Slice } from '../model/frame.ts';
 import type { Metric } from '../model/metrics.ts';
-import { joined } from '../base/joined.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import type { Activity, GpmAccess, WindowEnd } from './activity.ts';
-import { readMemory } from './memory.ts';
 import { listMigDevices, readMigEnabled, type MigDevice } from './mig.ts';
 import type { Nvml } from './nvml.ts';
+import { readMemory } from './readings.ts';
 import { seldom } from './seldom.ts';
 
 /** A compute instance has its own SMs. Memory, caches, video engines and links are shared. */

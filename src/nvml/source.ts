@@ -1,9 +1,159 @@
 import { NoGpuError } from '../base/errors.ts';
-import { isKnown, REASONS } from '../model/reading.ts';
-import type { Source } from '../model/driver.ts';
+import { joined } from '../base/joined.ts';
+import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import { unknownDevice, type Device } from '../model/frame.ts';
+import { isKnown, REASONS, valueOf, type Reading, type Reason } from '../model/reading.ts';
+import type { Handle } from '../os/ffi/struct.ts';
+import { LATCH_MS } from './correction/step.ts';
+import { readDetails, sliceFacts } from './details.ts';
+import { Gpu } from './gpu.ts';
+import { isSilent } from './health.ts';
+import { readIdentity } from './identity.ts';
 import { loadNvml } from './load.ts';
-import { NvmlProbe } from './probe.ts';
 import { Session } from './session.ts';
+import { sleeperAt } from './sleep.ts';
+import { Xids } from './xids.ts';
+
+const RETRY_MS = 5000;
+
+/** One GPU, which keeps its first index whether or not it can be reached. */
+class NvmlProbe implements Probe {
+  readonly #session: Session;
+  readonly #index: number;
+  readonly #xids: Xids;
+  #identity: Pick<Device, 'name' | 'uuid' | 'pciBusId'> = {
+    name: null,
+    uuid: null,
+    pciBusId: null,
+  };
+  #gpu: Gpu | 'lost' | 'no-access';
+  #retryAtMs: number | undefined;
+
+  #isReleased = false;
+  #extras: Extras = {};
+  #sleeper: Sleeper | undefined;
+
+  constructor(session: Session, index: number) {
+    this.#session = session;
+    this.#index = index;
+    this.#xids = new Xids(session.nvml);
+    this.#gpu = this.#reach();
+    session.members.push(this);
+  }
+
+  get uuid(): string | null {
+    return this.#identity.uuid;
+  }
+
+  get sleeper(): Sleeper | undefined {
+    const { pciBusId } = this.#identity;
+    if (pciBusId === null) return undefined;
+    return (this.#sleeper ??= sleeperAt(
+      pciBusId,
+      () =>
+        unknownDevice(
+          { index: this.#index, vendor: 'NVIDIA', ...this.#identity, status: 'ok' },
+          'not-collected',
+        ),
+      () => {
+        this.#session.doWithout(this);
+      },
+    ));
+  }
+
+  release(): void {
+    this.restart();
+    this.#xids.release();
+    this.#isReleased = true;
+  }
+
+  step(nowMs: number, endsWindow: boolean): number {
+    this.#session.beforeStep(nowMs, this);
+    this.#xids.step(nowMs);
+    if (this.#isReleased) {
+      this.#isReleased = false;
+      this.#gpu = this.#reach();
+      if (typeof this.#gpu !== 'string' && !endsWindow) {
+        // An empty window, so that the one in progress counts as whole from here.
+        this.#gpu.step(nowMs, true);
+        this.#gpu.read(this.#extras);
+        return LATCH_MS;
+      }
+    }
+    if (typeof this.#gpu === 'string' && nowMs >= (this.#retryAtMs ??= nowMs + RETRY_MS)) {
+      this.#retryAtMs = undefined;
+      this.#gpu = this.#reach();
+      if (this.#gpu === 'lost') this.#session.askToStartAgain();
+    }
+    if (typeof this.#gpu === 'string') return 10 * LATCH_MS;
+
+    const waitMs = this.#gpu.step(nowMs, endsWindow);
+    if (this.#gpu.isLost) {
+      this.#gpu.restart();
+      this.#gpu = 'lost';
+    }
+    return waitMs;
+  }
+
+  read(extras: Extras): DriverDevice {
+    this.#extras = extras;
+    this.#session.noteWindowEnd();
+    const gpu = this.#gpu;
+    const status = typeof gpu === 'string' ? gpu : 'ok';
+    const identity = { index: this.#index, vendor: 'NVIDIA', ...this.#identity, status } as const;
+    if (typeof gpu === 'string') {
+      const reason: Reason = gpu === 'lost' ? 'lost' : 'no-permission';
+      const size = { smCount: reason, computeCapability: null, memoryBusBits: reason };
+      return joined(unknownDevice(identity, reason), joined(size, this.#xids.read()));
+    }
+    const device: DriverDevice = Object.assign(
+      unknownDevice(identity, 'not-collected'),
+      gpu.read(extras),
+      this.#xids.read(),
+    );
+    if (!extras.details) return device;
+    return {
+      ...device,
+      slices: device.slices.map((slice) => ({ ...slice, facts: sliceFacts(slice) })),
+      details: readDetails(this.#session.nvml, gpu.handle, device),
+    };
+  }
+
+  restart(): void {
+    if (typeof this.#gpu !== 'string') this.#gpu.restart();
+  }
+
+  #reach(): Gpu | 'lost' | 'no-access' {
+    const { nvml, driverVersion, switchedLinks } = this.#session;
+    const handle = this.#find();
+    if (!isKnown(handle)) return handle === 'no-permission' ? 'no-access' : 'lost';
+    const identity = readIdentity(nvml, handle);
+    // A lost GPU may still have a handle, but it no longer says its name.
+    if (identity.name !== null || this.#identity.name === null) this.#identity = identity;
+    this.#xids.watch(handle);
+    return isSilent(nvml, handle) ? 'lost' : new Gpu(nvml, handle, driverVersion, switchedLinks);
+  }
+
+  /** Once NVML has started again, an index may name another GPU. */
+  #find(): Reading<Handle> {
+    const { nvml, members, deviceCount } = this.#session;
+    const at = (index: number) => nvml.handle('nvmlDeviceGetHandleByIndex_v2', index);
+    const uuidOf = (handle: Reading<Handle>) =>
+      isKnown(handle) ? nvml.text('nvmlDeviceGetUUID', handle) : null;
+    const own = at(this.#index);
+    if (!members.includes(this)) return own;
+
+    const found = uuidOf(own);
+    if (this.uuid !== null && found === this.uuid) return own;
+    const count = valueOf(nvml.uint('nvmlDeviceGetCount_v2')) ?? 0;
+    if (this.uuid === null) {
+      const isTaken = found !== null && members.some(({ uuid }) => uuid === found);
+      return isTaken || count !== deviceCount ? 'lost' : own;
+    }
+    const handles = Array.from({ length: count }, (_, index) => at(index));
+    return handles.find((handle) => uuidOf(handle) === this.uuid) ?? (isKnown(own) ? 'lost' : own);
+  }
+}
 
 export { dormant } from './sleep.ts';
 

@@ -1,8 +1,74 @@
-import type { Vendor } from '../model/vendor.ts';
-import { entriesOf } from '../os/folder.ts';
-import { diagnose, remedyFor, whyNoGpm } from './doctor.ts';
+import { plural } from '../base/text.ts';
+import type { Device } from '../model/frame.ts';
+import { isKnown, REASONS, valueOf, type Reason } from '../model/reading.ts';
+import { fail, note, ok, type Examined, type Finding, type Vendor } from '../model/vendor.ts';
+import { entriesOf } from '../os/sysfs.ts';
 import { visibleOnly } from './visible.ts';
 import { EXPECTED_XIDS } from './xid-table.ts';
+
+const GPM_NEEDS = 'a Hopper or newer GPU, and driver 520 or later';
+
+export function whyNoGpm(reason: Reason): string {
+  if (reason === 'unsupported') return `GPM needs ${GPM_NEEDS}.`;
+  if (reason === 'streaming-off') return 'GPM streaming is off. Run `nvidia-smi gpm -s 1` as root.';
+  if (reason === 'failed') return 'GPM fails or gives only zeros under load, as it may under vGPU.';
+  return `${REASONS[reason]}.`;
+}
+
+function gpmFindings({ device, details, gpm }: Examined): Finding[] {
+  if (gpm === 'unsupported') return [note(`no GPM: it needs ${GPM_NEEDS}`)];
+
+  const streaming = valueOf(details?.gpmStreaming);
+  const state = `streaming is ${streaming === undefined ? 'unknown' : streaming ? 'on' : 'off'}`;
+  const turnOn = `sudo nvidia-smi gpm -s 1 -i ${device.index}`;
+  if (gpm === 'no-permission') return [note('GPM needs more privileges', 'sudo gpmtop')];
+  if (!isKnown(gpm)) {
+    const remedy = streaming === false ? turnOn : "under vGPU, ask the host's admin to enable GPM";
+    return [fail(`GPM is supported but gives no figures (${REASONS[gpm]}); ${state}`, remedy)];
+  }
+  if (streaming !== false || valueOf(gpm.raw.GRAPHICS_UTIL)) return [ok(`GPM works; ${state}`)];
+  return [
+    note(
+      `GPM answers; ${state}, and an idle GPU does not show whether it must be on`,
+      `if the figures stay unknown under load: ${turnOn}`,
+    ),
+  ];
+}
+
+function migFindings({ device, details }: Examined): Finding[] {
+  if (!valueOf(details?.migEnabled)) return details?.migEnabled === false ? [ok('MIG is off')] : [];
+  if (device.slices.length === 0) {
+    return [
+      note(
+        'MIG is on, and no slice is visible here',
+        `sudo nvidia-smi mig -i ${device.index} -cgi PROFILE -C`,
+      ),
+    ];
+  }
+  return [
+    note(
+      `MIG is on, with ${plural(device.slices.length, 'slice')}; the driver gives no utilization or process SM% under MIG`,
+    ),
+  ];
+}
+
+export function diagnose(gpu: Examined): Finding[] {
+  return [...gpmFindings(gpu), ...migFindings(gpu)];
+}
+
+/** NVML's nvmlDeviceGpuRecoveryAction_t. */
+const RECOVERY = { reboot: 2, drain: 3, drainAndReset: 4 };
+
+/** The strongest that the card's state calls for, since a weaker one would not mend it. */
+export function remedyFor({ index, rowRemapFailed, recoveryAction }: Device): string {
+  if (rowRemapFailed === true) return 'replace the card: a reset does not mend a failed row remap';
+  if (recoveryAction === RECOVERY.reboot) return 'reboot the machine: a reset is not enough';
+  const drain = 'stop all peer-to-peer traffic to it';
+  if (recoveryAction === RECOVERY.drain) return `${drain}, then run \`gpmtop doctor\` again`;
+  // The driver refuses a reset while any process has NVML open.
+  const reset = `stop its jobs and every monitor (gpmtop, \`gpmtop serve\`, DCGM), which block a reset; then sudo nvidia-smi --gpu-reset -i ${index}`;
+  return recoveryAction === RECOVERY.drainAndReset ? `${drain}; ${reset}` : reset;
+}
 
 export const nvidia: Vendor = {
   name: 'NVIDIA',

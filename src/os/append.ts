@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { constants, createGunzip, gunzipSync } from 'node:zlib';
 import { errorText, Failure } from '../base/errors.ts';
 import * as gzip from './gzip.ts';
-import { notice } from './notice.ts';
+import { notice } from './output.ts';
 
 const HEAD_BYTES = 4096;
 const NEWLINE = 0x0a;

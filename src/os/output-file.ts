@@ -9,7 +9,7 @@ import { writeFailure, writeWhole } from './output.ts';
 /** What becomes of a file's content. */
 export type Policy = 'append' | 'move-aside' | 'replace';
 
-export interface OutputOptions {
+interface OutputOptions {
   /** Decides by the file's first text. Undefined refuses the file. */
   choosePolicy: (head: string) => Policy | undefined;
   notify: (message: string) => void;

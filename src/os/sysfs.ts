@@ -1,5 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { entriesOf } from './folder.ts';
+// The kernel answers all of these from its own records, so none wakes the device.
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** The names in a folder of the kernel's, which is absent where it has nothing to list. */
+export function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
 
 export const sysfs = (path: string) => `${process.env.GPMTOP_SYSFS ?? '/sys'}/${path}`;
 
@@ -33,4 +42,27 @@ export function pciName(vendor: string, device: string): string | undefined {
     if (name) return name;
   }
   return undefined;
+}
+
+export const isSuspended = (device: string) =>
+  /^suspend(ed|ing)$/.test(textOf(`${device}/power/runtime_status`) ?? '');
+
+/** Whether the kernel powers the device down once nothing uses it. */
+export const maySuspend = (device: string) =>
+  textOf(`${device}/power/control`) === 'auto' &&
+  textOf(`${device}/power/runtime_status`) !== 'unsupported';
+
+/** For how long it must go unused first. Negative means for ever. */
+export function suspendDelayMs(device: string): number | undefined {
+  const delayMs = parseInt(textOf(`${device}/power/autosuspend_delay_ms`) ?? '');
+  return Number.isNaN(delayMs) ? undefined : delayMs;
+}
+
+export function lightsADisplay(device: string): boolean {
+  return entriesOf(`${device}/drm`).some((card) =>
+    entriesOf(`${device}/drm/${card}`)
+      .filter((name) => name.startsWith(`${card}-`))
+      .map((name) => `${device}/drm/${card}/${name}`)
+      .some((port) => textOf(`${port}/enabled`) === 'enabled' && textOf(`${port}/dpms`) !== 'Off'),
+  );
 }

@@ -1,12 +1,7 @@
 // The only process that calls a driver, because a call may hang or crash.
 import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { followParent } from '../os/libc.ts';
-import { prepareProcess } from '../os/node-process.ts';
 import { Failure, MissingLibraryError } from '../base/errors.ts';
-import { tuneForLightWork } from '../os/v8-tuning.ts';
-import { dormantSource } from './dormant.ts';
-import { Poller } from './poller.ts';
 import {
   REPORT_FD,
   SAMPLER_TITLE,
@@ -14,7 +9,12 @@ import {
   type Report,
   type Settings,
 } from '../model/sampler-protocol.ts';
+import { followParent } from '../os/libc.ts';
+import { prepareProcess } from '../os/node-process.ts';
+import { tuneForLightWork } from '../os/v8-tuning.ts';
 import { vendorNamed } from '../vendors.ts';
+import { Poller } from './poller.ts';
+import { dormantSource } from './sleep-gate.ts';
 
 /** Blocks while the parent does not read, so a slow reader cannot grow our memory. */
 function send(report?: Report): void {

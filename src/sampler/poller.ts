@@ -1,17 +1,16 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Ancestors } from './host/ancestors.ts';
-import { commandReader } from './host/command.ts';
-import { LoadMeter } from './host/load.ts';
-import { sleepUnlessDisturbed } from '../os/libc.ts';
-import { HostProcesses } from './host/processes.ts';
-import { SleepGate } from './sleep-gate.ts';
-import { FRAME_VERSION, processesOn, type Frame } from '../model/frame.ts';
 import { round } from '../base/numbers.ts';
-import { mapReading } from '../model/reading.ts';
-import type { DriverDevice, Probe, Source } from '../model/driver.ts';
-import { HEARTBEAT_MS, type Control, type Settings } from '../model/sampler-protocol.ts';
 import { Schedule } from '../base/schedule.ts';
+import type { DriverDevice, Probe, Source } from '../model/driver.ts';
+import { FRAME_VERSION } from '../model/frame-limits.ts';
+import { processesOn, type Frame } from '../model/frame.ts';
+import { mapReading } from '../model/reading.ts';
+import { HEARTBEAT_MS, type Control, type Settings } from '../model/sampler-protocol.ts';
+import { sleepUnlessDisturbed } from '../os/libc.ts';
+import { LoadMeter } from './host/load.ts';
+import { Ancestors, commandReader, HostProcesses } from './host/processes.ts';
+import { SleepGate } from './sleep-gate.ts';
 
 /** A pause this long, or a jump of the wall clock, is a gap: nobody saw what the GPUs did. */
 const STALL_MS = 2000;

@@ -1,12 +1,35 @@
-import type { DriverDevice, Extras, Probe, Sleeper } from '../model/driver.ts';
-import type { Device } from '../model/frame.ts';
+import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import { unknownDevice, type Device } from '../model/frame.ts';
 import { faultsOf } from '../model/health.ts';
 import { quantity } from '../model/quantities.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
-import { isSuspended, lightsADisplay, maySuspend, suspendDelayMs } from '../os/runtime-power.ts';
+import type { Dormant } from '../model/vendor.ts';
+import { isSuspended, lightsADisplay, maySuspend, pciFolder, suspendDelayMs } from '../os/sysfs.ts';
+
+/** Stands in for a library whose start would wake the cards, until something else wakes one. */
+export function dormantSource(dormant: Dormant, onWaking: () => never): Source {
+  const { vendor, cards, hasWoken, driverVersion } = dormant;
+  return {
+    driverVersion,
+    cudaVersion: 'not-collected',
+    deviceCount: cards.length,
+    open(index) {
+      const { name = null, pciBusId = '' } = cards[index] ?? {};
+      const identity = { index, vendor, name, uuid: null, pciBusId, status: 'ok' } as const;
+      return {
+        step: () => (hasWoken() ? onWaking() : WATCH_MS),
+        read: () => ({
+          ...unknownDevice(identity, 'not-collected'),
+          isAsleep: isSuspended(pciFolder(pciBusId)),
+        }),
+        restart: () => undefined,
+      };
+    },
+  };
+}
 
 /** How often the kernel is asked whether a card has woken. */
-export const WATCH_MS = 500;
+const WATCH_MS = 500;
 const IDLE = { belowPercent: 1, forMs: 5000 };
 /** Where the kernel does not give its delay, amdgpu's is the longest. */
 const REST_MS = { usual: 5000, margin: 2000 };

@@ -2,7 +2,7 @@
 import { Failure } from '../base/errors.ts';
 import { withTimeout } from '../base/timeout.ts';
 import type { Frame } from '../model/frame.ts';
-import { notice } from '../os/notice.ts';
+import { notice } from '../os/output.ts';
 
 /** No frames are coming, for this reason. It is said again about every second. */
 export interface Trouble {
@@ -27,7 +27,7 @@ export interface FrameSource {
   stop(): void;
 }
 
-export interface Supervision {
+interface Supervision {
   /** A connection is reported after this much silence, and replaced after that much. */
   silenceMs: number;
   giveUpMs: number;

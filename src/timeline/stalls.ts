@@ -12,7 +12,7 @@ export interface Work extends Span {
   busyMs: number;
 }
 
-export interface Throttling extends Span {
+interface Throttling extends Span {
   reasons: Set<ThrottleReason>;
 }
 

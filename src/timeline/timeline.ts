@@ -16,7 +16,7 @@ const JUMP_MS = 1000;
 /** Settings of the clock, and GPUs or slices that have gone: the latest so many of each are kept. */
 const MAX_KEPT = { jumps: 1000, gone: 64 };
 
-export interface TimelineOptions {
+interface TimelineOptions {
   tiers?: Tiers;
   quantities?: readonly Quantity[];
   /** How many GPUs and slices that have gone are remembered. */
@@ -32,7 +32,7 @@ export function gapBetween(earlier: Frame, later: Frame): number {
 const gpuKey = ({ uuid, vendor, index }: Device) => uuid ?? `${vendor} ${index}`;
 
 /** A GPU is known by its UUID, wherever it stands. A slice of another size is another slice. */
-export function targetKey({ device, slice }: Target): string {
+function targetKey({ device, slice }: Target): string {
   if (!slice) return gpuKey(device);
   return `${gpuKey(device)} ${slice.gpuInstanceId} ${slice.computeInstanceId} ${slice.profile}`;
 }

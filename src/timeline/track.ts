@@ -1,18 +1,94 @@
 import { clamp } from '../base/numbers.ts';
-import { processesOn, type DeviceEvent, type Frame, type Target } from '../model/frame.ts';
+import {
+  processesOn,
+  type DeviceEvent,
+  type Frame,
+  type Process,
+  type Target,
+} from '../model/frame.ts';
 import { faultsOf, type Fault } from '../model/health.ts';
 import { quantity, type Measure } from '../model/quantities.ts';
 import type { Point, Weigh } from '../model/quantities/quantity.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
-import { Episodes } from './episodes.ts';
-import { ProcessLife } from './process-life.ts';
-import { Rhythm } from './rhythm.ts';
+import { Episodes } from './intervals.ts';
 import { Series, TICK_MS, type Summary } from './series.ts';
 import { StallDetector } from './stalls.ts';
 import type { Tiers } from './tiers.ts';
 
+/** The most changes of memory that are kept. */
+const MOST_STEPS = 64;
+
+/** A process on one GPU or slice, and how its memory there has changed. */
+class ProcessLife {
+  /** As last seen. */
+  process: Process;
+  peakBytes: number | undefined;
+  readonly #timesMs: number[] = [];
+  readonly #bytes: number[] = [];
+
+  constructor(process: Process) {
+    this.process = process;
+  }
+
+  see(process: Process, fromMs: number): this {
+    // The driver lists a process for a moment after the host has forgotten it.
+    if (process.command !== null || this.process.command === null) this.process = process;
+    const bytes = valueOf(process.gpuMemoryBytes);
+    if (bytes === undefined || bytes === this.#bytes.at(-1)) return this;
+    this.peakBytes = Math.max(this.peakBytes ?? 0, bytes);
+    this.#timesMs.push(fromMs);
+    if (this.#bytes.push(bytes) > MOST_STEPS) this.#thin();
+    return this;
+  }
+
+  /** NaN before it was first known. */
+  bytesAt(timeMs: number): number {
+    return this.#bytes[this.#timesMs.findLastIndex((fromMs) => fromMs < timeMs)] ?? NaN;
+  }
+
+  /** Drops the step that lasted least, so that the shape of a long life is kept. */
+  #thin(): void {
+    const times = this.#timesMs;
+    const lengthAt = (n: number) => (times[n + 1] ?? 0) - (times[n - 1] ?? 0);
+    let shortest = 1;
+    for (let n = 2; n < times.length - 1; n++) if (lengthAt(n) < lengthAt(shortest)) shortest = n;
+    times.splice(shortest, 1);
+    this.#bytes.splice(shortest, 1);
+  }
+}
+
+/** Activity falls idle below this share of its recent peak, and is back above that. */
+const LEVEL = { idle: 0.35, busy: 0.65 };
+/** The peak is forgotten by this much each tick, so that a lighter job has a rhythm of its own. */
+const FADE = 0.999;
+const LEAST_PEAK_PERCENT = 5;
+/** Two periods are alike within this share, or the ticks by which sampling can part them. */
+const ALIKE = { share: 0.2, ticks: 2 };
+
+/** Finds the beat of a load that keeps falling idle. */
+class Rhythm {
+  #peak = 0;
+  #isBusy = false;
+  #lastTick = 0;
+  #resumedTick = NaN;
+  #period = NaN;
+
+  /** Takes the activity up to a tick. Where that ends a period like the last, returns its ms. */
+  follow(tick: number, percent: number): number | undefined {
+    this.#peak = Math.max(percent, this.#peak * FADE ** (tick - this.#lastTick));
+    this.#lastTick = tick;
+    if (percent < LEVEL.idle * this.#peak) this.#isBusy = false;
+    if (this.#isBusy || percent < Math.max(LEAST_PEAK_PERCENT, LEVEL.busy * this.#peak)) return;
+
+    const [period, before] = [tick - this.#resumedTick, this.#period];
+    [this.#isBusy, this.#resumedTick, this.#period] = [true, tick, period];
+    const slack = Math.max(period > 4 ? ALIKE.ticks : 1, ALIKE.share * period);
+    return period > 0 && Math.abs(period - before) <= slack ? period * TICK_MS : undefined;
+  }
+}
+
 /** A frame, and the ticks that it takes up. */
-export interface Placed {
+interface Placed {
   frame: Frame;
   from: number;
   to: number;
@@ -33,7 +109,7 @@ export const GAP: Summary = { mean: NaN, least: NaN, most: NaN, weight: 0 };
 export const PERIODS: Measure = { read: () => undefined, weigh: () => 0 };
 
 /** An event, at a time of the timeline's own. */
-export interface PlacedEvent {
+interface PlacedEvent {
   atMs: number;
   event: DeviceEvent;
 }

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import koffi from 'koffi';
 import { expect, test } from 'vitest';
 import { ZE } from '../../src/levelzero/constants.ts';
-import { FUNCTIONS } from '../../src/levelzero/functions.ts';
-import type { AnyLayout } from '../../src/levelzero/layout.ts';
+import { FUNCTIONS } from '../../src/levelzero/level-zero.ts';
 import * as structs from '../../src/levelzero/structs.ts';
+import type { AnyLayout } from '../../src/levelzero/structs.ts';
 import { scratchFolder } from '../support/gpmtop.ts';
 
 const INCLUDE = '#include <level_zero/zes_api.h>\n';

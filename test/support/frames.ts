@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { FRAME_VERSION, unknownDevice } from '../../src/model/frame.ts';
+import { FRAME_VERSION } from '../../src/model/frame-limits.ts';
+import { unknownDevice } from '../../src/model/frame.ts';
 import { REASONS } from '../../src/model/reading.ts';
 import { THROTTLE_REASONS } from '../../src/model/throttle.ts';
 import { Timeline } from '../../src/timeline/timeline.ts';

@@ -1,21 +1,21 @@
 import { createInterface } from 'node:readline';
-import type { Flags } from '../flags.ts';
-import { frameLine } from '../../outputs/text/jsonl.ts';
-import { print } from '../../os/output.ts';
-import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { Failure } from '../../base/errors.ts';
 import { sensorsFor, USUAL_SENSORS } from '../../model/quantities.ts';
-import { leanFrame } from '../../sources/remote/lean.ts';
+import { print } from '../../os/output.ts';
+import { tuneForLightWork } from '../../os/v8-tuning.ts';
+import { frameLine } from '../../outputs/text/jsonl.ts';
+import { Sampler } from '../../sources/live/sampler.ts';
 import {
   LEAN_SILENCE_MS,
+  leanFrame,
   parseControl,
   STATUS_EVERY_MS,
   statusLine,
   type Wishes,
 } from '../../sources/remote/protocol.ts';
-import { Sampler } from '../../sources/live/sampler.ts';
 import type { SourceEvent } from '../../sources/source.ts';
-import { FIRST_WINDOW_MS, samplerOptions } from '../sampling.ts';
+import type { Flags } from '../flags.ts';
+import { FIRST_WINDOW_MS, samplerOptions } from '../sources.ts';
 
 function linesOf(event: SourceEvent, { lean }: Wishes): string {
   if ('trouble' in event) return statusLine({ trouble: event.trouble });

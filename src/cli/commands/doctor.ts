@@ -1,19 +1,19 @@
+import { Failure, UsageError } from '../../base/errors.ts';
+import { printable } from '../../base/text.ts';
 import {
   diagnoseDevice,
   diagnoseDrivers,
   diagnosePidNamespace,
   diagnoseVendors,
 } from '../../insight/diagnosis.ts';
-import type { Flags } from '../flags.ts';
-import { isInHostPidNamespace } from '../../os/proc.ts';
-import { print } from '../../os/output.ts';
-import { Failure, UsageError } from '../../base/errors.ts';
-import { fail, type Finding } from '../../model/finding.ts';
 import type { Frame } from '../../model/frame.ts';
-import { printable } from '../../base/text.ts';
-import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
+import { fail, type Finding } from '../../model/vendor.ts';
+import { print } from '../../os/output.ts';
+import { isInHostPidNamespace } from '../../os/proc.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { samplerOptions } from '../sampling.ts';
+import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
+import type { Flags } from '../flags.ts';
+import { samplerOptions } from '../sources.ts';
 
 type Section = [title: string, findings: Finding[]];
 

@@ -3,8 +3,7 @@ import { chooseForCuda, type Shortage } from '../../insight/free.ts';
 import { print } from '../../os/output.ts';
 import { readFrames, TIMEOUT_MS, type FrameSource } from '../../sources/source.ts';
 import type { Flags } from '../flags.ts';
-import { noticeFor, openSources } from '../hosts.ts';
-import { FIRST_WINDOW_MS } from '../sampling.ts';
+import { FIRST_WINDOW_MS, noticeFor, openSources } from '../sources.ts';
 
 /** One machine's line of UUIDs; or nothing, once stderr has been told why. */
 async function search(host: string, source: FrameSource, flags: Flags): Promise<string> {

@@ -5,7 +5,7 @@ import { print } from '../../os/output.ts';
 import { jobsJson } from '../../outputs/report/json.ts';
 import { jobsText } from '../../outputs/report/text.ts';
 import { chooseFormat, type Flags } from '../flags.ts';
-import { noticeFor, observe } from '../hosts.ts';
+import { noticeFor, observe } from '../sources.ts';
 
 export async function jobs(flags: Flags): Promise<number> {
   const format = chooseFormat({ text: jobsText, json: jobsJson }, flags.format ?? 'text');

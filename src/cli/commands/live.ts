@@ -6,8 +6,7 @@ import { Sampler } from '../../sources/live/sampler.ts';
 import { LiveFeed } from '../../ui/feeds/live-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
 import type { Flags } from '../flags.ts';
-import { observe, openSources } from '../hosts.ts';
-import { FIRST_WINDOW_MS, samplerOptions } from '../sampling.ts';
+import { FIRST_WINDOW_MS, observe, openSources, samplerOptions } from '../sources.ts';
 
 async function printOnce(flags: Flags): Promise<number> {
   const [{ summarizeHosts }, { history, failures }] = await Promise.all([

@@ -1,12 +1,11 @@
 import { plural } from '../../base/text.ts';
 import { formatDuration } from '../../base/units.ts';
-import { notice, progress } from '../../os/notice.ts';
+import { notice, progress } from '../../os/output.ts';
 import { onStopSignal } from '../../os/signals.ts';
 import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { readFrames, TIMEOUT_MS, type FrameSource } from '../../sources/source.ts';
 import type { Flags } from '../flags.ts';
-import { EARLY_MS, noticeFor, openSources } from '../hosts.ts';
-import { FIRST_WINDOW_MS } from '../sampling.ts';
+import { EARLY_MS, FIRST_WINDOW_MS, noticeFor, openSources } from '../sources.ts';
 import { StreamWriter } from '../stream-writer.ts';
 
 export async function log(flags: Flags): Promise<number> {

@@ -3,14 +3,30 @@ import { extname } from 'node:path';
 import { isatty } from 'node:tty';
 import { Failure, UsageError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
-import { compare } from '../../insight/report/compare.ts';
+import { compare, type Comparison } from '../../insight/report/compare.ts';
 import { ReportBuilder, type Report } from '../../insight/report/report.ts';
-import { notice, progress } from '../../os/notice.ts';
 import { gzipMember, isGzipName } from '../../os/gzip.ts';
-import { print } from '../../os/output.ts';
-import { REPORT_FORMATS, REPORT_OPENING } from '../../outputs/report/formats.ts';
+import { notice, print, progress } from '../../os/output.ts';
+import { comparisonHtml, reportHtml } from '../../outputs/report/html.ts';
+import { comparisonJson, reportJson } from '../../outputs/report/json.ts';
+import { comparisonText, reportText } from '../../outputs/report/text.ts';
 import { Recording } from '../../sources/recording/recording.ts';
 import { chooseFormat, type Flags } from '../flags.ts';
+
+interface ReportFormat {
+  report: (report: Report) => string;
+  comparison: (comparison: Comparison) => string;
+}
+
+const REPORT_FORMATS: Record<string, ReportFormat> = {
+  text: { report: reportText, comparison: comparisonText },
+  json: { report: reportJson, comparison: comparisonJson },
+  html: { report: reportHtml, comparison: comparisonHtml },
+};
+
+/** How a report of any format begins, which tells it from a file that must not be replaced. */
+const REPORT_OPENING =
+  /^((Report on|A:) .*\n +\d+ × |\{\s*"gpmtopReport":|<!doctype html>[^]*· gpmtop<\/title>)/;
 
 const PROGRESS_EVERY_MS = 250;
 

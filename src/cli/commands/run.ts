@@ -4,17 +4,15 @@ import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
 import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
 import { maskArguments, withNameOnly } from '../../model/secrets.ts';
 import { restoreDefault } from '../../os/libc.ts';
-import { writeStderr } from '../../os/notice.ts';
+import { writeStderr } from '../../os/output.ts';
 import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
 import { runSummary } from '../../outputs/report/run-summary.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import type { Flags } from '../flags.ts';
-import { readInheritance } from '../job/inheritance.ts';
-import { launch, type Ending } from '../job/launch.ts';
-import { RunMembers } from '../job/members.ts';
-import { Monitor } from '../job/monitor.ts';
+import { launch, readInheritance, type Ending } from '../job/launch.ts';
+import { Monitor, RunMembers } from '../job/monitor.ts';
 import { Recorder } from '../job/recorder.ts';
-import { samplerOptions } from '../sampling.ts';
+import { samplerOptions } from '../sources.ts';
 
 /** An early first look at the processes, for a job that is over within one window. */
 const FIRST_WINDOW_MS = 500;

@@ -1,13 +1,13 @@
 import type { AddressInfo } from 'node:net';
-import { asAddress, USUAL_ADDRESS, type Flags } from '../flags.ts';
-import { Exporter } from '../../outputs/prometheus/exporter.ts';
-import { describeAddress, listen } from '../../outputs/prometheus/server.ts';
 import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
-import { notice } from '../../os/notice.ts';
+import { notice } from '../../os/output.ts';
 import { onStopSignal } from '../../os/signals.ts';
 import { tuneForLightWork } from '../../os/v8-tuning.ts';
+import { Exporter } from '../../outputs/prometheus/exporter.ts';
+import { describeAddress, listen } from '../../outputs/prometheus/server.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { samplerOptions } from '../sampling.ts';
+import { asAddress, USUAL_ADDRESS, type Flags } from '../flags.ts';
+import { samplerOptions } from '../sources.ts';
 
 /** Gauges, health and the list of slices are as old as a window, which a scrape must not outlast. */
 const LONGEST_WINDOW_MS = 15_000;

@@ -5,7 +5,7 @@ import { withTimeout } from '../../base/timeout.ts';
 import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
 import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
-import { notice } from '../../os/notice.ts';
+import { notice } from '../../os/output.ts';
 import type { Flags } from '../flags.ts';
 import type { Receipt, Request } from './recorder-main.ts';
 

@@ -102,12 +102,10 @@ function gpusAtOnce({ jobs, offsetOf }: Report): number {
   const spans = jobs
     .flatMap(({ gpus }) => gpus.filter(({ usage }) => usage?.busyMs))
     .flatMap(({ timeline, uses }) =>
-      uses
-        .map(spanAfterStartup)
-        .map(({ fromMs, toMs }) => ({
-          fromMs: fromMs + offsetOf(timeline),
-          toMs: toMs + offsetOf(timeline),
-        })),
+      uses.map(spanAfterStartup).map(({ fromMs, toMs }) => ({
+        fromMs: fromMs + offsetOf(timeline),
+        toMs: toMs + offsetOf(timeline),
+      })),
     )
     .sort((a, b) => a.fromMs - b.fromMs);
   let [coveredMs, endMs] = [0, -Infinity];

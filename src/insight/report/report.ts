@@ -3,7 +3,8 @@ import { Failure } from '../../base/errors.ts';
 import { clamp, groupBy, sumOf } from '../../base/numbers.ts';
 import { compareNaturally } from '../../base/text.ts';
 import { declaredPrecision, USUAL_PRECISION, type Precision } from '../../model/cards.ts';
-import { MAX_GPUS, targetLabel, targetsOf, type Frame, type Run } from '../../model/frame.ts';
+import { MAX_GPUS } from '../../model/frame-limits.ts';
+import { targetLabel, targetsOf, type Frame, type Run } from '../../model/frame.ts';
 import {
   QUANTITIES,
   quantitiesNamed,
@@ -83,7 +84,7 @@ export interface Report {
   notes: readonly string[];
 }
 
-export interface ReportOptions {
+interface ReportOptions {
   metrics?: readonly Quantity[] | undefined;
   precision?: Precision | undefined;
 }

@@ -1,8 +1,8 @@
 import { meanOf } from '../../base/numbers.ts';
+import { ofPeakOf } from '../cards.ts';
 import type { Device, Gpm, Target } from '../frame.ts';
-import { combineSlices, measuredParts } from '../slices.ts';
-import { ofPeakOf } from '../of-peak.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../reading.ts';
+import { combineSlices, measuredParts } from '../slices.ts';
 import { fromGpm, shapedBy } from './gpm.ts';
 import { BY_COUNTED_TIME, BY_WINDOW, gpmOf, type Quantity } from './quantity.ts';
 

@@ -1,5 +1,5 @@
 /** One latch, as the scale sees it. */
-export interface Latch {
+interface Latch {
   /** In the meter's units. */
   cycles: number;
   /** The clock reading that goes with it. */

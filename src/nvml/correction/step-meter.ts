@@ -3,7 +3,7 @@ import { Scale } from './scale.ts';
 import { LATCH_MS, SLOWEST_LATCH } from './step.ts';
 
 /** What is known when a sample has been taken. */
-export interface Observation {
+interface Observation {
   /** Host time since the sample before. */
   elapsedMs: number;
   /** The SM clock as the driver reports it: rounded, and for a slightly different moment. */
@@ -21,7 +21,7 @@ export interface Observation {
   isAfterRest: boolean;
 }
 
-export type Measurement =
+type Measurement =
   | { kind: 'step'; latches: number; cycles: number; isGuess: boolean }
   /** The counters have not moved, so the driver's zeros are false. */
   | { kind: 'repeat' }

@@ -1,8 +1,8 @@
-import type { ActivityPoint, Gpm } from '../../model/frame.ts';
 import { joined } from '../../base/joined.ts';
-import { SM_METRICS } from '../../model/metrics.ts';
 import { clamp, meanOf, round, sumOf } from '../../base/numbers.ts';
-import { ofPeakOf } from '../../model/of-peak.ts';
+import { ofPeakOf } from '../../model/cards.ts';
+import type { ActivityPoint, Gpm } from '../../model/frame.ts';
+import { SM_METRICS } from '../../model/metrics.ts';
 import { inBatches } from '../../model/points.ts';
 import { mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { burstGains } from './bursts.ts';

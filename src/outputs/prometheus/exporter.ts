@@ -1,4 +1,5 @@
 import { Counter, Gauge, Registry } from 'prom-client';
+import { clamp } from '../../base/numbers.ts';
 import {
   findJobGpus,
   judgeDevice,
@@ -9,13 +10,47 @@ import {
 } from '../../insight/jobs.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import type { Frame, Target } from '../../model/frame.ts';
+import type { SourceEvent } from '../../sources/source.ts';
 import { LAST_SECONDS } from '../../timeline/tiers.ts';
 import { Timeline } from '../../timeline/timeline.ts';
-import type { SourceEvent } from '../../sources/source.ts';
-import { EventTally } from './event-tally.ts';
 import { familiesFor, type Choices } from './families.ts';
-import type { Family, Labels } from './family.ts';
-import { SmoothCounter } from './smooth-counter.ts';
+import { EventTally, type Family, type Labels } from './family.ts';
+
+/**
+ * A counter that pays out each window's gain evenly over the next. One that rose in steps would
+ * put up to a whole window too much or too little between two scrapes: 7 points in 15 seconds.
+ */
+export class SmoothCounter {
+  #from = 0;
+  #to = 0;
+  #sinceMs = 0;
+  #forMs = 1;
+  #lastTotal: number | undefined;
+  #unmovedMs = 0;
+
+  add(gain: number, windowMs: number, nowMs: number): void {
+    this.#from = this.valueAt(nowMs);
+    this.#to += gain;
+    [this.#sinceMs, this.#forMs] = [nowMs, Math.max(1, windowMs)];
+  }
+
+  /**
+   * Gains what somebody else's running total has gained, and does not fall back when it does.
+   * A total that was not read for some windows is paid out over as many.
+   */
+  follow(total: number, windowMs: number, nowMs: number): void {
+    this.#unmovedMs += windowMs;
+    if (total === this.#lastTotal) return;
+    this.add(Math.max(0, total - (this.#lastTotal ?? total)), this.#unmovedMs, nowMs);
+    [this.#lastTotal, this.#unmovedMs] = [total, 0];
+  }
+
+  valueAt(nowMs: number): number {
+    const share = clamp((nowMs - this.#sinceMs) / this.#forMs, 0, 1);
+    // Prometheus would take the least fall, even by rounding, for a reset.
+    return Math.min(this.#to, this.#from + share * (this.#to - this.#from));
+  }
+}
 
 type Series = [labels: Labels, value: number | SmoothCounter];
 

@@ -1,7 +1,16 @@
 import { MIB } from '../../base/units.ts';
+import { VERDICT_KINDS } from '../../insight/verdicts.ts';
 import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
-import { isLeaf, targetsOf, type Device, type Target } from '../../model/frame.ts';
+import {
+  isLeaf,
+  isSameSlice,
+  processesOn,
+  targetsOf,
+  type Device,
+  type Target,
+} from '../../model/frame.ts';
 import { FAULTS, faultsOf } from '../../model/health.ts';
+import { isHeld, userName } from '../../model/job.ts';
 import { METRICS, SM_METRICS } from '../../model/metrics.ts';
 import { quantity, readAt } from '../../model/quantities.ts';
 import { fromGpm } from '../../model/quantities/gpm.ts';
@@ -10,12 +19,34 @@ import { SENSORS } from '../../model/quantities/sensors.ts';
 import { LEAST_WORK_PERCENT } from '../../model/quantities/speed.ts';
 import { isKnown, valueOf, type Reading } from '../../model/reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from '../../model/throttle.ts';
-import { isHeld } from '../../model/job.ts';
-import { VERDICT_KINDS } from '../../insight/verdicts.ts';
 import { DCGM_FAMILIES } from './dcgm.ts';
 import { labelsOf, type Family, type Labels, type Sample } from './family.ts';
-import { OWNERS } from './owners.ts';
 import { XID_FAMILIES } from './xids.ts';
+
+const OWNERS: Family = {
+  name: 'gpmtop_owner_memory_bytes',
+  help: "The memory that an owner's processes hold on a GPU or slice.",
+  kind: 'gauge',
+  read(device) {
+    const owners = new Map<string, [Labels, number]>();
+    for (const process of processesOn(device)) {
+      if (!isKnown(process.gpuMemoryBytes)) continue;
+      const slice = device.slices.find((each) => isSameSlice(process.slice, each));
+      const labels = labelsOf(
+        { device, slice },
+        {
+          user: userName(process),
+          slurm_job: process.slurmJob,
+          pod: process.podId,
+          container: process.containerId,
+        },
+      );
+      const key = JSON.stringify(labels);
+      owners.set(key, [labels, (owners.get(key)?.[1] ?? 0) + process.gpuMemoryBytes]);
+    }
+    return [...owners.values()];
+  },
+};
 
 /** Prometheus wants base units: the suffix of a gauge's name, and how many of them a unit is. */
 const BASE_UNITS: Record<Unit, [suffix: string, factor: number]> = {

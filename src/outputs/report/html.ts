@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { clamp } from '../../base/numbers.ts';
-import { printableJson } from '../../base/text.ts';
+import { printable, printableJson } from '../../base/text.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison, Difference } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
@@ -18,11 +18,32 @@ import { verdictCell } from '../../insight/verdict-text.ts';
 import { installedFile } from '../../installed.ts';
 import { lengthOf } from '../../timeline/intervals.ts';
 import { comparisonCharts, reportCharts } from './charts.ts';
-import { Markup, markup } from './markup.ts';
 import type { PageData } from './page/data.ts';
 import { factsOf, legendFor, nameDenominator, totalsOf } from './preface.ts';
 import { deviceRows, nameOf } from './rows.ts';
 import * as tables from './tables.ts';
+
+/** HTML that is known to be ours. Any other text is escaped on its way in. */
+class Markup {
+  readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+}
+
+type Content = Markup | string | number | false | undefined | readonly Content[];
+
+function sourceOf(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (typeof content === 'object') return content.map(sourceOf).join('');
+  if (content === false || content === undefined) return '';
+  return printable(String(content)).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
+
+/** A template whose values stay text, in an element or a quoted attribute. */
+const markup = (parts: TemplateStringsArray, ...values: Content[]) =>
+  new Markup(parts.map((part, n) => part + sourceOf(values[n])).join(''));
 
 const MOST = { eventsOfAKind: 12, jobs: 50, users: 30 };
 const PARTS_OF_TIME = ['working', 'throttled', 'idle'] as const;

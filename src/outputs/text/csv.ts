@@ -15,8 +15,7 @@ import {
   withCompanions,
 } from '../../model/quantities.ts';
 import { isKnown } from '../../model/reading.ts';
-import type { Choice } from './choice.ts';
-import { stateNotes } from './notes.ts';
+import { stateNotes, type Choice } from './table.ts';
 
 export const CSV_HEADER =
   'timestamp,device_id,device_name,gpu_instance_id,compute_instance_id,metric_id,metric_name,value,unit\n';

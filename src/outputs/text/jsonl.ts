@@ -3,7 +3,7 @@ import { printableJson } from '../../base/text.ts';
 import type { Frame } from '../../model/frame.ts';
 import { METRICS, type Metric } from '../../model/metrics.ts';
 import { withNameOnly } from '../../model/secrets.ts';
-import type { Choice } from './choice.ts';
+import type { Choice } from './table.ts';
 
 /** The frame as it is kept: with the precision that was declared, and its ancestors by name alone. */
 export function forStorage(frame: Frame, choice: Choice): Frame {

@@ -10,9 +10,7 @@ import {
 } from '../../model/quantities.ts';
 import { gpmOf } from '../../model/quantities/quantity.ts';
 import { isKnown, REASONS, type Reading } from '../../model/reading.ts';
-import type { Choice } from './choice.ts';
-import { stateNotes } from './notes.ts';
-import { figure, textTable } from './table.ts';
+import { figure, stateNotes, textTable, type Choice } from './table.ts';
 
 const twoDecimals = (reading: Reading | undefined) => figure(reading, (value) => value.toFixed(2));
 const status = (reading: Reading | undefined) =>

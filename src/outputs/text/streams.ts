@@ -1,11 +1,10 @@
 import type { Extras } from '../../model/driver.ts';
 import type { Frame } from '../../model/frame.ts';
 import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
-import type { Choice } from './choice.ts';
 import { CSV_HEADER, csvExtras, csvNotes, csvRows } from './csv.ts';
 import { forStorage, frameLine, roundedFrameLine } from './jsonl.ts';
-import { stateNotes } from './notes.ts';
 import { smitoolBanner, smitoolLines } from './smitool.ts';
+import { stateNotes, type Choice } from './table.ts';
 
 /** A way to write a run of frames. */
 export interface StreamFormat {

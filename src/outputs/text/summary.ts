@@ -1,4 +1,5 @@
 import { printable } from '../../base/text.ts';
+import { formatBytes, formatDuration, formatSeconds, localTime } from '../../base/units.ts';
 import {
   findJobGpus,
   judgeDevice,
@@ -15,13 +16,10 @@ import { processesOn, targetLabel, targetsOf, type Frame, type Memory } from '..
 import { faultsOf } from '../../model/health.ts';
 import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
 import { valueOf } from '../../model/reading.ts';
-import type { History, Timeline } from '../../timeline/timeline.ts';
 import { isChosen, type ProcessChoice } from '../../sources/select.ts';
-import type { Choice } from './choice.ts';
+import type { History, Timeline } from '../../timeline/timeline.ts';
 import { metricsTables } from './metrics-table.ts';
-import { stateNotes } from './notes.ts';
-import { figure, textTable } from './table.ts';
-import { formatBytes, formatDuration, formatSeconds, localTime } from '../../base/units.ts';
+import { figure, stateNotes, textTable, type Choice } from './table.ts';
 
 const tenths = (value: number) => value.toFixed(1);
 const whole = (value: number) => value.toFixed(0);

@@ -1,6 +1,16 @@
 import stringWidth from 'string-width';
-import { isKnown, type Reading } from '../../model/reading.ts';
 import { printable } from '../../base/text.ts';
+import type { Precision } from '../../model/cards.ts';
+import type { Device, Frame } from '../../model/frame.ts';
+import type { Quantity } from '../../model/quantities.ts';
+import { isKnown, type Reading } from '../../model/reading.ts';
+
+/** What the user asked to see. Where they named no quantities, each output has its usual ones. */
+export interface Choice {
+  metrics?: readonly Quantity[] | undefined;
+  precision?: Precision | undefined;
+  'full-commands'?: boolean | undefined;
+}
 
 /** A figure, or a dash where there is none. */
 export function figure(reading: Reading | undefined, format: (value: number) => string): string {
@@ -24,3 +34,16 @@ export function textTable(
   };
   return cells.map((row) => `${row.map(align).join('  ').trimEnd()}\n`).join('');
 }
+
+const NOTES: [applies: (device: Device) => boolean | undefined, note: string][] = [
+  [(gpu) => gpu.isAsleep, 'asleep, and not read, so that it stays so.'],
+  [(gpu) => gpu.isLeftToSleep, 'idle, and not read for some seconds, so that it can fall asleep.'],
+  [(gpu) => gpu.isUtilizationUpperBound, 'utilization is the share of time awake, an upper bound.'],
+];
+
+/** What a format of bare numbers cannot say of a GPU. */
+export const stateNotes = ({ devices }: Frame): string[] =>
+  NOTES.flatMap(([applies, note]) => {
+    const indices = devices.filter(applies).map(({ index }) => index);
+    return indices.length > 0 ? `GPU ${indices.join(',')}: ${note}` : [];
+  });

@@ -1,20 +1,132 @@
-import type { Process } from '../../model/frame.ts';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { joined } from '../../base/joined.ts';
 import { round } from '../../base/numbers.ts';
 import type { DriverProcess, Source } from '../../model/driver.ts';
-import { ownersIn, type Owners } from './cgroup.ts';
+import type { Ancestor, Process } from '../../model/frame.ts';
+import { valueOf } from '../../model/reading.ts';
+import { maskArguments } from '../../model/secrets.ts';
 import { PAGE_BYTES, sinceBootMs } from '../../os/libc.ts';
 import {
   isInHostPidNamespace,
   MS_PER_TICK,
+  readArguments,
   readOpenFiles,
   readProcFile,
   readStat,
   readUid,
   type Stat,
 } from '../../os/proc.ts';
-import type { ReadCommand } from './command.ts';
-import { UserNames } from './users.ts';
+
+export type Owners = Pick<Process, 'slurmJob' | 'containerId' | 'podId'>;
+
+const JOB_ID = /slurm.*\/job_(\d+)/;
+/** Slurm 26.05 names a job's cgroup by its unique id: `s` and 13 digits of Crockford's base 32. */
+const SLUID = /slurmstepd\.scope\/(s[\dA-HJKMNP-TV-Z]{13})(?:\/|$)/m;
+
+/** The job, container and pod that the paths in /proc/PID/cgroup name, under cgroup v1 or v2. */
+export function ownersIn(cgroups: string): Owners {
+  return {
+    slurmJob: (JOB_ID.exec(cgroups) ?? SLUID.exec(cgroups))?.[1] ?? null,
+    // The innermost one, where containers are nested.
+    containerId: /^.*[/:-]([\da-f]{64})(?:\.scope|\/|$)/m.exec(cgroups)?.[1] ?? null,
+    // systemd writes a pod's UID with underscores.
+    podId: /[/-]pod([\da-f_-]{32,36})/.exec(cgroups)?.[1]?.replaceAll('_', '-') ?? null,
+  };
+}
+
+const MAX_LENGTH = 4096;
+
+type ReadCommand = (pid: number, name: string) => string;
+
+/** Reads command lines. One is cut only once it is masked, since a cut secret may not look like one. */
+export function commandReader(isUnmasked = false): ReadCommand {
+  return (pid, name) => {
+    const argv = readArguments(pid).slice(0, MAX_LENGTH);
+    const line = isUnmasked ? argv.join(' ') : maskArguments(argv);
+    return line.slice(0, MAX_LENGTH).trim() || `[${name}]`;
+  };
+}
+
+const LOOKUP_LIMIT_MS = 30_000;
+/** A directory server that was down may be back, and a missing user may have been added. */
+const RETRY_MS = 60_000;
+
+/** User names from the system's own lookup, which knows LDAP too, and may be slow. */
+export class UserNames {
+  readonly #names = new Map<number, string>();
+  readonly #nextTryMs = new Map<number, number>();
+  #lookups: Promise<unknown> = Promise.resolve();
+
+  /** The name if it is known by now. The first question starts the lookup. */
+  get(uid: number): string | null {
+    if (performance.now() >= (this.#nextTryMs.get(uid) ?? 0)) {
+      this.#nextTryMs.set(uid, Infinity);
+      this.#lookups = Promise.all([this.#lookups, this.#lookUp(uid)]);
+    }
+    return this.#names.get(uid) ?? null;
+  }
+
+  /** Resolves once every lookup so far has ended. */
+  get settled(): Promise<unknown> {
+    return this.#lookups;
+  }
+
+  async #lookUp(uid: number): Promise<void> {
+    try {
+      const options = { timeout: LOOKUP_LIMIT_MS, killSignal: 'SIGKILL' } as const;
+      const { stdout } = await promisify(execFile)('getent', ['passwd', String(uid)], options);
+      this.#names.set(uid, stdout.slice(0, stdout.indexOf(':')));
+    } catch {
+      // A uid with no name is common in containers, and is shown as a number.
+      this.#nextTryMs.set(uid, performance.now() + RETRY_MS);
+    }
+  }
+}
+
+interface Identity extends Pick<Stat, 'name' | 'startTicks'> {
+  uid: number | undefined;
+  command: string;
+  atMs: number;
+}
+
+/** Follows processes' parents as far up as they can be seen. */
+export class Ancestors {
+  readonly #users: UserNames;
+  readonly #readCommand: ReadCommand;
+  #known = new Map<number, Identity>();
+
+  constructor(users: UserNames, readCommand: ReadCommand) {
+    this.#readCommand = readCommand;
+    this.#users = users;
+  }
+
+  of(processes: readonly Process[], nowMs: number): Ancestor[] {
+    const before = this.#known;
+    this.#known = new Map();
+    const ancestors: Ancestor[] = [];
+    // A set's loop also visits what is added on the way.
+    const pids = new Set(processes.map(({ parentPid }) => valueOf(parentPid) ?? 0));
+    for (const pid of pids) {
+      const stat = pid > 0 ? readStat(pid) : undefined;
+      if (!stat) continue;
+      const identity = this.#identify(pid, stat, before.get(pid), nowMs);
+      const { uid, command } = identity;
+      const user = uid === undefined ? null : (this.#users.get(uid) ?? String(uid));
+      ancestors.push({ pid, parentPid: stat.parentPid, user, command });
+      this.#known.set(pid, identity);
+      pids.add(stat.parentPid);
+    }
+    return ancestors;
+  }
+
+  #identify(pid: number, stat: Stat, last: Identity | undefined, atMs: number): Identity {
+    const { name, startTicks } = stat;
+    if (last?.startTicks === startTicks && last.name === name && atMs - last.atMs < RENAME_MS)
+      return last;
+    return { name, startTicks, uid: readUid(pid), command: this.#readCommand(pid, name), atMs };
+  }
+}
 
 type HostFacts = Omit<Process, keyof DriverProcess>;
 
@@ -32,7 +144,7 @@ const NOT_HERE: HostFacts = {
 };
 
 /** Programs rewrite their titles and drop privileges, but seldom. */
-export const RENAME_MS = 10_000;
+const RENAME_MS = 10_000;
 
 interface Seen {
   stat: Stat;

@@ -3,12 +3,10 @@ import { Failure, UsageError } from '../../base/errors.ts';
 import { declaredPrecision, type Precision } from '../../model/cards.ts';
 import type { Frame } from '../../model/frame.ts';
 import { maskFrame } from '../../model/secrets.ts';
-import { DamageLog } from './damage.ts';
 import { LineFile } from './file.ts';
 import { GpuChoice } from './gpus.ts';
-import { parseLine, peekWindow, UnsupportedFrame, type Window } from './parse.ts';
-import { Range, type Wanted } from './range.ts';
-import { endIfInOrder, offsetBefore, scanExtent } from './seek.ts';
+import { DamageLog, parseLine, peekWindow, UnsupportedFrame, type Window } from './parse.ts';
+import { endIfInOrder, offsetBefore, Range, scanExtent, type Wanted } from './range.ts';
 
 export interface ReadOptions {
   /** Reading starts at the file's first frame that ends at or after this. */

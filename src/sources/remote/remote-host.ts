@@ -9,12 +9,10 @@ import {
   type FrameSource,
   type SourceEvent,
 } from '../source.ts';
-import { Gate } from './gate.ts';
-import { LEAN_METRICS } from './lean.ts';
-import { controlLine, parseStatus, type Wishes } from './protocol.ts';
-import { startSsh, type Ssh } from './ssh.ts';
+import { controlLine, LEAN_METRICS, parseStatus, type Wishes } from './protocol.ts';
+import { Gate, startSsh, type Ssh } from './ssh.ts';
 
-export interface RemoteOptions {
+interface RemoteOptions {
   program: string;
   intervalMs: number;
   gpus?: readonly string[] | undefined;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { SENSORS } from '../../../src/nvml/sensor-table.ts';
+import { SENSORS } from '../../../src/nvml/sensors.ts';
 import { standIn } from '../../support/driver.ts';
 import { probed } from './probing.ts';
 

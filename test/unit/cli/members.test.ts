@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RunMembers } from '../../../src/cli/job/members.ts';
+import { RunMembers } from '../../../src/cli/job/monitor.ts';
 
 const unseen = (pid: number) => ({ pid, startTicks: 'not-collected' });
 const frameOf = (...processes) => ({ devices: [{ processes }] });

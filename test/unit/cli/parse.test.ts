@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseDuration } from '../../../src/base/duration.ts';
+import { parseDuration } from '../../../src/base/parse.ts';
 import { parseCommandLine } from '../../../src/cli/parse.ts';
 
 function parse(line: string) {

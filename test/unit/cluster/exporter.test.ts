@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asAddress } from '../../../src/cli/flags.ts';
-import { Exporter } from '../../../src/outputs/prometheus/exporter.ts';
-import { SmoothCounter } from '../../../src/outputs/prometheus/smooth-counter.ts';
 import { describeXid } from '../../../src/nvml/xid-table.ts';
+import { Exporter, SmoothCounter } from '../../../src/outputs/prometheus/exporter.ts';
 import { valueIn } from '../../support/exporter.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 import { gpu } from '../../support/runs.ts';

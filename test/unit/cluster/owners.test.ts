@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ownersIn } from '../../../src/sampler/host/cgroup.ts';
+import { ownersIn } from '../../../src/sampler/host/processes.ts';
 
 const [ID, OUTER] = ['3f'.repeat(32), 'a0'.repeat(32)];
 const POD = '0b7e5c1a-9d42-4f6b-8a31-5c2d7e9f1a04';

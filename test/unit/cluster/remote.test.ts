@@ -1,8 +1,8 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
 import { quantity } from '../../../src/model/quantities.ts';
-import { Gate } from '../../../src/sources/remote/gate.ts';
-import { LEAN_METRICS, leanFrame } from '../../../src/sources/remote/lean.ts';
+import { LEAN_METRICS, leanFrame } from '../../../src/sources/remote/protocol.ts';
+import { Gate } from '../../../src/sources/remote/ssh.ts';
 import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
 
 afterEach(() => void vi.useRealTimers());

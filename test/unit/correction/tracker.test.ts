@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { MAX_POINTS } from '../../../src/model/frame-limits.ts';
 import { GpmTracker } from '../../../src/nvml/correction/tracker.ts';
-import { MAX_POINTS } from '../../../src/model/frame.ts';
 import { simulate, traceCounters } from '../../support/simulate.ts';
 import { mean, total, traceOf, truthOf, weighted } from '../../support/trace.ts';
 

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { throttleReasonsOf } from '../../../src/drm/amd-throttle.ts';
-import { EngineUse } from '../../../src/drm/engine-use.ts';
-import { parseFdinfo } from '../../../src/drm/fdinfo.ts';
+import { throttleReasonsOf } from '../../../src/drm/amdgpu.ts';
 import { parseGpuMetrics } from '../../../src/drm/gpu-metrics.ts';
+import { EngineUse, parseFdinfo } from '../../../src/drm/processes.ts';
 import { metricsTable } from '../../support/sysfs.ts';
 
 const SEEDED = { seed: 16, numRuns: 300 };

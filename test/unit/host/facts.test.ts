@@ -1,8 +1,6 @@
 import { expect, it } from 'vitest';
 import { readCpuTicks, readMemoryBytes } from '../../../src/os/proc.ts';
-import { Ancestors } from '../../../src/sampler/host/ancestors.ts';
-import { commandReader } from '../../../src/sampler/host/command.ts';
-import { UserNames } from '../../../src/sampler/host/users.ts';
+import { Ancestors, commandReader, UserNames } from '../../../src/sampler/host/processes.ts';
 import { merge } from '../../../src/sources/live/merge.ts';
 import { withGpus } from '../../../src/sources/select.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';

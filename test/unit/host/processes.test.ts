@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, it, onTestFinished } from 'vitest';
-import { ownersIn } from '../../../src/sampler/host/cgroup.ts';
-import { readStat } from '../../../src/os/proc.ts';
-import { signalProcesses } from '../../../src/ui/signal-process.ts';
 import type { Process } from '../../../src/model/frame.ts';
+import { readStat } from '../../../src/os/proc.ts';
+import { ownersIn } from '../../../src/sampler/host/processes.ts';
+import { signalProcesses } from '../../../src/ui/signal-process.ts';
 
 it('signals a process only while its PID names the one that was seen', async () => {
   const job = spawn('sleep', ['100']);

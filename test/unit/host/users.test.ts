@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { UserNames } from '../../../src/sampler/host/users.ts';
+import { UserNames } from '../../../src/sampler/host/processes.ts';
 
 test('a failed lookup is tried again after a minute', async () => {
   const users = new UserNames();

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseSize } from '../../../src/base/size.ts';
+import { parseSize } from '../../../src/base/parse.ts';
 import { GIB } from '../../../src/base/units.ts';
 import { chooseForCuda } from '../../../src/insight/free.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';

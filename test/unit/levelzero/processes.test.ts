@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import type { Card } from '../../../src/levelzero/card.ts';
-import { listProcesses } from '../../../src/levelzero/processes.ts';
+import { listProcesses } from '../../../src/levelzero/readings.ts';
 
 afterEach(() => vi.restoreAllMocks());
 

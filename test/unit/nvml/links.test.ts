@@ -1,8 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Nvlinks } from '../../../src/nvml/nvlinks.ts';
-import { PcieLink, portLanes } from '../../../src/nvml/pcie-link.ts';
-import { Rising } from '../../../src/nvml/rising.ts';
+import { Nvlinks, PcieLink, portLanes, Rising } from '../../../src/nvml/links.ts';
 import { scratchFolder } from '../../support/gpmtop.ts';
 
 const DEVICE = { address: 1n };

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { STATUS } from '../../../src/nvml/constants.ts';
-import { fillArray } from '../../../src/nvml/process-lists.ts';
+import { fillArray } from '../../../src/nvml/processes.ts';
 
 it('keeps up with a list that grows between calls', () => {
   const lengths = [100, 1000, 5000, 5001];

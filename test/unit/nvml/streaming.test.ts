@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Gpm } from '../../../src/model/frame.ts';
-import { StreamingWatch } from '../../../src/nvml/streaming.ts';
+import { StreamingWatch } from '../../../src/nvml/activity.ts';
 
 /** What becomes of a run of windows, each given as its SM activity and its utilization. */
 function verdicts(windows: [number, number][], { isOff = true, durationMs = 1000 } = {}) {

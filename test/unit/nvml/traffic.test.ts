@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import type { Reading } from '../../../src/model/reading.ts';
-import { Traffic } from '../../../src/nvml/traffic.ts';
+import { Traffic } from '../../../src/nvml/sensors.ts';
 
 const [MIB, WRAP] = [2 ** 20, 2 ** 32];
 /** Sixteen lanes of the fourth generation. */

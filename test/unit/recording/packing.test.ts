@@ -5,7 +5,7 @@ import { afterEach, expect, it, vi } from 'vitest';
 import { busyFrame } from '../../../bench/report/frames.ts';
 import { StreamWriter } from '../../../src/cli/stream-writer.ts';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
-import { Batcher } from '../../../src/os/batcher.ts';
+import { Batcher } from '../../../src/os/gzip.ts';
 import { roundedFrameLine } from '../../../src/outputs/text/jsonl.ts';
 import { jsonLines, scratchFolder } from '../../support/gpmtop.ts';
 import { reportOn } from '../../support/runs.ts';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { parseMoment } from '../../../src/base/moment.ts';
+import { parseMoment } from '../../../src/base/parse.ts';
 import { gzipMember } from '../../../src/os/gzip.ts';
 import { Recording } from '../../../src/sources/recording/recording.ts';
 import { frameWith } from '../../support/frames.ts';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { FRAME_VERSION, unknownDevice, type Device, type Frame } from '../../../src/model/frame.ts';
+import { FRAME_VERSION } from '../../../src/model/frame-limits.ts';
+import { unknownDevice, type Device, type Frame } from '../../../src/model/frame.ts';
 import { merge, Numbering } from '../../../src/sources/live/merge.ts';
 import { VENDORS } from '../../../src/vendors.ts';
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
 import { frameLine, roundedFrameLine } from '../../../src/outputs/text/jsonl.ts';
-import { leanFrame } from '../../../src/sources/remote/lean.ts';
+import { leanFrame } from '../../../src/sources/remote/protocol.ts';
 import { traceFrames } from '../../support/simulate.ts';
 import { readTrace, tracePath, withLongPauses } from '../../support/trace.ts';
 

@@ -3,8 +3,7 @@ import 'uplot/dist/uPlot.min.css';
 import './page.css';
 import type uPlot from 'uplot';
 import type { Chart, PageData } from './data.ts';
-import { seriesOf } from './merge.ts';
-import { drawChart, type Stage } from './plot.ts';
+import { drawChart, seriesOf, type Stage } from './plot.ts';
 
 /** A stretch that is zoomed to has this share of its length around it, and at least so many columns. */
 const AROUND = { share: 0.25, columns: 20 };

@@ -1,12 +1,109 @@
+// The health of PCIe and NVLink.
+import { readFileSync } from 'node:fs';
 import { sumOf } from '../base/numbers.ts';
-import type { Handle } from '../os/ffi/struct.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT } from './constants.ts';
+import { readBusId } from './identity.ts';
 import { readMigEnabled } from './mig.ts';
 import { orOlder, type Nvml } from './nvml.ts';
-import { REPLAYS_A_MINUTE } from './pcie-link.ts';
-import { Rising } from './rising.ts';
 import { LINKS_EVERY_MS, once } from './seldom.ts';
+
+const MINUTE_MS = 60_000;
+/** Errors come with traffic, so a pause in it must not clear the fault. */
+const HELD_MS = 10 * MINUTE_MS;
+
+/** Tells a total of errors that is rising from one that is merely old. */
+export class Rising {
+  /** Unknown until there are two readings. */
+  state: Reading<boolean> = 'not-collected';
+  readonly #allowed: number;
+  #readings: { atMs: number; total: number }[] = [];
+  #untilMs = -Infinity;
+
+  /** `allowed` is how many may come in a minute. */
+  constructor(allowed: number) {
+    this.#allowed = allowed;
+  }
+
+  follow(total: Reading, nowMs: number): void {
+    if (!isKnown(total)) {
+      this.state = nowMs < this.#untilMs || total;
+      return;
+    }
+    const last = this.#readings.at(-1);
+    // A total that falls has been cleared.
+    this.#readings = this.#readings.filter(
+      (old) => old.total <= total && (old === last || nowMs - old.atMs <= 1.1 * MINUTE_MS),
+    );
+    const [first] = this.#readings;
+    if (first) {
+      const minutes = Math.max(1, (nowMs - first.atMs) / MINUTE_MS);
+      if ((total - first.total) / minutes > this.#allowed) this.#untilMs = nowMs + HELD_MS;
+    }
+    this.#readings.push({ atMs: nowMs, total });
+    this.state = last ? nowMs < this.#untilMs : 'not-collected';
+  }
+}
+
+const REPLAYS_A_MINUTE = 8;
+/** In slower states a card may turn lanes off to save power. */
+const SLOWEST_WORKING_PSTATE = 2;
+/** A hypervisor's imitation of a port claims 32. */
+const MOST_LANES = 16;
+
+/** The lanes of the port that a card hangs from. NVML's own maximum may be the card's alone. */
+export function portLanes(busId: string | null, devices = '/sys/bus/pci/devices'): number {
+  try {
+    const lanes = Number(readFileSync(`${devices}/${busId}/../max_link_width`, 'utf8'));
+    return lanes <= MOST_LANES ? lanes : 0;
+  } catch {
+    return 0;
+  }
+}
+
+/** The health of a GPU's PCIe link. */
+export class PcieLink {
+  readonly #nvml: Nvml;
+  readonly #device: Handle;
+  readonly #readDesigned: () => Reading;
+  readonly #rising = new Rising(REPLAYS_A_MINUTE);
+  #replays: Reading = 'not-collected';
+  #isNarrow: Reading<boolean> = 'not-collected';
+  #widest = 0;
+  #dueMs = -Infinity;
+
+  constructor(nvml: Nvml, device: Handle, readPort = () => portLanes(readBusId(nvml, device))) {
+    this.#nvml = nvml;
+    this.#device = device;
+    this.#readDesigned = once(() => {
+      const own = nvml.uint('nvmlDeviceGetMaxPcieLinkWidth', device);
+      return isKnown(own) ? Math.min(own, readPort()) : own;
+    });
+  }
+
+  read(nowMs: number, pstate: Reading) {
+    if (nowMs >= this.#dueMs) {
+      this.#dueMs = nowMs + LINKS_EVERY_MS;
+      this.#judgeWidth(pstate);
+      this.#replays = this.#nvml.uint('nvmlDeviceGetPcieReplayCounter', this.#device);
+      this.#rising.follow(this.#replays, nowMs);
+    }
+    return { isNarrow: this.#isNarrow, isReplaying: this.#rising.state, replays: this.#replays };
+  }
+
+  /** While the card rests, what was found while it worked still holds. */
+  #judgeWidth(pstate: Reading): void {
+    const lanes = this.#nvml.uint('nvmlDeviceGetCurrPcieLinkWidth', this.#device);
+    if (!isKnown(lanes)) {
+      this.#isNarrow = lanes;
+      return;
+    }
+    this.#widest = Math.max(this.#widest, lanes, valueOf(this.#readDesigned()) ?? 0);
+    if (lanes === this.#widest) this.#isNarrow = false;
+    else if (isKnown(pstate) && pstate <= SLOWEST_WORKING_PSTATE) this.#isNarrow = true;
+  }
+}
 
 /** By a GPU's number of links: the most that any such GPU here has had up to an NVSwitch. */
 export type SwitchedLinks = Map<number, number>;

@@ -1,12 +1,56 @@
 // The machines that a command reads: this one, or those of `--host`.
 import { errorText, Failure } from '../base/errors.ts';
 import type { Extras } from '../model/driver.ts';
-import { notice } from '../os/notice.ts';
-import { isDecided, Sampler } from '../sources/live/sampler.ts';
+import { withDevices } from '../model/frame.ts';
+import { INTERVAL_MS } from '../model/sampler-protocol.ts';
+import type { Narrow } from '../model/vendor.ts';
+import { notice } from '../os/output.ts';
+import { isDecided, Sampler, type SamplerOptions } from '../sources/live/sampler.ts';
 import { readFrames, TIMEOUT_MS, type FrameSource } from '../sources/source.ts';
 import { History } from '../timeline/timeline.ts';
+import { VENDORS } from '../vendors.ts';
 import type { Flags } from './flags.ts';
-import { samplerOptions } from './sampling.ts';
+
+/** Three refreshes of the counters: enough for first figures, and soon. */
+export const FIRST_WINDOW_MS = 300;
+
+/** The GPUs that the vendors' variables name. With none of them set, that is every GPU. */
+function visibleOnly(tell: (note: string) => void): Narrow | undefined {
+  const rules = VENDORS.flatMap((vendor) => vendor.visibleOnly?.(process.env, tell) ?? []);
+  if (rules.length === 0) return undefined;
+  return (frame) => {
+    // Slurm sets every vendor's variable, so one that leaves nothing matters only if all do.
+    const refusals = new Set<string>();
+    const devices = rules.flatMap((rule) => {
+      try {
+        return rule(frame).devices;
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        refusals.add(error.message);
+        return [];
+      }
+    });
+    if (devices.length === 0 && refusals.size > 0) throw new Failure([...refusals].join('; '));
+    return withDevices(
+      frame,
+      devices.sort((a, b) => a.index - b.index),
+    );
+  };
+}
+
+/** What the shared flags ask of the sampler. */
+export function samplerOptions(
+  flags: Flags,
+  usualIntervalMs = INTERVAL_MS.usual,
+  tell = notice,
+): SamplerOptions {
+  return {
+    intervalMs: flags.interval ?? usualIntervalMs,
+    gpus: flags.gpu,
+    fullCommands: flags['full-commands'],
+    narrow: flags.visible ? visibleOnly(tell) : undefined,
+  };
+}
 
 /** By name, which is empty for this machine. Connections end with this process. */
 export async function openSources(

@@ -1,0 +1,9 @@
+// Apart from the schema, so that the sampler need not load its validator.
+
+export const FRAME_VERSION = 1;
+
+/** In a window of over a minute, neighbouring points are merged to stay within this. */
+export const MAX_POINTS = 600;
+
+/** The limit for one frame, and for one report. */
+export const MAX_GPUS = 1024;
