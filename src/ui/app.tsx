@@ -1,15 +1,76 @@
 import { render, type Instance } from 'ink';
-import type { ReactNode } from 'react';
+import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
+import { quantitiesNamed } from '../model/quantities.ts';
 import type { Feed } from './feeds/feed.ts';
-import { useAttention, useFeed } from './hooks/use-feed.ts';
-import { StoreContext } from './hooks/use-store.ts';
-import { useKeys, useResize } from './hooks/use-terminal.ts';
 import { Screen } from './screen.tsx';
+import { StoreContext, useStore } from './state/hooks.ts';
 import type { Store } from './state/store.ts';
 import type { Canvas } from './terminal/canvas.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import type { Theme } from './text/theme.ts';
-import { ThemeContext } from './widgets/lines.tsx';
+import { ThemeContext } from './widgets/panel.tsx';
+
+/** Frames from many hosts, or from a fast replay, share a repaint. */
+const LEAST_FRAME_GAP_MS = 100;
+
+/** Hands the store the feed's frames and notices. */
+export function useFeed(feed: Feed): void {
+  const { dispatch } = useStore();
+  useEffect(() => {
+    let pending: NodeJS.Timeout | undefined;
+    let takenMs = 0;
+    const take = () => {
+      [pending, takenMs] = [undefined, performance.now()];
+      dispatch({ type: 'feed', feed: feed.state });
+    };
+    const takeSoon = () => {
+      pending ??= setTimeout(take, Math.max(0, takenMs + LEAST_FRAME_GAP_MS - performance.now()));
+    };
+    const tell = (message: string) => {
+      dispatch({ type: 'notice', message });
+    };
+    feed.on('change', takeSoon).on('notice', tell);
+    return () => {
+      clearTimeout(pending);
+      feed.off('change', takeSoon).off('notice', tell);
+    };
+  }, [feed, dispatch]);
+}
+
+/** Tells the feed what is on screen, since some sensors, and a host's detail, are dear. */
+export function useAttention(feed: Feed): void {
+  const { subscribe, getState } = useStore();
+  const metrics = useSyncExternalStore(subscribe, () => getState().view.metrics);
+  const charts = useSyncExternalStore(subscribe, () => getState().view.charts);
+  useEffect(() => {
+    feed.want?.(quantitiesNamed([...metrics, ...charts]));
+  }, [feed, metrics, charts]);
+  const openHost = useSyncExternalStore(subscribe, () => getState().view.openHost);
+  useEffect(() => {
+    feed.watch?.(openHost);
+  }, [feed, openHost]);
+}
+
+/** Hands the store each key, paste and mouse report. */
+export function useKeys(terminal: Terminal): void {
+  const { dispatch } = useStore();
+  useEffect(() => {
+    terminal.on('input', dispatch);
+    return () => void terminal.off('input', dispatch);
+  }, [terminal, dispatch]);
+}
+
+/** Keeps the store's size that of the terminal. */
+export function useResize(terminal: Terminal): void {
+  const { dispatch } = useStore();
+  useEffect(() => {
+    const resize = () => {
+      dispatch({ type: 'resize', size: terminal.size });
+    };
+    terminal.on('redraw', resize);
+    return () => void terminal.off('redraw', resize);
+  }, [terminal, dispatch]);
+}
 
 /** The screen, joined to a feed and a terminal. */
 export function App({ feed, terminal }: { feed: Feed; terminal: Terminal }) {

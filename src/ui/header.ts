@@ -1,9 +1,9 @@
-import { GIB, localTime } from '../base/units.ts';
 import { clamp } from '../base/numbers.ts';
-import { isKnown } from '../model/reading.ts';
 import { cudaVersionText, plural } from '../base/text.ts';
-import { totalLines } from './fleet/totals.ts';
+import { GIB, localTime } from '../base/units.ts';
+import { isKnown } from '../model/reading.ts';
 import { isLatest, type FeedState } from './feeds/feed.ts';
+import { totalLines } from './panels/hosts/totals.ts';
 import type { Scene } from './state/scene.ts';
 import { bar } from './text/meters.ts';
 import { dim, spread, styled, whileFitting, widthOf, type Rich } from './text/spans.ts';

@@ -1,12 +1,12 @@
 import { createElement } from 'react';
 import type { Recording } from '../sources/recording/recording.ts';
 import { App, mount } from './app.tsx';
+import { savedChoices } from './config.ts';
 import type { Feed } from './feeds/feed.ts';
 import { ReplayFeed, type ReplayOptions } from './feeds/replay-feed.ts';
 import { perform } from './perform.ts';
-import { savedChoices } from './preferences.ts';
-import { firstView, type ScreenOptions } from './state/first-view.ts';
 import { Store } from './state/store.ts';
+import { firstView, type ScreenOptions } from './state/view.ts';
 import { wantsAscii, wantsColour } from './terminal/capabilities.ts';
 import { Terminal } from './terminal/terminal.ts';
 

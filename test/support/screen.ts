@@ -3,8 +3,8 @@ import { stripVTControlCharacters } from 'node:util';
 import { createElement } from 'react';
 import { onTestFinished, vi } from 'vitest';
 import { Screen } from '../../src/ui/screen.tsx';
-import { firstView } from '../../src/ui/state/first-view.ts';
 import { Store } from '../../src/ui/state/store.ts';
+import { firstView } from '../../src/ui/state/view.ts';
 import { mounted } from './render.ts';
 
 /** The screen on some hosts, with no terminal. Effects are listed, and not performed. */

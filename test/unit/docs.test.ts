@@ -11,8 +11,8 @@ import { FAULTS } from '../../src/model/health.ts';
 import { QUANTITIES } from '../../src/model/quantities.ts';
 import { REASONS } from '../../src/model/reading.ts';
 import { THROTTLE_REASONS } from '../../src/model/throttle.ts';
+import { PROCESS_FIELDS } from '../../src/ui/panels/processes/rows.ts';
 import { BINDINGS } from '../../src/ui/state/keys.ts';
-import { PROCESS_FIELDS } from '../../src/ui/state/process-fields.ts';
 import { jsonLines } from '../support/gpmtop.ts';
 
 const ROOT = resolve(import.meta.dirname, '../..');

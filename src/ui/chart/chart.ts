@@ -1,8 +1,7 @@
 import type { Unit } from '../../model/quantities/quantity.ts';
-import { formatAmount } from '../text/amounts.ts';
+import { formatAmount } from '../text/meters.ts';
 import { blank, dim, fit, type Rich } from '../text/spans.ts';
-import { plot, type Trace } from './plot.ts';
-import { scaleOf } from './scale.ts';
+import { plot, scaleOf, type Trace } from './plot.ts';
 import { AXIS_WIDTH, legendWidth } from './window.ts';
 
 export interface Chart {

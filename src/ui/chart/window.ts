@@ -2,8 +2,7 @@ import type { Span } from '../../timeline/intervals.ts';
 import type { Timeline } from '../../timeline/timeline.ts';
 import { nextOf, type Host } from '../feeds/feed.ts';
 import { LOOK_BACK_MS } from '../feeds/replay-feed.ts';
-import type { Change } from '../state/effects.ts';
-import { RANGES_MS } from '../state/view.ts';
+import { RANGES_MS, type Change } from '../state/view.ts';
 
 /** The figures at the left of a chart, with their rule. */
 export const AXIS_WIDTH = 7;

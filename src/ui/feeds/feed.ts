@@ -1,6 +1,9 @@
+// What a GPU was like at the moment on screen, which in a paused view may be hours ago.
 import { EventEmitter } from 'node:events';
-import type { Frame } from '../../model/frame.ts';
+import { processesOn, type Device, type Frame, type Process } from '../../model/frame.ts';
+import { faultsOf, type Fault } from '../../model/health.ts';
 import type { Quantity } from '../../model/quantities.ts';
+import { mapReading } from '../../model/reading.ts';
 import type { Timeline } from '../../timeline/timeline.ts';
 
 /** A host as it is shown. Its timeline changes in place, so each frame makes a new one of these. */
@@ -69,4 +72,28 @@ export function nextOf(values: readonly number[], present: number, direction: 1 
       ? values.find((value) => value > present)
       : values.findLast((value) => value < present);
   return next ?? present;
+}
+
+export function faultsAt(host: Host, device: Device): Fault[] {
+  if (isLatest(host)) return faultsOf(device);
+  const faults = host.timeline.trackOf({ device })?.faults;
+  return faults?.within(host.atMs - 1, host.atMs).map(({ what }) => what) ?? [];
+}
+
+/** Of a process's past, only its memory is kept. */
+export function processesAt(host: Host, device: Device): Process[] {
+  if (isLatest(host)) return processesOn(device);
+  const { timeline, atMs } = host;
+  const lives = timeline.trackOf({ device })?.processes.within(atMs - 1, atMs) ?? [];
+  return lives.map(({ what: life, toMs }) => {
+    const bytes = life.bytesAt(atMs);
+    return {
+      ...life.process,
+      gpuMemoryBytes: Number.isNaN(bytes) ? 'not-collected' : bytes,
+      runTimeMs: mapReading(life.process.runTimeMs, (ms) => Math.max(0, ms - (toMs - atMs))),
+      smPercent: 'not-collected',
+      cpuPercent: 'not-collected',
+      hostMemoryBytes: 'not-collected',
+    };
+  });
 }

@@ -4,8 +4,7 @@ import type { Frame } from '../../model/frame.ts';
 import type { Recording } from '../../sources/recording/recording.ts';
 import { Timeline } from '../../timeline/timeline.ts';
 import { Feed, hostOf, nextOf, type FeedState, type Host } from './feed.ts';
-import { Overview } from './overview.ts';
-import { Reel } from './reel.ts';
+import { Overview, Reel } from './playback.ts';
 
 export interface ReplayOptions {
   badge: string;

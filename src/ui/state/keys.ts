@@ -1,8 +1,7 @@
 import { PRECISIONS } from '../../model/cards.ts';
 import { rangeAfter } from '../chart/window.ts';
-import { closeHost, FLEET_BINDINGS } from '../fleet/keys.ts';
-import type { Change } from './effects.ts';
-import { cycled, focusOn, moveCursor } from './moves.ts';
+import { chartsInView, columnMsOf } from '../chrome.ts';
+import { closeHost, FLEET_BINDINGS } from '../panels/hosts/keys.ts';
 import {
   askToSignal,
   markJob,
@@ -10,10 +9,10 @@ import {
   openProcess,
   shiftCommands,
   sortBy,
-} from './process-keys.ts';
+} from '../panels/processes/keys.ts';
+import { cycled, focusOn, moveCursor } from './binding.ts';
 import type { Scene } from './scene.ts';
-import { chartsInView, columnMsOf } from './screen-layout.ts';
-import { SPANS_MS } from './view.ts';
+import { SPANS_MS, type Change } from './view.ts';
 
 export interface Binding {
   keys: readonly string[];

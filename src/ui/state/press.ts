@@ -1,13 +1,13 @@
 import { QUANTITIES, type Quantity } from '../../model/quantities.ts';
 import { chromeOf } from '../chrome.ts';
-import { lastHelpRow } from '../overlays/help-lines.ts';
-import { lastCommandRow } from '../overlays/command-lines.ts';
-import type { Change } from './effects.ts';
-import { bindingsOn, LETTER_MOVES, MOVES } from './keys.ts';
-import { cycled, movedIndex } from './moves.ts';
-import { askToSignal } from './process-keys.ts';
+import { lastHelpRow } from '../panels/help/help.tsx';
+import { lastCommandRow } from '../panels/processes/details.tsx';
+import { askToSignal } from '../panels/processes/keys.ts';
+import { keyOf, type Input } from '../terminal/input.ts';
+import { cycled, movedIndex } from './binding.ts';
+import { bindingsOn, isBound, LETTER_MOVES, MOVES } from './keys.ts';
 import type { Scene } from './scene.ts';
-import { SIGNALS, type ModeOf, type View } from './view.ts';
+import { SIGNALS, type Change, type Mode, type ModeOf, type View } from './view.ts';
 
 const BACK = { mode: { kind: 'panels' } } as const;
 const NOT_SENT = { ...BACK, message: 'Nothing was sent.' };
@@ -125,4 +125,24 @@ export function paste(text: string, view: View): Change {
     default:
       return { message: 'Pasted text is ignored here. To filter by it, press / first.' };
   }
+}
+
+/** A slow link gathers about this many keys. A held key counts once. */
+const MOST_STROKES = 4;
+
+/** A whole search, typed ahead. */
+const SEARCH = /^\/[^\s/]+\r?$/;
+
+/** Tells typing from a paste that the terminal did not mark. In doubt it is a paste, which is harmless. */
+export function inputsOfBurst(text: string, { kind }: Mode): Input[] {
+  if (kind === 'filter' || kind === 'picker') {
+    const [, word, last] = /^(\S*)([ \r])$/.exec(text) ?? [];
+    return last ? [{ type: 'paste', text: word ?? '' }, keyOf(last)] : [{ type: 'paste', text }];
+  }
+  const keys = Array.from(text, keyOf);
+  const strokes = keys.filter(({ key }, n) => key !== keys[n - 1]?.key);
+  const isTyped =
+    (strokes.length <= MOST_STROKES && strokes.every(({ key }) => isBound(key))) ||
+    (kind === 'panels' && SEARCH.test(text));
+  return isTyped ? keys : [{ type: 'paste', text }];
 }

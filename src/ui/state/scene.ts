@@ -4,14 +4,18 @@ import type { Frame } from '../../model/frame.ts';
 import { hasGpm, type Quantity } from '../../model/quantities.ts';
 import { Timeline } from '../../timeline/timeline.ts';
 import { hostOf, type Host } from '../feeds/feed.ts';
-import { fleetOf, type Fleet } from '../fleet/fleet.ts';
 import { FLEET_PANELS, HOST_PANELS, type PanelName } from '../layout.ts';
-import { listOf, type List } from './list.ts';
-import type { ProcessField, ProcessRow } from './process-fields.ts';
-import { arranged, processRows } from './process-list.ts';
-import type { State } from './reducer.ts';
-import { metricsOf } from './shown-quantities.ts';
-import { listJobs, listTargets, type TargetRow } from './target-rows.ts';
+import { listJobs, listTargets, type TargetRow } from '../panels/gpus/rows.ts';
+import { fleetOf, type Fleet } from '../panels/hosts/rows.ts';
+import { metricsOf } from '../panels/metrics/rows.ts';
+import {
+  arranged,
+  processRows,
+  type ProcessField,
+  type ProcessRow,
+} from '../panels/processes/rows.ts';
+import type { State } from './store.ts';
+import { listOf, type List } from './table.ts';
 
 /** What is on screen: the feed's frames, as the user's choices select and order them. */
 export interface Scene extends State {

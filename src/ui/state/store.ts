@@ -1,7 +1,58 @@
+import type { FeedState } from '../feeds/feed.ts';
+import type { Size } from '../layout.ts';
 import type { Input, Mouse } from '../terminal/input.ts';
-import { inputsOfBurst } from './burst.ts';
-import type { Change, Effect } from './effects.ts';
-import { reduce, type Action, type State } from './reducer.ts';
+import { inputsOfBurst, paste, press } from './press.ts';
+import { sceneOf } from './scene.ts';
+import type { Change, Effect, Mode, View } from './view.ts';
+
+/** All that the screen depends on. */
+export interface State {
+  feed: FeedState;
+  view: View;
+  size: Size;
+}
+
+export type Action =
+  | Exclude<Input, { type: 'burst' | 'mouse' }>
+  /** What a click or the wheel does where it fell. */
+  | { type: 'point'; change: Change }
+  | { type: 'feed'; feed: FeedState }
+  | { type: 'resize'; size: Size }
+  | { type: 'notice'; message: string }
+  /** The question that this mode asks has been on the screen. */
+  | { type: 'seen'; mode: Mode };
+
+function changed(state: State, { effect, ...change }: Change): [State, Effect?] {
+  return [{ ...state, view: { ...state.view, ...change } }, effect];
+}
+
+const withSeen = (mode: Mode, isSeen: boolean): Change =>
+  mode.kind === 'signal' ? { mode: { ...mode, isSeen } } : {};
+
+/** The state after an action, and anything to be done about it. It does nothing itself. */
+export function reduce(state: State, action: Action): [State, Effect?] {
+  const { mode } = state.view;
+  switch (action.type) {
+    case 'feed':
+      return [{ ...state, feed: action.feed }];
+    case 'resize':
+      return changed({ ...state, size: action.size }, withSeen(mode, false));
+    case 'seen':
+      return action.mode === mode ? changed(state, withSeen(mode, true)) : [state];
+    case 'notice':
+      return changed(state, { message: action.message });
+    case 'paste':
+      return changed(state, paste(action.text, state.view));
+    case 'key': {
+      const [cleared] = changed(state, { message: undefined });
+      return changed(cleared, press(action.key, sceneOf(cleared)));
+    }
+    case 'point':
+      return mode.kind === 'signal'
+        ? [state]
+        : changed(state, { message: undefined, ...action.change });
+  }
+}
 
 /** Holds the state, which changes only by the reducer. */
 export class Store {

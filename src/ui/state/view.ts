@@ -1,7 +1,11 @@
+import { clamp } from '../../base/numbers.ts';
 import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
 import type { Process } from '../../model/frame.ts';
 import type { ProcessChoice } from '../../sources/select.ts';
+import type { Config } from '../config.ts';
+import type { FeedState } from '../feeds/feed.ts';
 import type { PanelName } from '../layout.ts';
+import { PROCESS_FIELDS } from '../panels/processes/rows.ts';
 
 export const SPANS_MS = [1000, 10_000, 60_000];
 export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_200, 86_400].map(
@@ -108,3 +112,47 @@ export const FIRST_VIEW: View = {
   commandShift: 0,
   isReadonly: false,
 };
+
+/** Something to be done outside the view. The reducer names it, and `perform.ts` does it. */
+export type Effect =
+  | { type: 'quit' }
+  | { type: 'toggle-pause' }
+  | { type: 'change-pace'; direction: 1 | -1 }
+  /** `point-at` pauses first. */
+  | { type: 'step' | 'jump' | 'point-at'; byMs: number }
+  | { type: 'save'; config: Config }
+  | { type: 'signal'; processes: readonly Process[]; signal: NodeJS.Signals };
+
+/** What a key does: the parts of the view that it changes, and any effect. */
+export type Change = Partial<View> & { effect?: Effect };
+
+export interface ScreenOptions extends ProcessChoice {
+  metrics?: readonly { name: string }[];
+  precision?: Precision;
+  ascii?: boolean;
+  readonly?: boolean;
+  'no-mouse'?: boolean;
+}
+
+/** Flags come before saved choices, and those before the defaults. */
+export function firstView(
+  flags: ScreenOptions,
+  saved: Config & { message?: string },
+  { hasWhole, hosts }: FeedState,
+  notices: (string | undefined)[],
+): View {
+  const rangeMs = saved.rangeSeconds ? 1000 * saved.rangeSeconds : FIRST_VIEW.rangeMs;
+  return {
+    ...FIRST_VIEW,
+    focus: hosts.length > 1 ? 'hosts' : 'gpus',
+    metrics: flags.metrics?.map(({ name }) => name) ?? saved.metrics ?? FIRST_VIEW.metrics,
+    charts: saved.charts ?? FIRST_VIEW.charts,
+    sort: PROCESS_FIELDS.find(({ header }) => header === saved.sort)?.header ?? FIRST_VIEW.sort,
+    isReversed: saved.sortReversed ?? false,
+    rangeMs: hasWhole ? Infinity : clamp(rangeMs, Math.min(...RANGES_MS), Math.max(...RANGES_MS)),
+    precision: flags.precision ?? FIRST_VIEW.precision,
+    only: { user: flags.user, pid: flags.pid },
+    isReadonly: flags.readonly ?? false,
+    message: [...notices, saved.message].filter(Boolean).join(' '),
+  };
+}

@@ -1,9 +1,59 @@
+// Figures, bars and commands, as the cells of a table show them.
 import { clamp } from '../../base/numbers.ts';
 import { correctedFormOf, type Quantity } from '../../model/quantities.ts';
+import type { Unit } from '../../model/quantities/quantity.ts';
 import { isKnown, REASONS, type Reading, type Reason } from '../../model/reading.ts';
 import type { Summary } from '../../timeline/series.ts';
 import { dim, styled, type Rich } from './spans.ts';
 import type { Hue, Style } from './theme.ts';
+import { textWidth } from './width.ts';
+
+/** Three figures, or fewer for a small value. */
+const brief = (value: number) => value.toFixed(value < 9.95 && value > 0 ? 1 : 0);
+
+const inBinary = (mib: number, write: (value: number) => string) =>
+  mib < 999.5 ? `${brief(mib)}M` : `${write(mib / 1024)}G`;
+
+export const tenths = (value: number) => value.toFixed(value < 99.95 ? 1 : 0);
+
+const count = (value: number) =>
+  value < 999_999.5 ? value.toFixed(0) : value.toExponential(1).replace('+', '');
+
+const FORMATS: Record<Unit, (value: number) => string> = {
+  '%': (value) => `${value.toFixed(1)}%`,
+  MiB: (value) => inBinary(value, tenths),
+  'MiB/s': (value) => `${inBinary(value, brief)}/s`,
+  'GB/s': brief,
+  'TFLOP/s': brief,
+  MHz: count,
+  '#': count,
+  'C/R': count,
+  W: (value) => `${value.toFixed(0)}W`,
+  C: (value) => `${value.toFixed(0)}°C`,
+};
+
+/** A quantity's value in at most six columns, with its unit unless its label names that. */
+export const formatAmount = (value: number, unit: Unit) => FORMATS[unit](value);
+
+/** 30 s, 5 min or 3 h. */
+export function formatRange(ms: number): string {
+  const [amount, unit] =
+    ms < 60_000 ? [ms / 1000, 's'] : ms < 3_600_000 ? [ms / 60_000, 'min'] : [ms / 3_600_000, 'h'];
+  return `${Number(amount.toFixed(1))} ${unit}`;
+}
+
+/** A folder's path, at the start of a word or of a flag's value. */
+const FOLDERS = /(^|[ =])(?:~|\.{0,2})\/?(?:[^\s/=]+\/)+(?=[^\s/])/g;
+
+/** A command that is too long loses its program's folder, and then those of its arguments. */
+export function tellingPart(command: string, width: number): string {
+  if (textWidth(command) <= width) return command;
+  const bare = command.replace(/^\S*\/(?=[^\s/])/, '');
+  if (textWidth(bare) <= width) return bare;
+  return bare.replace(FOLDERS, (path, before: string) =>
+    path.length > before.length + 2 ? `${before}…/` : path,
+  );
+}
 
 /** Without the full block, which would run into the row above. */
 const LEVELS = '▁▂▃▄▅▆▇';

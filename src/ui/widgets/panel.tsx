@@ -1,6 +1,16 @@
+import { Text } from 'ink';
+import { createContext, use } from 'react';
 import { innerSize, type Area } from '../layout.ts';
 import { fit, styled, widthOf, type Rich } from '../text/spans.ts';
-import { Lines } from './lines.tsx';
+import { paint, type Theme } from '../text/theme.ts';
+
+export const ThemeContext = createContext<Theme>({ hasColour: true, isAscii: false });
+
+/** Rows of styled text, each of exactly this width. They share one Text, since Ink charges for each. */
+export function Lines({ width, lines }: { width: number; lines: readonly Rich[] }) {
+  const theme = use(ThemeContext);
+  return <Text>{lines.map((line) => paint(fit(line, width), theme)).join('\n')}</Text>;
+}
 
 /** Where a panel is, and the key that brings it into focus. */
 export interface PanelPlace {

@@ -1,7 +1,7 @@
 import { clamp } from '../../base/numbers.ts';
-import { useMouse } from '../hooks/use-mouse.ts';
 import { innerSize, type Area } from '../layout.ts';
-import type { Change } from '../state/effects.ts';
+import { useMouse } from '../state/hooks.ts';
+import type { Change } from '../state/view.ts';
 import { dim, widthOf, type Rich } from '../text/spans.ts';
 import { Panel } from './panel.tsx';
 import { partAt, scrollNote, tableLines, type Table } from './table.ts';

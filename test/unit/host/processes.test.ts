@@ -4,7 +4,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import type { Process } from '../../../src/model/frame.ts';
 import { readStat } from '../../../src/os/proc.ts';
 import { ownersIn } from '../../../src/sampler/host/processes.ts';
-import { signalProcesses } from '../../../src/ui/signal-process.ts';
+import { signalProcesses } from '../../../src/ui/perform.ts';
 
 it('signals a process only while its PID names the one that was seen', async () => {
   const job = spawn('sleep', ['100']);

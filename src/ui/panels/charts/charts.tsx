@@ -1,0 +1,122 @@
+import { sumOf } from '../../../base/numbers.ts';
+import { formatDuration } from '../../../base/units.ts';
+import { isMig, targetLabel } from '../../../model/frame.ts';
+import type { Quantity } from '../../../model/quantities.ts';
+import { chartLines } from '../../chart/chart.ts';
+import { columnAt, timeAxis } from '../../chart/time-axis.ts';
+import { AXIS_WIDTH, chartColumns, rangeAfter, windowOf } from '../../chart/window.ts';
+import type { Host } from '../../feeds/feed.ts';
+import { innerSize } from '../../layout.ts';
+import { useMouse } from '../../state/hooks.ts';
+import type { List } from '../../state/table.ts';
+import { formatRange } from '../../text/meters.ts';
+import { dim, type Rich } from '../../text/spans.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { Panel, panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import type { TargetRow } from '../gpus/rows.ts';
+import { stateLine } from '../gpus/state-words.ts';
+import { chartsOf } from '../metrics/rows.ts';
+import { across, chartOf, overlayOf, type Canvas } from './traces.ts';
+
+interface Props extends PanelPlace {
+  host: Host;
+  subject: TargetRow | undefined;
+  /** Only while they are overlaid. */
+  gpus: List<TargetRow> | undefined;
+  charts: readonly string[];
+  rangeMs: number;
+  isPaused: boolean;
+}
+
+const LEAST_ROWS = 2;
+const LEAST_FIRST_ROWS = 4;
+/** With this many lines, the times have one of their own. */
+const TALL_FROM = 16;
+
+/** The first chart has twice the rows of the others. Those that would get too few are left out. */
+function heightsOf(charts: readonly Quantity[], lines: number): number[] {
+  const count = Math.min(
+    charts.length,
+    1 + Math.max(0, Math.floor((lines - LEAST_FIRST_ROWS) / LEAST_ROWS)),
+  );
+  const weights = charts.slice(1, count).map(({ points }) => (points ? 1.4 : 1));
+  const unit = lines / (2 + sumOf(weights, Number));
+  const rest = weights.map((weight) => Math.max(LEAST_ROWS, Math.floor(weight * unit)));
+  return count > 0 ? [lines - sumOf(rest, Number), ...rest] : [];
+}
+
+function bodyLines(props: Props, subject: TargetRow, canvas: Canvas, height: number): Rich[] {
+  const { gpus, host, isPaused } = props;
+  const { window, width, columns, cursor } = canvas;
+  const charts = chartsOf(props.charts, subject.target);
+  const axisLines = height >= TALL_FROM ? 2 : 1;
+  const lines = height - axisLines;
+  if (lines < LEAST_ROWS || columns < 5) return [];
+  if (!charts[0]) return [dim(' Press c to pick what is charted.')];
+
+  const rows = gpus?.rows;
+  const drawn = rows
+    ? chartLines(
+        overlayOf(
+          rows,
+          rows.findIndex(({ target }) => target.device === subject.target.device),
+          charts[0],
+          canvas,
+        ),
+        width,
+        lines,
+        cursor,
+      )
+    : heightsOf(charts, lines).flatMap((rowsOfOne, n) => {
+        const of = charts[n];
+        return of
+          ? chartLines(chartOf(subject, of, canvas, rowsOfOne), width, rowsOfOne, cursor)
+          : [];
+      });
+  const marked = (rows ?? [subject]).map((row) => across(row, window));
+  const isLive = !host.whole && !isPaused;
+  return [...drawn, ...timeAxis(window, marked, { columns, height: axisLines, isLive })];
+}
+
+function nameOf({ subject, gpus, charts }: Props): string {
+  if (!subject) return 'Charts';
+  const { device, slice } = subject.target;
+  if (gpus) return `All GPUs: ${chartsOf(charts, subject.target)[0]?.label ?? ''}`;
+  if (slice) return `Slice ${targetLabel(device.index, slice)}`;
+  return `GPU ${device.index}${device.slices.some(isMig) ? ', over its slices' : ''}`;
+}
+
+/** Why the chosen GPU or slice is not faster, and when that changed. */
+export const ChartsPanel = memoised(function ChartsPanel(props: Props) {
+  const { area, host, subject, rangeMs, isPaused } = props;
+  const { width, height } = innerSize(area);
+  const columns = chartColumns(width);
+  const window = windowOf(host, rangeMs, columns);
+  const hasCursor = isPaused || window.timeline !== host.timeline;
+  const cursor = hasCursor ? Math.max(0, columnAt(window, columns, window.atMs)) : undefined;
+
+  useMouse(area, {
+    wheel: (direction) => rangeAfter(host, rangeMs, direction),
+    click(x, y) {
+      const share = (x - AXIS_WIDTH + 1) / columns;
+      if (y < 1 || share <= 0 || share > 1) return { focus: 'charts' };
+      const byMs = window.fromMs + share * (window.toMs - window.fromMs) - window.atMs;
+      return { focus: 'charts', effect: { type: 'point-at', byMs } };
+    },
+  });
+
+  const range = Number.isFinite(rangeMs)
+    ? `${hasCursor ? '' : 'last '}${formatRange(rangeMs)}`
+    : `all ${formatDuration(window.toMs - window.fromMs + 500)}`;
+  const body = subject
+    ? bodyLines(props, subject, { window, width, columns, cursor }, height - 1)
+    : [];
+  return (
+    <Panel
+      area={area}
+      title={panelTitle(props, nameOf(props))}
+      note={[host.trouble && 'stale ', body.length > 0 && dim(range)]}
+      lines={subject ? [[' ', stateLine(subject)], ...body] : []}
+    />
+  );
+});

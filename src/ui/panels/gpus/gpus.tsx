@@ -1,0 +1,59 @@
+import { formatSeconds } from '../../../base/units.ts';
+import type { Precision } from '../../../model/cards.ts';
+import { TENSOR_TFLOPS } from '../../../model/quantities.ts';
+import { isLatest, type Host } from '../../feeds/feed.ts';
+import { innerSize } from '../../layout.ts';
+import { select } from '../../state/binding.ts';
+import type { List } from '../../state/table.ts';
+import { dim, styled, type Rich } from '../../text/spans.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import { TablePanel } from '../../widgets/table-panel.tsx';
+import { anyHas, gpuColumns } from './columns.ts';
+import type { TargetRow } from './rows.ts';
+
+interface Props extends PanelPlace {
+  gpus: List<TargetRow>;
+  host: Host;
+  notes: readonly string[];
+  spanMs: number;
+  precision: Precision;
+}
+
+/** What a row says after its number and name, where it has no figures. */
+function absence({
+  host,
+  target: { device },
+}: TargetRow): { after: number; text: Rich } | undefined {
+  if (device.status === 'ok' || !isLatest(host)) return undefined;
+  const lost = [styled('alarm', '!lost'), ' the driver cannot reach this GPU'];
+  return { after: 2, text: device.status === 'lost' ? lost : dim('no access') };
+}
+
+/** A row a GPU: whose it is, how fast it works, and why not faster. */
+export const GpusPanel = memoised(function GpusPanel(props: Props) {
+  const { area, gpus, host, notes, spanMs, precision } = props;
+  const { width } = innerSize(area);
+  const assumed = width < 100 && anyHas(gpus.rows, TENSOR_TFLOPS) && precision;
+  return (
+    <TablePanel
+      area={area}
+      title={panelTitle(props, 'GPUs')}
+      note={dim(
+        `${assumed ? `TF/s if ${assumed} · ` : ''}last ${formatSeconds(spanMs)} │ ${isLatest(host) ? 'now' : 'then'}`,
+      )}
+      columns={gpuColumns(gpus.rows, width, precision)}
+      mark={gpus.rows.length > 1 ? 'pointer' : undefined}
+      override={absence}
+      isFaded={(row) => Boolean(row.host.trouble)}
+      empty={
+        host.trouble
+          ? styled('danger', ` ! ${host.trouble}`)
+          : dim(' waiting for the first reading')
+      }
+      below={notes.map((note) => dim(` ${note}`))}
+      onSelect={(row) => ({ focus: 'gpus', ...select(row) })}
+      {...gpus}
+    />
+  );
+});

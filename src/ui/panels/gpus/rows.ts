@@ -1,0 +1,54 @@
+import { memoize, memoizeEach } from '../../../base/memoize.ts';
+import {
+  findJobGpus,
+  judgeDevice,
+  measureNow,
+  NOW_MS,
+  summarizeJobs,
+  type JobSummary,
+} from '../../../insight/jobs.ts';
+import { lastOf, type Subject } from '../../../insight/subject.ts';
+import type { Verdict } from '../../../insight/verdicts.ts';
+import type { Precision } from '../../../model/cards.ts';
+import { targetLabel, type Target } from '../../../model/frame.ts';
+import { PIPE_TFLOPS } from '../../../model/quantities.ts';
+import type { Host } from '../../feeds/feed.ts';
+
+/** A GPU or slice on the screen, over the span. */
+export interface TargetRow extends Subject {
+  key: string;
+  host: Host;
+  verdicts: Verdict[];
+}
+
+export const targetKeyOn = (host: Host, { device, slice }: Target) =>
+  `${host.name}/${targetLabel(device.index, slice)}`;
+
+const measureHost = memoizeEach((host: Host, spanMs: number, precision: Precision) =>
+  host.trouble ? [] : measureNow(host, { precision, quantities: PIPE_TFLOPS }, spanMs),
+);
+
+/** The jobs of all hosts that answer. One may reach across hosts. */
+export const listJobs = memoize((hosts: readonly Host[], spanMs: number, precision: Precision) =>
+  summarizeJobs(hosts.flatMap((host) => measureHost(host, spanMs, precision))),
+);
+
+/** A host's GPUs and slices, with their verdicts. */
+export const listTargets = memoizeEach(
+  (host: Host, jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
+    const { timeline, atMs, frame } = host;
+    const makeRow = (target: Target): TargetRow => {
+      const subject = { timeline, target, precision, fromMs: atMs - spanMs, toMs: atMs };
+      const { verdicts } = judgeDevice(
+        lastOf(subject, Math.max(NOW_MS, spanMs)),
+        findJobGpus(jobs, subject),
+      );
+      return { key: targetKeyOn(host, target), host, verdicts, ...subject };
+    };
+    const devices = frame?.devices ?? [];
+    return {
+      gpus: devices.map((device) => makeRow({ device })),
+      slices: devices.flatMap((device) => device.slices.map((slice) => makeRow({ device, slice }))),
+    };
+  },
+);

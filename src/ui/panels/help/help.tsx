@@ -1,0 +1,64 @@
+import { FAULTS } from '../../../model/health.ts';
+import { innerSize, type Area } from '../../layout.ts';
+import { bindingsOn } from '../../state/keys.ts';
+import { dim, fit, styled, type Rich } from '../../text/spans.ts';
+import type { Style } from '../../text/theme.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { Panel } from '../../widgets/panel.tsx';
+import { STANDINGS } from '../hosts/gpu-summary.ts';
+
+const entry = (style: Style, term: string, meaning: string): Rich => [
+  ' ',
+  fit(styled(style, term), 13),
+  meaning,
+];
+
+const CHART_SIGNS = [
+  entry('corrected', '░', "on a chart, each column's least to most"),
+  entry('strong', '▲ ▼ ! ═', 'on its axis: a process starts or ends, a fault, throttling'),
+];
+
+const FLEET_SIGNS = [
+  entry('strong', '~', 'a sum of upper bounds that also lacks some GPUs'),
+  ...Object.values(STANDINGS).map(({ style, sign, meaning }) =>
+    entry(style, sign || '0 to 100', `a GPU that ${meaning}`),
+  ),
+];
+
+export const helpLines = (isFleet: boolean): Rich[] => [
+  entry('raw', 'raw', "the driver's SM activity: a share of cycles, not of time"),
+  entry('correctedFigure', 'corrected', 'the share of time that the SMs were active'),
+  entry('strong', 'of peak', "the share of the card's top speed that was used"),
+  entry('warning', '▲ ▼', 'points by which raw is too high or too low'),
+  entry('strong', '≤ ≥', 'a bound, as TFLOP/s is until the GPU has been seen idle'),
+  ...(isFleet ? FLEET_SIGNS : CHART_SIGNS),
+  '',
+  ...bindingsOn(isFleet).map(({ label, help }) => entry('accent', label, help)),
+  '',
+  ...FAULTS.map(({ mark, meaning }) => entry('danger', `!${mark}`, meaning)),
+  entry('dim', '–', 'not known, which is never shown as 0'),
+  entry('strong', 'TYPE', 'Compute, Graphics, MPS, Video, DMA, Render, Other'),
+];
+
+/** The first line in view, once the help is scrolled to its end. */
+export const lastHelpRow = (area: Area, isFleet: boolean) =>
+  Math.max(0, helpLines(isFleet).length - innerSize(area).height);
+
+interface Props {
+  area: Area;
+  row: number;
+  isFleet: boolean;
+}
+
+/** What the figures mean, and every key. */
+export const Help = memoised(function Help({ area, row, isFleet }: Props) {
+  const first = Math.min(row, lastHelpRow(area, isFleet));
+  return (
+    <Panel
+      area={area}
+      title={styled('accent', 'Help')}
+      note={first < lastHelpRow(area, isFleet) && dim('↓ more')}
+      lines={helpLines(isFleet).slice(first)}
+    />
+  );
+});

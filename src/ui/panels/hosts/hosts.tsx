@@ -1,0 +1,89 @@
+import { clamp } from '../../../base/numbers.ts';
+import { formatSeconds } from '../../../base/units.ts';
+import type { JobSummary } from '../../../insight/jobs.ts';
+import { innerSize } from '../../layout.ts';
+import { orderBy, sortableColumns, type Field, type List } from '../../state/table.ts';
+import type { Order } from '../../state/view.ts';
+import { dim, styled, widthOf, type Rich } from '../../text/spans.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import { TablePanel } from '../../widgets/table-panel.tsx';
+import { CELL_WIDTH, HOST_FIELDS, type HostRow } from './columns.ts';
+import { STANDINGS } from './gpu-summary.ts';
+
+interface Props extends PanelPlace {
+  hosts: List<HostRow>;
+  job: JobSummary | undefined;
+  order: Order;
+  search: string;
+  spanMs: number;
+}
+
+const LONGEST_NAME = 24;
+/** What raw, corrected and the state need beside the names and cells. */
+const OTHER_COLUMNS = 36;
+
+const { free, held, straggler, faulty } = STANDINGS;
+const LEGEND = [free, held, straggler, faulty].map(({ style, sign, word }, n) => [
+  n > 0 && '  ',
+  styled(style, sign),
+  dim(` ${word}`),
+]);
+
+/** Names and cells take the room that they need. */
+function fieldsFor(rows: readonly HostRow[], width: number): Field<HostRow>[] {
+  const most = (size: (row: HostRow) => number) => Math.max(4, ...rows.map(size));
+  const name = clamp(
+    most(({ key }) => widthOf(key)),
+    4,
+    Math.min(LONGEST_NAME, Math.floor(width / 4)),
+  );
+  const bars = most(({ glances }) => glances.length);
+  const figures = most(({ glances }) => CELL_WIDTH * glances.length - 1);
+  const room = Math.max(8, width - name - OTHER_COLUMNS);
+  const widths: Partial<Record<string, number>> = {
+    HOST: name,
+    GPUS: figures <= room ? figures : Math.min(bars, room),
+  };
+  return HOST_FIELDS.map((field) => ({ ...field, width: widths[field.header] ?? field.width }));
+}
+
+/** What a row says after its name, where it has no figures. */
+function absence({ host, glances }: HostRow): { after: number; text: Rich } | undefined {
+  const faults = glances.filter(({ standing }) => standing === faulty);
+  const before = faults.map(({ gpu }) => `#${gpu.target.device.index}`).join(' ');
+  if (host.trouble)
+    return {
+      after: 1,
+      text: [styled('danger', `! ${host.trouble}`), before && dim(` · ${before} faulty before`)],
+    };
+  return host.frame ? undefined : { after: 1, text: dim('connecting') };
+}
+
+/** A row a host, with a cell for each GPU. */
+export const HostsPanel = memoised(function HostsPanel(props: Props) {
+  const { area, hosts, job, order, search, spanMs } = props;
+  const { width } = innerSize(area);
+  const isNarrowed = Boolean(search || job);
+  return (
+    <TablePanel
+      area={area}
+      title={[
+        panelTitle(props, 'Hosts'),
+        job && [dim(' of '), [job.user, job.label].filter(Boolean).join(', ')],
+        search && [dim(` · ${hosts.rows.length} match `), search],
+      ]}
+      note={[
+        (!isNarrowed || width >= 110) && LEGEND,
+        width >= 110 && dim(`  last ${formatSeconds(spanMs)}`),
+      ]}
+      columns={sortableColumns(fieldsFor(hosts.rows, width), order)}
+      mark="pointer"
+      override={absence}
+      empty={dim(' No host matches the search.')}
+      onSelect={({ key }) => ({ focus: 'hosts', host: key })}
+      onSort={(header) => ({ hostOrder: orderBy(header, order) })}
+      {...hosts}
+    />
+  );
+});

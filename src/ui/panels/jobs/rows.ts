@@ -1,0 +1,33 @@
+import { sumKnown } from '../../../base/numbers.ts';
+import { formatBytes } from '../../../base/units.ts';
+import { sumTeraflops, totalLoss, type JobSummary } from '../../../insight/jobs.ts';
+import type { Field } from '../../state/table.ts';
+import { tellingPart, unknown } from '../../text/meters.ts';
+import { dim, styled, type Rich } from '../../text/spans.ts';
+import { verdictBadge } from '../gpus/state-words.ts';
+import { teraflopsCell, totalCell } from '../hosts/totals.ts';
+
+const sumMemory = ({ gpus }: JobSummary) => sumKnown(gpus.map(({ uses }) => uses.at(-1)?.bytes));
+
+/** The first, and how many more. */
+const hostsCell = ({ hosts: [first, ...others] }: JobSummary): Rich => [
+  first,
+  others.length > 0 && dim(` +${others.length}`),
+];
+
+// prettier-ignore
+export const JOB_FIELDS: readonly Field<JobSummary>[] = [
+  { header: 'USER', width: 8, upTo: 12, cell: ({ user }) => user ?? unknown(undefined), order: ({ user }) => user ?? undefined },
+  { header: 'JOB', width: 12, upTo: 22, cell: ({ label }) => label, order: ({ label }) => label },
+  { header: 'GPUS', width: 4, align: 'right', isDescending: true,
+    cell: ({ gpus }) => styled('strong', String(gpus.length)), order: ({ gpus }) => gpus.length },
+  { header: 'VERDICT', width: 16, upTo: 20, rank: 1, isDescending: true, order: totalLoss,
+    cell: ({ verdicts: [first] }, room) => first ? verdictBadge(first, room) : unknown(undefined) },
+  { header: 'TF/s', width: 7, align: 'right', rank: 2, isDescending: true,
+    cell: (job) => teraflopsCell(sumTeraflops(job)), order: (job) => sumTeraflops(job)?.value },
+  { header: 'MEMORY', width: 7, align: 'right', rank: 4, isDescending: true,
+    cell: (job) => totalCell(sumMemory(job), formatBytes, 'memory'), order: (job) => sumMemory(job)?.value },
+  { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true, cell: hostsCell, order: ({ hosts }) => hosts.length },
+  { header: 'COMMAND', width: 20, upTo: 4096, rank: 5,
+    cell: ({ command }, room) => command === null ? unknown(undefined) : tellingPart(command, room), order: ({ command }) => command ?? undefined },
+];

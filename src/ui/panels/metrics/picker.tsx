@@ -1,0 +1,59 @@
+import { valueAtEnd } from '../../../insight/subject.ts';
+import type { Quantity } from '../../../model/quantities.ts';
+import type { Area } from '../../layout.ts';
+import { quantitiesMatching, toggled } from '../../state/press.ts';
+import type { ModeOf } from '../../state/view.ts';
+import { formatAmount, reading } from '../../text/meters.ts';
+import { dim, styled } from '../../text/spans.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { TablePanel } from '../../widgets/table-panel.tsx';
+import type { Column } from '../../widgets/table.ts';
+import type { TargetRow } from '../gpus/rows.ts';
+
+interface Props {
+  area: Area;
+  mode: ModeOf<'picker'>;
+  chosen: readonly string[];
+  subject: TargetRow | undefined;
+}
+
+/** Every quantity, to choose the charts or the metrics from. */
+export const Picker = memoised(function Picker({ area, mode, chosen, subject }: Props) {
+  const rows = quantitiesMatching(mode.query);
+  const columns: Column<Quantity>[] = [
+    {
+      header: '',
+      width: 3,
+      cell: ({ name }) => (chosen.includes(name) ? styled('correctedFigure', '[x]') : dim('[ ]')),
+    },
+    { header: 'QUANTITY', width: 21, rank: 1, cell: ({ label, name }) => label !== name && label },
+    { header: 'NAME', width: 27, upTo: 32, cell: ({ name }) => name },
+    {
+      header: 'NOW',
+      width: 7,
+      align: 'right',
+      rank: 2,
+      cell: (of) =>
+        reading(subject && valueAtEnd(subject, of), (value) => formatAmount(value, of.unit)),
+    },
+    { header: 'GROUP', width: 8, rank: 3, cell: ({ group }) => dim(group) },
+    { header: 'MEANING', width: 32, upTo: 80, rank: 4, cell: ({ meaning }) => meaning },
+  ];
+  const meaning = rows[mode.row]?.meaning;
+  return (
+    <TablePanel
+      area={area}
+      title={[styled('accent', `Pick ${mode.list}`), dim(` · ${chosen.length} chosen`)]}
+      above={[
+        [dim(' Filter: '), mode.query, styled('selected', ' ')],
+        [' ', meaning ? styled('strong', meaning) : dim('Nothing matches.')],
+      ]}
+      {...{ columns, rows }}
+      cursor={mode.row}
+      mark="bar"
+      onSelect={({ name }, row) =>
+        row === mode.row ? toggled(mode.list, chosen, name) : { mode: { ...mode, row } }
+      }
+    />
+  );
+});

@@ -1,0 +1,122 @@
+import { sumOf } from '../../../base/numbers.ts';
+import { formatBytes, formatDuration, MIB } from '../../../base/units.ts';
+import { targetLabel, type Process } from '../../../model/frame.ts';
+import { userName } from '../../../model/job.ts';
+import { isKnown, valueOf } from '../../../model/reading.ts';
+import { GAP } from '../../../timeline/track.ts';
+import { chartLines } from '../../chart/chart.ts';
+import { timeAxis } from '../../chart/time-axis.ts';
+import { chartColumns } from '../../chart/window.ts';
+import type { Host } from '../../feeds/feed.ts';
+import { innerSize, type Area, type Size } from '../../layout.ts';
+import type { ModeOf } from '../../state/view.ts';
+import { dim, fit, styled, type Rich } from '../../text/spans.ts';
+import { displayable, textWithin } from '../../text/width.ts';
+import { Panel } from '../../widgets/panel.tsx';
+import { tracesOf } from '../charts/traces.ts';
+import type { ProcessRow } from './rows.ts';
+
+/** The command has up to this share of the lines, and scrolls within them. */
+export const commandRoom = (area: Area) => Math.max(1, Math.floor(innerSize(area).height / 3));
+
+/** A whole command, broken at the edge of an area. */
+export function commandLines({ command }: Process, area: Area): string[] {
+  const width = Math.max(2, innerSize(area).width - 2);
+  const lines = [];
+  for (let rest = displayable(command ?? '–'); rest; rest = rest.slice(lines.at(-1)?.length))
+    lines.push(textWithin(rest, width) || rest.charAt(0));
+  return lines;
+}
+
+export const lastCommandRow = (process: Process, area: Area) =>
+  Math.max(0, commandLines(process, area).length - commandRoom(area));
+
+interface Props {
+  area: Area;
+  mode: ModeOf<'process'>;
+  host: Host;
+  /** Every process on the host's GPUs. */
+  rows: readonly ProcessRow[];
+}
+
+const LEAST_CHART_MS = 10_000;
+
+function factLines(process: Process, own: readonly ProcessRow[], { frame }: Host): Rich[] {
+  const { uid, parentPid, runTimeMs, cpuPercent, hostMemoryBytes } = process;
+  const parent = frame?.ancestors?.find(({ pid }) => pid === parentPid);
+  const places = own.map(
+    ({ device, process: { slice, gpuMemoryBytes: bytes } }) =>
+      `${targetLabel(device?.index ?? 0, slice)}${isKnown(bytes) ? ` (${formatBytes(bytes)})` : ''}`,
+  );
+  const facts = {
+    User: process.user && isKnown(uid) ? `${process.user} (uid ${uid})` : userName(process),
+    'Slurm job': process.slurmJob,
+    Pod: process.podId,
+    Container: process.containerId,
+    Parent: isKnown(parentPid) && `${parentPid}  ${parent?.command ?? ''}`,
+    GPUs: places.join(', '),
+    Running: isKnown(runTimeMs) && formatDuration(runTimeMs),
+    CPU: isKnown(cpuPercent) && `${cpuPercent.toFixed(0)}%`,
+    'Host memory': isKnown(hostMemoryBytes) && formatBytes(hostMemoryBytes),
+  };
+  return Object.entries(facts).flatMap(([label, text]) =>
+    text ? [[' ', fit(dim(label), 13), text]] : [],
+  );
+}
+
+/** Its memory on all its GPUs, for as long as it has been seen. */
+function memoryLines({ pid }: Process, { timeline, atMs }: Host, { width, height }: Size): Rich[] {
+  const lives = timeline.tracks
+    .flatMap((track) => track.processes.within(atMs - 86_400_000, atMs))
+    .filter(({ what }) => what.process.pid === pid);
+  const columns = chartColumns(width);
+  if (lives.length === 0 || height < 3 || columns < 5) return [];
+  const lengthMs = Math.max(LEAST_CHART_MS, atMs - Math.min(...lives.map(({ fromMs }) => fromMs)));
+  const series = Array.from({ length: columns }, (_, n) => {
+    const timeMs = atMs - (lengthMs * (columns - 1 - n)) / columns;
+    const alive = lives.filter(({ fromMs, toMs }) => fromMs < timeMs && timeMs <= toMs);
+    const mean = sumOf(alive, ({ what }) => what.bytesAt(timeMs)) / MIB;
+    return alive.length > 0 && mean >= 0 ? { mean, least: mean, most: mean, weight: 1 } : GAP;
+  });
+  const peak = Math.max(...lives.map(({ what }) => valueOf(what.peakBytes) ?? NaN));
+  const legend = [
+    styled('memory', 'GPU memory'),
+    peak >= 0 && dim(`at most ${formatBytes(peak)}${lives.length > 1 ? ' on one' : ''}`),
+  ];
+  const chart = { traces: tracesOf(series, 'memory', height - 1), unit: 'MiB' as const, legend };
+  const window = { timeline, atMs, fromMs: atMs - lengthMs, toMs: atMs };
+  return [
+    ...chartLines(chart, width, height - 1),
+    ...timeAxis(window, [], { columns, height: 1, isLive: false }),
+  ];
+}
+
+/** One process: its whole command, whose it is, and its memory over time. */
+export function ProcessDetails({ area, mode, host, rows }: Props) {
+  const { pid, startTicks } = mode.process;
+  const own = rows.filter(
+    ({ process }) => process.pid === pid && process.startTicks === startTicks,
+  );
+  const process = own[0]?.process ?? mode.process;
+  const last = lastCommandRow(process, area);
+  const first = Math.min(mode.row, last);
+  const command = commandLines(process, area).slice(first, first + commandRoom(area));
+  const lines = [
+    ...command.map((line) => styled('strong', ` ${line}`)),
+    '',
+    ...factLines(process, own, host),
+    '',
+  ];
+  const { width, height } = innerSize(area);
+  return (
+    <Panel
+      area={area}
+      title={[styled('accent', `Process ${pid}`), own.length === 0 && dim(' · on no GPU now')]}
+      note={first < last && dim('↓ more of its command')}
+      lines={[
+        ...lines,
+        ...memoryLines(process, host, { width, height: Math.min(16, height - lines.length) }),
+      ]}
+    />
+  );
+}

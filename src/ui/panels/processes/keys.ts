@@ -1,0 +1,90 @@
+import { clamp } from '../../../base/numbers.ts';
+import type { Process } from '../../../model/frame.ts';
+import { isKnown } from '../../../model/reading.ts';
+import type { Scene } from '../../state/scene.ts';
+import type { Change } from '../../state/view.ts';
+import { identityOf, type ProcessRow } from './rows.ts';
+
+const SHIFT_COLUMNS = 8;
+
+const chosenRow = ({ processes }: Scene) => processes.rows[processes.cursor];
+
+export function sortBy(sort: string, isReversed: boolean): Change {
+  return { sort, isReversed, effect: { type: 'save', config: { sort, sortReversed: isReversed } } };
+}
+
+export function shiftCommands({ view, processes }: Scene, direction: 1 | -1): Change {
+  const longest = processes.rows.reduce(
+    (most, row) => Math.max(most, row.process.command?.length ?? 0),
+    0,
+  );
+  const last = Math.max(0, longest - SHIFT_COLUMNS);
+  return { commandShift: clamp(view.commandShift + direction * SHIFT_COLUMNS, 0, last) };
+}
+
+export function openProcess(scene: Scene): Change {
+  const row = chosenRow(scene);
+  return row ? { process: row.key, mode: { kind: 'process', process: row.process, row: 0 } } : {};
+}
+
+/** Marks them all, unless all are marked already. */
+function toggleMarks({ view }: Scene, processes: readonly Process[]): Change {
+  const chosen = new Set(processes.map(identityOf));
+  const others = view.marked.filter((identity) => !chosen.has(identity));
+  const areMarked = view.marked.length - others.length === chosen.size;
+  return { focus: 'processes', marked: areMarked ? others : [...others, ...chosen] };
+}
+
+export function markProcess(scene: Scene): Change {
+  const { rows, cursor } = scene.processes;
+  const row = rows[cursor];
+  const next = { process: (rows[cursor + 1] ?? row)?.key };
+  return { ...toggleMarks(scene, row?.device ? [row.process] : []), ...next };
+}
+
+/** On an ancestor in the tree, the job is all that descends from it. */
+export function markJob(scene: Scene): Change {
+  const { rows, cursor, all } = scene.processes;
+  const row = rows[cursor];
+  if (!row) return {};
+  const after = rows.slice(cursor + 1);
+  const end = after.findIndex(({ branch = '' }) => branch.length <= (row.branch?.length ?? 0));
+  // A part of a desktop is in no job, and stands alone.
+  const findJob = ({ process }: ProcessRow) =>
+    scene.host.timeline.jobs.jobOf(process) ?? process.pid;
+  const job = row.device
+    ? all.filter((other) => findJob(other) === findJob(row))
+    : after.slice(0, end < 0 ? undefined : end).filter(({ device }) => device);
+  return toggleMarks(
+    scene,
+    job.map(({ process }) => process),
+  );
+}
+
+/** Marks never give way to the chosen row, even where all that were marked have ended. */
+function whomToSignal(scene: Scene): Process[] {
+  const { view, processes } = scene;
+  if (view.marked.length === 0) return [chosenRow(scene)?.process ?? []].flat();
+  const present = new Map(processes.all.map(({ process }) => [identityOf(process), process]));
+  return view.marked.flatMap((identity) => present.get(identity) ?? []);
+}
+
+export function askToSignal(scene: Scene, processes = whomToSignal(scene)): Change {
+  if (scene.view.isReadonly) return { message: 'Nothing can be signalled under --readonly.' };
+  if (!scene.feed.canSignal)
+    return { message: 'Only a live process on this machine can be signalled.' };
+  if (processes.length === 0) return { marked: [], message: 'There is no process to signal.' };
+  const unseen = processes.find(({ startTicks }) => !isKnown(startTicks));
+  if (unseen) {
+    const isOnGpu = scene.processes.all.some(({ process }) => process.pid === unseen.pid);
+    const why = isOnGpu
+      ? 'a process that can be seen from here'
+      : 'on a GPU; a marks all that it started';
+    return { message: `PID ${unseen.pid} is not ${why}.` };
+  }
+  return {
+    focus: 'processes',
+    process: chosenRow(scene)?.key,
+    mode: { kind: 'signal', processes, signal: 'SIGTERM', row: 0, isSeen: false },
+  };
+}

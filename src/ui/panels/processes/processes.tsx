@@ -1,0 +1,128 @@
+import { targetLabel, type Frame, type Process } from '../../../model/frame.ts';
+import { userName } from '../../../model/job.ts';
+import { isKnown, REASONS } from '../../../model/reading.ts';
+import type { Area } from '../../layout.ts';
+import type { Scene } from '../../state/scene.ts';
+import { sortableColumns } from '../../state/table.ts';
+import type { ModeOf, View } from '../../state/view.ts';
+import { tellingPart, unknown } from '../../text/meters.ts';
+import { dim, styled, type Rich } from '../../text/spans.ts';
+import { memoised } from '../../widgets/memoised.ts';
+import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import { TablePanel } from '../../widgets/table-panel.tsx';
+import type { Column } from '../../widgets/table.ts';
+import { sortBy } from './keys.ts';
+import { identityOf, type ProcessField, type ProcessRow } from './rows.ts';
+
+interface Props
+  extends
+    PanelPlace,
+    Pick<View, 'sort' | 'isReversed' | 'filter' | 'marked' | 'commandShift' | 'only'> {
+  processes: Scene['processes'];
+  frame: Frame | undefined;
+  isStale: boolean;
+}
+
+function commandCell(
+  { process, device, branch = '' }: ProcessRow,
+  room: number,
+  shift: number,
+): Rich {
+  if (process.command === null) return [dim(branch), unknown(undefined)];
+  const text =
+    shift > 0
+      ? `…${Array.from(process.command).slice(shift).join('')}`
+      : tellingPart(process.command, room - branch.length);
+  return [dim(branch), styled(device ? undefined : 'dim', text)];
+}
+
+/** What a few columns need beyond their field. */
+function extrasOf(
+  { header }: ProcessField,
+  { frame, marked, commandShift }: Props,
+): Partial<ProcessField> {
+  if (header === 'COMMAND') return { cell: (row, room) => commandCell(row, room, commandShift) };
+  if (header === 'PID') {
+    const isMarked = ({ process }: ProcessRow) => marked.includes(identityOf(process));
+    return {
+      width: 8,
+      cell: (row) =>
+        styled(
+          isMarked(row) ? 'badge' : undefined,
+          `${isMarked(row) ? '*' : ''}${row.process.pid}`,
+        ),
+    };
+  }
+  if (header !== 'GPU') return {};
+  const labels = (frame?.devices ?? []).flatMap(({ index, slices }) =>
+    slices.map((slice) => targetLabel(index, slice)),
+  );
+  return { width: Math.max(3, ...labels.map(({ length }) => length)) };
+}
+
+function emptyText({ frame, processes, only }: Props): string {
+  if (!frame) return '';
+  if (processes.all.length > 0) return 'No process matches the filter.';
+  const lists = frame.devices.map((device) => device.processes);
+  const [first = 'not-collected'] = lists;
+  if (!isKnown(first) && !lists.some(isKnown)) return `Processes are unknown: ${REASONS[first]}.`;
+  return (only.user ?? only.pid) ? 'No process matches --user and --pid.' : 'No processes.';
+}
+
+/** The processes on the chosen host's GPUs. */
+export const ProcessesPanel = memoised(function ProcessesPanel(props: Props) {
+  const { area, processes, filter, marked, sort, isReversed, isStale, only } = props;
+  const { rows, cursor, all } = processes;
+  const shown = rows.filter(({ device }) => device).length;
+  const count = filter
+    ? [dim(` · ${shown} of ${all.length} match `), filter]
+    : shown > 0 && dim(` · ${shown}`);
+  const whose = [only.user, only.pid].flatMap((list) => list?.join(',') ?? []).join(' ');
+  return (
+    <TablePanel
+      area={area}
+      title={[
+        panelTitle(props, 'Processes'),
+        whose && dim(` of ${whose}`),
+        count,
+        marked.length > 0 && styled('warning', ` · ${marked.length} marked`),
+      ]}
+      columns={sortableColumns(
+        processes.fields.map((field) => ({ ...field, ...extrasOf(field, props) })),
+        { sort, isReversed },
+      )}
+      {...{ rows, cursor }}
+      mark={area.isFocused ? 'bar' : undefined}
+      isFaded={() => isStale}
+      empty={dim(` ${emptyText(props)}`)}
+      onSelect={({ key }) => ({ focus: 'processes', process: key })}
+      onSort={(header) => sortBy(header, header === sort && !isReversed)}
+    />
+  );
+});
+
+const COLUMNS: Column<Process>[] = [
+  { header: 'PID', width: 7, align: 'right', cell: ({ pid }) => String(pid) },
+  { header: 'USER', width: 8, upTo: 12, cell: (process) => userName(process) ?? '' },
+  {
+    header: 'COMMAND',
+    width: 10,
+    upTo: 4096,
+    cell: ({ command }, room) => tellingPart(command ?? '', room),
+  },
+];
+
+/** The processes that a question is about, where there are several. */
+export function Recipients({ area, mode }: { area: Area; mode: ModeOf<'signal'> }) {
+  return (
+    <TablePanel
+      area={area}
+      title={styled('danger', `${mode.signal} to ${mode.processes.length} processes`)}
+      columns={COLUMNS}
+      rows={mode.processes}
+      cursor={mode.row}
+      mark="pointer"
+      onSelect={() => ({})}
+    />
+  );
+}
