@@ -1,11 +1,8 @@
-import { TICK_MS } from '../timeline/series.ts';
-import { chartColumns, windowOf } from './chart/window.ts';
 import { footerLines, showsQuestion } from './footer.ts';
 import { headerLines } from './header.ts';
-import { innerSize, isRoomy, layOut, layOutFleet, type Area, type Layout } from './layout.ts';
+import { isRoomy, layOut, layOutFleet, type Area, type Layout } from './layout.ts';
 import type { TargetRow } from './panels/gpus/rows.ts';
 import type { Scene } from './state/scene.ts';
-import type { View } from './state/view.ts';
 
 /** The GPUs panel needs this many lines to show one GPU, and has the first claim on them. */
 const LEAST_BODY_LINES = 3;
@@ -29,8 +26,6 @@ export function chromeOf(scene: Scene) {
   };
   return { header, body, footer, hasQuestion: showsQuestion(scene, footer.length) };
 }
-
-const LEAST_CHART_LINES = 6;
 
 /** With more than this, only the chosen GPU's slices are listed at once. */
 const MOST_SLICE_LINES = 8;
@@ -62,22 +57,4 @@ export function layoutOf(scene: Scene, body: Area): Layout {
     hasGpm: scene.hasGpm,
   };
   return layOut(body, content, panels.includes(view.focus) ? view.focus : 'gpus', view.isZoomed);
-}
-
-function chartsArea(scene: Scene): Area | undefined {
-  return layoutOf(scene, chromeOf(scene).body)
-    .flat()
-    .find(({ name }) => name === 'charts')?.area;
-}
-
-/** A key for the charts brings them into focus, where they have no room otherwise. */
-export function chartsInView(scene: Scene): Partial<View> {
-  return (chartsArea(scene)?.height ?? 0) < LEAST_CHART_LINES ? { focus: 'charts' } : {};
-}
-
-/** The time that a column of the charts covers, in whole ticks. */
-export function columnMsOf(scene: Scene): number {
-  const columns = chartColumns(innerSize(chartsArea(scene) ?? chromeOf(scene).body).width);
-  const { fromMs, toMs } = windowOf(scene.host, scene.view.rangeMs, columns);
-  return TICK_MS * Math.max(1, Math.round((toMs - fromMs) / columns / TICK_MS));
 }

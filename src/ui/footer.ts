@@ -1,63 +1,32 @@
-import { formatSeconds } from '../base/units.ts';
+import { bindingsOn } from './state/keys.ts';
 import type { Scene } from './state/scene.ts';
 import { SIGNALS, type ModeOf } from './state/view.ts';
 import { dim, styled, whileFitting, widthOf, type Rich } from './text/spans.ts';
 import { displayable } from './text/width.ts';
 
-type Hint = [keys: string, meaning: string] | false;
-
 const MOST_MESSAGE_LINES = 4;
 
-function hintLine(hints: Hint[], width: number): Rich {
-  const items = hints.map((hint) => hint && [' ', styled('accent', hint[0]), dim(` ${hint[1]} `)]);
-  return whileFitting(items, width);
-}
+/** What each key does, as `keys: meaning`. */
+const HINTS = {
+  process: ['↑ ↓: scroll', 'x: signal', 'Esc: close'],
+  help: ['↑ ↓: scroll', 'Esc: close'],
+  picker: ['type: to filter', '↑ ↓: move', 'Space: toggle', 'Enter: done'],
+  filter: ['Enter: keep', 'Esc: clear'],
+  signal: ['y: send', 'n: cancel', 'Left/Right: choose'],
+};
 
-function hostHints({ feed, view, gpus }: Scene): Hint[] {
-  const processHints: Hint[] = [
-    ['Enter', 'open'],
-    ['t', 'tree'],
-    ['/', 'filter'],
-    feed.canSignal && !view.isReadonly && ['s a', 'mark'],
-    feed.canSignal && !view.isReadonly && ['x', 'signal'],
-    ['< >', 'sort'],
-    ['r', 'reverse'],
-  ];
-  return [
-    (view.isZoomed || view.openHost !== undefined) && ['Esc', view.isZoomed ? 'back' : 'hosts'],
-    ...(view.focus === 'processes' ? processHints : []),
-    ['z Z', 'range'],
-    ['Space', feed.isPaused ? 'go on' : 'pause'],
-    feed.banner !== undefined && view.focus !== 'processes' && ['← →', 'seek'],
-    ['c', 'charts'],
-    ['m', 'metrics'],
-    gpus.rows.length > 1 && ['o', 'overlay'],
-  ];
-}
-
-function fleetHints({ view, fleet }: Scene): Hint[] {
-  return [
-    ['Enter', view.focus === 'jobs' ? 'its hosts' : 'open'],
-    (view.isZoomed || Boolean(view.search || fleet?.onlyJob)) && ['Esc', 'back'],
-    ['/', 'search'],
-    ['< >', 'sort'],
-    ['r', 'reverse'],
-  ];
-}
-
-/** The keys that matter most here come first, since a narrow line drops the last. */
-function panelHints(scene: Scene): Hint[] {
-  const { view, hasGpm } = scene;
-  return [
-    ['?', 'help'],
-    ['q', 'quit'],
-    ['Tab', 'panel'],
-    ...(scene.fleet ? fleetHints(scene) : hostHints(scene)),
-    ['w', `span ${formatSeconds(view.spanMs)}`],
-    hasGpm && ['p', view.precision],
-    !view.isZoomed && ['f', 'full'],
-    ['+ -', 'rate'],
-  ];
+function hintLine(scene: Scene, width: number): Rich {
+  const { kind } = scene.view.mode;
+  const hints =
+    kind === 'panels'
+      ? bindingsOn(scene)
+          .toSorted((a, b) => (a.hint?.rank ?? 0) - (b.hint?.rank ?? 0))
+          .map(({ label, hint }) => [hint?.keys ?? label, hint?.text(scene)] as const)
+      : HINTS[kind].map((hint) => hint.split(': '));
+  return whileFitting(
+    hints.map(([keys = '', text]) => text && [' ', styled('accent', keys), dim(` ${text} `)]),
+    width,
+  );
 }
 
 function asking({ processes, signal }: ModeOf<'signal'>): Rich {
@@ -65,19 +34,11 @@ function asking({ processes, signal }: ModeOf<'signal'>): Rich {
   return styled('alarm', ` Send ${signal} to ${whom ?? ''}? `);
 }
 
-function question(mode: ModeOf<'signal'>, width: number): Rich[] {
+function question(mode: ModeOf<'signal'>, hints: Rich): Rich[] {
   const { processes, signal } = mode;
   const [process] = processes.length > 1 ? [] : processes;
   const choices = SIGNALS.map((each) =>
     each === signal ? styled('strong', `[${each}]`) : dim(` ${each} `),
-  );
-  const hints = hintLine(
-    [
-      ['y', 'send'],
-      ['n', 'cancel'],
-      ['Left/Right', 'choose'],
-    ],
-    width,
   );
   return [
     [asking(mode), ` ${process?.user ?? ''}  ${process?.command ?? ''}`],
@@ -95,66 +56,15 @@ function messageLines(message: string, width: number): Rich[] {
 }
 
 function promptLines(scene: Scene, width: number): Rich[] {
-  const { mode } = scene.view;
-  switch (mode.kind) {
-    case 'panels':
-      return [hintLine(panelHints(scene), width)];
-    case 'process':
-      return [
-        hintLine(
-          [
-            ['↑ ↓', 'scroll'],
-            ['x', 'signal'],
-            ['Esc', 'close'],
-          ],
-          width,
-        ),
-      ];
-    case 'help':
-      return [
-        hintLine(
-          [
-            ['↑ ↓', 'scroll'],
-            ['Esc', 'close'],
-          ],
-          width,
-        ),
-      ];
-    case 'picker':
-      return [
-        hintLine(
-          [
-            ['type', 'to filter'],
-            ['↑ ↓', 'move'],
-            ['Space', 'toggle'],
-            ['Enter', 'done'],
-          ],
-          width,
-        ),
-      ];
-    case 'filter': {
-      const prompt = [
-        styled('accent', mode.text === 'search' ? ' Search: ' : ' Filter: '),
-        scene.view[mode.text],
-        styled('selected', ' '),
-        '  ',
-      ];
-      return [
-        [
-          prompt,
-          hintLine(
-            [
-              ['Enter', 'keep'],
-              ['Esc', 'clear'],
-            ],
-            width - widthOf(prompt),
-          ),
-        ],
-      ];
-    }
-    case 'signal':
-      return question(mode, width);
-  }
+  const { mode, tables } = scene.view;
+  if (mode.kind === 'signal') return question(mode, hintLine(scene, width));
+  const prompt = mode.kind === 'filter' && [
+    styled('accent', ' Filter: '),
+    tables[scene.table].filter,
+    styled('selected', ' '),
+    '  ',
+  ];
+  return [[prompt, hintLine(scene, width - widthOf(prompt))]];
 }
 
 /** Whether the first so many of the footer's lines hold a question, whole. */

@@ -1,5 +1,5 @@
 import { Box } from 'ink';
-import { useEffect, type ReactNode } from 'react';
+import { createElement, useEffect, type ReactNode } from 'react';
 import { chromeOf, layoutOf } from './chrome.ts';
 import type { Area, PanelName } from './layout.ts';
 import { ChartsPanel } from './panels/charts/charts.tsx';
@@ -21,7 +21,7 @@ import { Lines, type PanelPlace } from './widgets/panel.tsx';
 const GLANCE_MS = 50;
 
 /** Tells the store once a question has been drawn for a moment. Until then no answer counts. */
-export function useSeen(mode: Mode, isDrawn: boolean): void {
+function useSeen(mode: Mode, isDrawn: boolean): void {
   const { dispatch } = useStore();
   useEffect(() => {
     if (mode.kind !== 'signal' || mode.isSeen || !isDrawn) return;
@@ -32,76 +32,30 @@ export function useSeen(mode: Mode, isDrawn: boolean): void {
   }, [mode, isDrawn, dispatch]);
 }
 
-/** Each panel, with the parts of the scene that it shows. It is drawn again only when those change. */
-export const PANEL_ELEMENTS: Record<PanelName, (scene: Scene, place: PanelPlace) => ReactNode> = {
-  hosts: ({ fleet, view: { hostOrder, search, spanMs } }, place) =>
-    fleet && (
-      <HostsPanel
-        key="hosts"
-        {...place}
-        hosts={fleet.hosts}
-        job={fleet.onlyJob}
-        order={hostOrder}
-        {...{ search, spanMs }}
-      />
-    ),
-  jobs: ({ fleet, view: { jobOrder, search } }, place) =>
-    fleet && <JobsPanel key="jobs" {...place} jobs={fleet.jobs} order={jobOrder} search={search} />,
-  gpus: ({ gpus, host, notes, view: { spanMs, precision } }, place) => (
-    <GpusPanel key="gpus" {...place} {...{ gpus, host, notes, spanMs, precision }} />
-  ),
-  slices: ({ slices, subject, view: { spanMs, precision } }, place) => (
-    <SlicesPanel
-      key="slices"
-      gpu={subject?.target.device.index}
-      {...place}
-      {...{ slices, spanMs, precision }}
-    />
-  ),
-  charts: (
-    { host, subject, gpus, feed: { isPaused }, view: { charts, overlay, rangeMs } },
-    place,
-  ) => (
-    <ChartsPanel
-      key="charts"
-      charts={overlay ? [overlay] : charts}
-      gpus={overlay ? gpus : undefined}
-      {...place}
-      {...{ host, subject, rangeMs, isPaused }}
-    />
-  ),
-  metrics: ({ subject, metrics, view: { metricRow } }, place) => (
-    <MetricsPanel key="metrics" {...place} {...{ subject, metrics, metricRow }} />
-  ),
-  processes: (
-    { host, frame, processes, view: { sort, isReversed, filter, marked, commandShift, only } },
-    place,
-  ) => (
-    <ProcessesPanel
-      key="processes"
-      isStale={Boolean(host.trouble)}
-      {...place}
-      {...{ frame, processes, sort, isReversed, filter, marked, commandShift, only }}
-    />
-  ),
+const PANELS: Record<PanelName, (place: PanelPlace) => ReactNode> = {
+  hosts: HostsPanel,
+  jobs: JobsPanel,
+  gpus: GpusPanel,
+  slices: SlicesPanel,
+  charts: ChartsPanel,
+  metrics: MetricsPanel,
+  processes: ProcessesPanel,
 };
 
-function Body({ scene, whole }: { scene: Scene; whole: Area }) {
-  const { view, subject, host, processes, panels } = scene;
+function Body({ scene, area }: { scene: Scene; area: Area }) {
+  const { view, host, processes, panels } = scene;
   const { mode } = view;
-  if (mode.kind === 'help')
-    return <Help area={whole} row={mode.row} isFleet={Boolean(scene.fleet)} />;
-  if (mode.kind === 'picker')
-    return <Picker area={whole} chosen={view[mode.list]} {...{ mode, subject }} />;
+  if (mode.kind === 'help') return <Help row={mode.row} {...{ area, scene }} />;
+  if (mode.kind === 'picker') return <Picker {...{ area, mode }} />;
   if (mode.kind === 'process')
-    return <ProcessDetails area={whole} rows={processes.all} {...{ mode, host }} />;
+    return <ProcessDetails rows={processes.all} {...{ area, mode, host }} />;
   if (mode.kind === 'signal' && mode.processes.length > 1)
-    return <Recipients area={whole} mode={mode} />;
+    return <Recipients {...{ area, mode }} />;
 
-  return layoutOf(scene, whole).map((band) => (
+  return layoutOf(scene, area).map((band) => (
     <Box key={band[0]?.name} flexShrink={0}>
       {band.map(({ name, area }) =>
-        PANEL_ELEMENTS[name](scene, { area, number: panels.indexOf(name) + 1 }),
+        createElement(PANELS[name], { key: name, area, number: panels.indexOf(name) + 1 }),
       )}
     </Box>
   ));
@@ -117,7 +71,7 @@ export function Screen() {
     <Box flexDirection="column" width={width} height={height}>
       <Lines width={width} lines={header} />
       <Box flexDirection="column" flexShrink={0} height={body.height}>
-        {body.height > 0 && <Body scene={scene} whole={body} />}
+        {body.height > 0 && <Body scene={scene} area={body} />}
       </Box>
       <Lines width={width} lines={footer} />
     </Box>

@@ -1,9 +1,35 @@
+// What a key is, and the moves that all panels share.
 import { clamp } from '../../base/numbers.ts';
-import type { PanelName } from '../layout.ts';
+import type { Area, Layout, PanelName } from '../layout.ts';
 import { targetKeyOn, type TargetRow } from '../panels/gpus/rows.ts';
 import type { Scene } from './scene.ts';
-import type { List } from './table.ts';
-import type { View } from './view.ts';
+import { changeTable, type List } from './table.ts';
+import type { Change } from './view.ts';
+
+/** What is on screen, and where. */
+export interface KeyContext extends Scene {
+  body: Area;
+  layout: Layout;
+}
+
+/** The help screen and the line of hints are made from these. */
+export interface Binding {
+  keys: readonly string[];
+  label: string;
+  help: string;
+  /** It works on a host's screen alone, unless this says otherwise. */
+  on?: 'fleet' | 'both';
+  /** A narrow line drops the highest ranks. */
+  hint?: { rank: number; keys?: string; text: (scene: Scene) => string | false };
+  act: (key: string, scene: KeyContext) => Change;
+}
+
+/** How far each key moves a cursor. */
+// prettier-ignore
+export const MOVES: Partial<Record<string, number>> = {
+  up: -1, down: 1, pageup: -10, pagedown: 10, home: -Infinity, end: Infinity,
+};
+export const LETTER_MOVES: typeof MOVES = { ...MOVES, k: -1, j: 1 };
 
 /** The item some places after this one, round and round. */
 export function cycled<T>(items: readonly T[], item: T, by: number): T {
@@ -13,43 +39,48 @@ export function cycled<T>(items: readonly T[], item: T, by: number): T {
 export const movedIndex = (index: number, by: number, length: number) =>
   clamp(index + by, 0, Math.max(0, length - 1));
 
+/** A text after a key is typed into it. Named keys are longer than one character. */
+export function typed(text: string, key: string): string {
+  if (key === 'backspace') return Array.from(text).slice(0, -1).join('');
+  if (key === 'ctrl-u') return '';
+  return Array.from(key).length === 1 ? text + key : text;
+}
+
 const moved = <Row>({ rows, cursor }: List<Row>, by: number) =>
   rows[movedIndex(cursor, by, rows.length)];
 
 /** Makes a GPU or slice the one that the charts and metrics are about. */
-export function select(row: TargetRow | undefined): Partial<View> {
+export function select(row: TargetRow | undefined): Change {
   if (!row) return {};
   const { device, slice } = row.target;
   return { gpu: targetKeyOn(row.host, { device }), slice: slice && row.key };
 }
 
+export const activeTable = ({
+  table,
+  fleet,
+  processes,
+}: Scene): List<{ key: string }> & { fields: readonly { header: string }[] } =>
+  fleet && table !== 'processes' ? fleet[table] : processes;
+
 /** Moves the cursor of the panel in focus. The charts have no rows, so there it moves between GPUs. */
-export function moveCursor(scene: Scene, by: number): Partial<View> {
-  switch (scene.view.focus) {
-    case 'hosts':
-      return { host: scene.fleet && moved(scene.fleet.hosts, by)?.key };
-    case 'jobs':
-      return { job: scene.fleet && moved(scene.fleet.jobs, by)?.key };
-    case 'gpus':
-    case 'charts':
-      return select(moved(scene.gpus, by));
-    case 'slices':
-      return select(moved(scene.slices, by));
-    case 'metrics':
-      return { metricRow: movedIndex(scene.view.metricRow, by, scene.metrics.length) };
-    case 'processes':
-      return { process: moved(scene.processes, by)?.key };
-  }
+export function moveCursor(scene: Scene, by: number, focus = scene.view.focus): Change {
+  const { view, table } = scene;
+  if (focus === table)
+    return changeTable(view, table, { cursor: moved(activeTable(scene), by)?.key });
+  if (focus === 'metrics')
+    return { metricRow: movedIndex(view.metricRow, by, scene.metrics.length) };
+  return select(moved(focus === 'slices' ? scene.slices : scene.gpus, by));
 }
 
 /** The row that is highlighted on arrival is then held on to, whatever the order does. */
-export function focusOn(scene: Scene, focus: PanelName | undefined): Partial<View> {
+export function focusOn(scene: Scene, focus: PanelName | undefined): Change {
   if (!focus) return {};
-  const { slices, processes, subject } = scene;
+  const { slices, subject } = scene;
   const own = slices.rows.find(({ target }) => target.device === subject?.target.device);
   return {
     focus,
-    process: focus === 'processes' ? processes.rows[processes.cursor]?.key : scene.view.process,
+    ...(focus === 'processes' && moveCursor(scene, 0, focus)),
     ...(focus === 'slices' && slices.cursor < 0 && select(own ?? slices.rows[0])),
   };
 }

@@ -3,14 +3,7 @@ import type { Size } from '../layout.ts';
 import type { Input, Mouse } from '../terminal/input.ts';
 import { inputsOfBurst, paste, press } from './press.ts';
 import { sceneOf } from './scene.ts';
-import type { Change, Effect, Mode, View } from './view.ts';
-
-/** All that the screen depends on. */
-export interface State {
-  feed: FeedState;
-  view: View;
-  size: Size;
-}
+import type { Change, Effect, Mode, State } from './view.ts';
 
 export type Action =
   | Exclude<Input, { type: 'burst' | 'mouse' }>
@@ -42,7 +35,7 @@ export function reduce(state: State, action: Action): [State, Effect?] {
     case 'notice':
       return changed(state, { message: action.message });
     case 'paste':
-      return changed(state, paste(action.text, state.view));
+      return changed(state, paste(action.text, sceneOf(state)));
     case 'key': {
       const [cleared] = changed(state, { message: undefined });
       return changed(cleared, press(action.key, sceneOf(cleared)));

@@ -1,7 +1,7 @@
-// Tables that can be sorted and searched.
+// Tables that can be sorted and filtered.
 import { styled } from '../text/spans.ts';
 import type { Column } from '../widgets/table.ts';
-import type { Order } from './view.ts';
+import type { Change, TableName, TableState, View } from './view.ts';
 
 /** Rows, and the index of the chosen one, which is -1 where there is none. */
 export interface List<Row> {
@@ -13,7 +13,7 @@ export function listOf<Row extends { key: string }>(
   rows: Row[],
   key: string | undefined,
   fallback = 0,
-) {
+): List<Row> {
   const found = rows.findIndex((row) => row.key === key);
   return { rows, cursor: found >= 0 ? found : Math.min(fallback, rows.length - 1) };
 }
@@ -25,49 +25,63 @@ export interface Field<Row> extends Column<Row> {
   isDescending?: boolean;
 }
 
-/** Unknown values go last either way round. Ties go by `placeOf`, or else stay as they are. */
-export function sortedBy<Row>(
+/** The rows whose texts have every word of the filter, in order. Unknown values go last either way. */
+export function arrangeRows<Row>(
   rows: readonly Row[],
   fields: readonly Field<Row>[],
-  { sort, isReversed }: Order,
-  placeOf: (row: Row) => number = () => 0,
+  { sort, isReversed, filter }: TableState,
+  listTexts: (row: Row) => unknown[],
 ): Row[] {
   const { order, isDescending = false } = fields.find(({ header }) => header === sort) ?? {};
+  const words = filter.toLowerCase().split(' ');
+  const matches = (text: string) => words.every((word) => text.includes(word));
   return rows
+    .filter((row) => !filter || matches(listTexts(row).join(' ').toLowerCase()))
     .map((row) => ({ row, value: order?.(row) }))
     .sort((a, b) => {
-      if (a.value === b.value) return placeOf(a.row) - placeOf(b.row);
+      if (a.value === b.value) return 0;
       if (a.value === undefined || b.value === undefined) return a.value === undefined ? 1 : -1;
       return a.value < b.value === (isDescending === isReversed) ? -1 : 1;
     })
     .map(({ row }) => row);
 }
 
-/** The column that is sorted by is marked, and never dropped. */
-export function sortableColumns<Row>(
-  fields: readonly Field<Row>[],
-  { sort, isReversed }: Order,
-): Column<Row>[] {
-  return fields.map((field) => {
-    const column = { ...field, sortKey: field.header };
-    if (field.header !== sort) return column;
-    const header = `${sort}${Boolean(field.isDescending) === isReversed ? '▲' : '▼'}`;
-    const width = Math.max(field.width, header.length);
-    return { ...column, header: styled('accent', header), width, rank: 0 };
-  });
+/** The order of processes is saved, and the fleet's two tables share one filter. */
+export function changeTable(view: View, name: TableName, change: Partial<TableState>): Change {
+  const tables = { ...view.tables, [name]: { ...view.tables[name], ...change } };
+  const { sort, isReversed, filter } = tables[name];
+  if (name !== 'processes')
+    return {
+      tables: { ...tables, hosts: { ...tables.hosts, filter }, jobs: { ...tables.jobs, filter } },
+    };
+  if (change.isReversed === undefined) return { tables };
+  return { tables, effect: { type: 'save', config: { sort, sortReversed: isReversed } } };
 }
 
-/** The order after a click on a header. */
-export const orderBy = (header: string, { sort, isReversed }: Order): Order => ({
-  sort: header,
-  isReversed: header === sort && !isReversed,
-});
-
-/** Whether every word of a filter is somewhere in these texts, in any case. */
-export function hasWords(texts: (string | number | null | undefined)[], filter: string): boolean {
-  const text = texts.join(' ').toLowerCase();
-  return filter
-    .toLowerCase()
-    .split(' ')
-    .every((word) => text.includes(word));
+/** What a `TablePanel` needs of such a table. The column that is sorted by is marked, and never dropped. */
+export function tableProps<Row extends { key: string }>(
+  view: View,
+  name: TableName,
+  fields: readonly Field<Row>[],
+) {
+  const { sort, isReversed } = view.tables[name];
+  return {
+    columns: fields.map((field): Column<Row> => {
+      const column = { ...field, sortKey: field.header };
+      if (field.header !== sort) return column;
+      const header = `${sort}${Boolean(field.isDescending) === isReversed ? '▲' : '▼'}`;
+      return {
+        ...column,
+        header: styled('accent', header),
+        width: Math.max(field.width, header.length),
+        rank: 0,
+      };
+    }),
+    onSelect: ({ key }: Row): Change => ({
+      focus: name,
+      ...changeTable(view, name, { cursor: key }),
+    }),
+    onSort: (header: string) =>
+      changeTable(view, name, { sort: header, isReversed: header === sort && !isReversed }),
+  };
 }

@@ -4,8 +4,7 @@ import type { Process } from '../../model/frame.ts';
 import type { ProcessChoice } from '../../sources/select.ts';
 import type { Config } from '../config.ts';
 import type { FeedState } from '../feeds/feed.ts';
-import type { PanelName } from '../layout.ts';
-import { PROCESS_FIELDS } from '../panels/processes/rows.ts';
+import type { PanelName, Size } from '../layout.ts';
 
 export const SPANS_MS = [1000, 10_000, 60_000];
 export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_200, 86_400].map(
@@ -13,17 +12,22 @@ export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_20
 );
 export const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGKILL'] as const;
 
-export interface Order {
+export type TableName = 'hosts' | 'jobs' | 'processes';
+
+export interface TableState {
+  /** The chosen row's key, so that the choice follows its row as the list changes. */
+  cursor?: string | undefined;
   /** The header of a column. */
   sort: string;
   isReversed: boolean;
+  filter: string;
 }
 
 /** What has the keyboard. */
 export type Mode =
   | { kind: 'panels' }
   | { kind: 'help'; row: number }
-  | { kind: 'filter'; text: 'filter' | 'search' }
+  | { kind: 'filter' }
   | { kind: 'picker'; list: 'metrics' | 'charts'; query: string; row: number }
   | { kind: 'process'; process: Process; row: number }
   | {
@@ -36,7 +40,7 @@ export type Mode =
 
 export type ModeOf<Kind> = Extract<Mode, { kind: Kind }>;
 
-/** The user's choices. Rows are remembered by key, so a choice follows its row as lists change. */
+/** The user's choices. */
 export interface View {
   mode: Mode;
   focus: PanelName;
@@ -48,24 +52,16 @@ export interface View {
   precision: Precision;
   /** Of several hosts, the one that is open. With none, the screen is their overview. */
   openHost?: string | undefined;
-  host?: string | undefined;
-  job?: string | undefined;
   /** The job whose hosts alone are listed. */
   onlyJob?: string | undefined;
-  search: string;
-  hostOrder: Order;
-  jobOrder: Order;
+  tables: Record<TableName, TableState>;
   gpu?: string | undefined;
   slice?: string | undefined;
-  process?: string | undefined;
   metrics: readonly string[];
   metricRow: number;
   charts: readonly string[];
   /** The one quantity that is charted for all GPUs at once. */
   overlay?: string | undefined;
-  sort: string;
-  isReversed: boolean;
-  filter: string;
   only: ProcessChoice;
   isTree: boolean;
   /** By `identityOf`. */
@@ -84,9 +80,11 @@ export const FIRST_VIEW: View = {
   spanMs: 10_000,
   rangeMs: 60_000,
   precision: USUAL_PRECISION,
-  search: '',
-  hostOrder: { sort: 'STATE', isReversed: false },
-  jobOrder: { sort: 'GPUS', isReversed: false },
+  tables: {
+    hosts: { sort: 'STATE', isReversed: false, filter: '' },
+    jobs: { sort: 'GPUS', isReversed: false, filter: '' },
+    processes: { sort: 'GPU MEM', isReversed: false, filter: '' },
+  },
   metrics: [
     'SM_UTIL',
     'ANY_TENSOR_UTIL',
@@ -103,9 +101,6 @@ export const FIRST_VIEW: View = {
   ],
   metricRow: 0,
   charts: ['SM_UTIL', 'SM_CLOCK', 'MEMORY_USED', 'POWER'],
-  sort: 'GPU MEM',
-  isReversed: false,
-  filter: '',
   only: {},
   isTree: false,
   marked: [],
@@ -142,17 +137,33 @@ export function firstView(
   notices: (string | undefined)[],
 ): View {
   const rangeMs = saved.rangeSeconds ? 1000 * saved.rangeSeconds : FIRST_VIEW.rangeMs;
+  const { tables } = FIRST_VIEW;
   return {
     ...FIRST_VIEW,
     focus: hosts.length > 1 ? 'hosts' : 'gpus',
     metrics: flags.metrics?.map(({ name }) => name) ?? saved.metrics ?? FIRST_VIEW.metrics,
     charts: saved.charts ?? FIRST_VIEW.charts,
-    sort: PROCESS_FIELDS.find(({ header }) => header === saved.sort)?.header ?? FIRST_VIEW.sort,
-    isReversed: saved.sortReversed ?? false,
+    tables: {
+      ...tables,
+      processes: {
+        sort: saved.sort ?? tables.processes.sort,
+        isReversed: saved.sortReversed ?? false,
+        filter: '',
+      },
+    },
     rangeMs: hasWhole ? Infinity : clamp(rangeMs, Math.min(...RANGES_MS), Math.max(...RANGES_MS)),
     precision: flags.precision ?? FIRST_VIEW.precision,
     only: { user: flags.user, pid: flags.pid },
     isReadonly: flags.readonly ?? false,
     message: [...notices, saved.message].filter(Boolean).join(' '),
   };
+}
+
+export const TO_PANELS = { mode: { kind: 'panels' } } as const;
+
+/** All that the screen depends on. */
+export interface State {
+  feed: FeedState;
+  view: View;
+  size: Size;
 }

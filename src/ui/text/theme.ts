@@ -1,4 +1,3 @@
-import type { Span } from './spans.ts';
 import { textWidth } from './width.ts';
 
 /**
@@ -66,7 +65,10 @@ const CODES = new Map(
 );
 
 /** Spans as one string for the terminal. Neighbours of one style share their codes. */
-export function paint(spans: readonly Span[], { hasColour, isAscii }: Theme): string {
+export function paint(
+  spans: readonly { text: string; style: Style | undefined }[],
+  { hasColour, isAscii }: Theme,
+): string {
   let painted = '';
   let current: Style | undefined;
   let closing = '';

@@ -52,7 +52,7 @@ it.each(['paste', 'burst'])('takes a %s as no answer, and as text in a prompt', 
   dispatch({ type, text: 'y' });
   press('/');
   dispatch({ type, text: 'train.py\r--lr q\r' });
-  expect(view()).toMatchObject({ filter: 'train.py --lr q', mode: { kind: 'filter' } });
+  expect(view()).toMatchObject({ tables: { processes: { filter: 'train.py --lr q' } }, mode: { kind: 'filter' } });
   press('enter', 'm');
   dispatch({ type, text: 'tensor cores' });
   expect(view().mode.query).toBe('tensor cores');
@@ -62,7 +62,7 @@ it.each(['paste', 'burst'])('takes a %s as no answer, and as text in a prompt', 
 it('takes held keys, and keys that a slow link gathered', () => {
   const { dispatch, view, effects } = open();
   for (const text of ['rw', '/train\r', ']'.repeat(30)]) dispatch({ type: 'burst', text });
-  expect(view()).toMatchObject({ isReversed: true, spanMs: 60_000, filter: 'train' });
+  expect(view()).toMatchObject({ spanMs: 60_000, tables: { processes: { isReversed: true, filter: 'train' } } });
   expect(effects.filter(({ type }) => type === 'jump')).toHaveLength(30);
 });
 

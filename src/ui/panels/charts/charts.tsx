@@ -5,28 +5,16 @@ import type { Quantity } from '../../../model/quantities.ts';
 import { chartLines } from '../../chart/chart.ts';
 import { columnAt, timeAxis } from '../../chart/time-axis.ts';
 import { AXIS_WIDTH, chartColumns, rangeAfter, windowOf } from '../../chart/window.ts';
-import type { Host } from '../../feeds/feed.ts';
 import { innerSize } from '../../layout.ts';
-import { useMouse } from '../../state/hooks.ts';
-import type { List } from '../../state/table.ts';
+import { useMouse, useScene } from '../../state/hooks.ts';
+import type { Scene } from '../../state/scene.ts';
 import { formatRange } from '../../text/meters.ts';
 import { dim, type Rich } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { Panel, panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import type { TargetRow } from '../gpus/rows.ts';
 import { stateLine } from '../gpus/state-words.ts';
 import { chartsOf } from '../metrics/rows.ts';
 import { across, chartOf, overlayOf, type Canvas } from './traces.ts';
-
-interface Props extends PanelPlace {
-  host: Host;
-  subject: TargetRow | undefined;
-  /** Only while they are overlaid. */
-  gpus: List<TargetRow> | undefined;
-  charts: readonly string[];
-  rangeMs: number;
-  isPaused: boolean;
-}
 
 const LEAST_ROWS = 2;
 const LEAST_FIRST_ROWS = 4;
@@ -45,16 +33,20 @@ function heightsOf(charts: readonly Quantity[], lines: number): number[] {
   return count > 0 ? [lines - sumOf(rest, Number), ...rest] : [];
 }
 
-function bodyLines(props: Props, subject: TargetRow, canvas: Canvas, height: number): Rich[] {
-  const { gpus, host, isPaused } = props;
+function bodyLines(
+  { gpus, host, feed, view }: Scene,
+  subject: TargetRow,
+  canvas: Canvas,
+  height: number,
+): Rich[] {
   const { window, width, columns, cursor } = canvas;
-  const charts = chartsOf(props.charts, subject.target);
+  const charts = chartsOf(view.overlay ? [view.overlay] : view.charts, subject.target);
   const axisLines = height >= TALL_FROM ? 2 : 1;
   const lines = height - axisLines;
   if (lines < LEAST_ROWS || columns < 5) return [];
   if (!charts[0]) return [dim(' Press c to pick what is charted.')];
 
-  const rows = gpus?.rows;
+  const rows = view.overlay ? gpus.rows : undefined;
   const drawn = rows
     ? chartLines(
         overlayOf(
@@ -74,21 +66,23 @@ function bodyLines(props: Props, subject: TargetRow, canvas: Canvas, height: num
           : [];
       });
   const marked = (rows ?? [subject]).map((row) => across(row, window));
-  const isLive = !host.whole && !isPaused;
+  const isLive = !host.whole && !feed.isPaused;
   return [...drawn, ...timeAxis(window, marked, { columns, height: axisLines, isLive })];
 }
 
-function nameOf({ subject, gpus, charts }: Props): string {
+function nameOf({ subject, view: { overlay } }: Scene): string {
   if (!subject) return 'Charts';
   const { device, slice } = subject.target;
-  if (gpus) return `All GPUs: ${chartsOf(charts, subject.target)[0]?.label ?? ''}`;
+  if (overlay) return `All GPUs: ${chartsOf([overlay], subject.target)[0]?.label ?? ''}`;
   if (slice) return `Slice ${targetLabel(device.index, slice)}`;
   return `GPU ${device.index}${device.slices.some(isMig) ? ', over its slices' : ''}`;
 }
 
 /** Why the chosen GPU or slice is not faster, and when that changed. */
-export const ChartsPanel = memoised(function ChartsPanel(props: Props) {
-  const { area, host, subject, rangeMs, isPaused } = props;
+export function ChartsPanel(place: PanelPlace) {
+  const scene = useScene();
+  const { host, subject, feed, view } = scene;
+  const [{ area }, { rangeMs }, { isPaused }] = [place, view, feed];
   const { width, height } = innerSize(area);
   const columns = chartColumns(width);
   const window = windowOf(host, rangeMs, columns);
@@ -109,14 +103,14 @@ export const ChartsPanel = memoised(function ChartsPanel(props: Props) {
     ? `${hasCursor ? '' : 'last '}${formatRange(rangeMs)}`
     : `all ${formatDuration(window.toMs - window.fromMs + 500)}`;
   const body = subject
-    ? bodyLines(props, subject, { window, width, columns, cursor }, height - 1)
+    ? bodyLines(scene, subject, { window, width, columns, cursor }, height - 1)
     : [];
   return (
     <Panel
       area={area}
-      title={panelTitle(props, nameOf(props))}
+      title={panelTitle(place, nameOf(scene))}
       note={[host.trouble && 'stale ', body.length > 0 && dim(range)]}
       lines={subject ? [[' ', stateLine(subject)], ...body] : []}
     />
   );
-});
+}

@@ -1,24 +1,14 @@
 import { formatSeconds } from '../../../base/units.ts';
-import type { Precision } from '../../../model/cards.ts';
 import { TENSOR_TFLOPS } from '../../../model/quantities.ts';
-import { isLatest, type Host } from '../../feeds/feed.ts';
+import { isLatest } from '../../feeds/feed.ts';
 import { innerSize } from '../../layout.ts';
 import { select } from '../../state/binding.ts';
-import type { List } from '../../state/table.ts';
+import { useScene } from '../../state/hooks.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import { anyHas, gpuColumns } from './columns.ts';
 import type { TargetRow } from './rows.ts';
-
-interface Props extends PanelPlace {
-  gpus: List<TargetRow>;
-  host: Host;
-  notes: readonly string[];
-  spanMs: number;
-  precision: Precision;
-}
 
 /** What a row says after its number and name, where it has no figures. */
 function absence({
@@ -31,14 +21,15 @@ function absence({
 }
 
 /** A row a GPU: whose it is, how fast it works, and why not faster. */
-export const GpusPanel = memoised(function GpusPanel(props: Props) {
-  const { area, gpus, host, notes, spanMs, precision } = props;
+export function GpusPanel(place: PanelPlace) {
+  const { gpus, host, notes, view } = useScene();
+  const [{ area }, { spanMs, precision }] = [place, view];
   const { width } = innerSize(area);
   const assumed = width < 100 && anyHas(gpus.rows, TENSOR_TFLOPS) && precision;
   return (
     <TablePanel
       area={area}
-      title={panelTitle(props, 'GPUs')}
+      title={panelTitle(place, 'GPUs')}
       note={dim(
         `${assumed ? `TF/s if ${assumed} · ` : ''}last ${formatSeconds(spanMs)} │ ${isLatest(host) ? 'now' : 'then'}`,
       )}
@@ -56,4 +47,4 @@ export const GpusPanel = memoised(function GpusPanel(props: Props) {
       {...gpus}
     />
   );
-});
+}

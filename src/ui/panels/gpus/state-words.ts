@@ -72,3 +72,7 @@ export function stateLine(row: TargetRow): Rich {
   ];
   return parts.map((part, n) => [n > 0 && dim(' · '), part]);
 }
+
+/** What a filter finds a verdict by. */
+export const verdictWords = (verdict: Verdict) =>
+  `${verdict.kind} ${describeVerdict(verdict).short}`;

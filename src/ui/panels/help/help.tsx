@@ -1,9 +1,9 @@
 import { FAULTS } from '../../../model/health.ts';
 import { innerSize, type Area } from '../../layout.ts';
 import { bindingsOn } from '../../state/keys.ts';
+import type { Scene } from '../../state/scene.ts';
 import { dim, fit, styled, type Rich } from '../../text/spans.ts';
 import type { Style } from '../../text/theme.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { Panel } from '../../widgets/panel.tsx';
 import { STANDINGS } from '../hosts/gpu-summary.ts';
 
@@ -25,15 +25,15 @@ const FLEET_SIGNS = [
   ),
 ];
 
-export const helpLines = (isFleet: boolean): Rich[] => [
+const helpLines = (scene: Scene): Rich[] => [
   entry('raw', 'raw', "the driver's SM activity: a share of cycles, not of time"),
   entry('correctedFigure', 'corrected', 'the share of time that the SMs were active'),
   entry('strong', 'of peak', "the share of the card's top speed that was used"),
   entry('warning', '▲ ▼', 'points by which raw is too high or too low'),
   entry('strong', '≤ ≥', 'a bound, as TFLOP/s is until the GPU has been seen idle'),
-  ...(isFleet ? FLEET_SIGNS : CHART_SIGNS),
+  ...(scene.fleet ? FLEET_SIGNS : CHART_SIGNS),
   '',
-  ...bindingsOn(isFleet).map(({ label, help }) => entry('accent', label, help)),
+  ...bindingsOn(scene).map(({ label, help }) => entry('accent', label, help)),
   '',
   ...FAULTS.map(({ mark, meaning }) => entry('danger', `!${mark}`, meaning)),
   entry('dim', '–', 'not known, which is never shown as 0'),
@@ -41,24 +41,18 @@ export const helpLines = (isFleet: boolean): Rich[] => [
 ];
 
 /** The first line in view, once the help is scrolled to its end. */
-export const lastHelpRow = (area: Area, isFleet: boolean) =>
-  Math.max(0, helpLines(isFleet).length - innerSize(area).height);
-
-interface Props {
-  area: Area;
-  row: number;
-  isFleet: boolean;
-}
+export const lastHelpRow = (area: Area, scene: Scene) =>
+  Math.max(0, helpLines(scene).length - innerSize(area).height);
 
 /** What the figures mean, and every key. */
-export const Help = memoised(function Help({ area, row, isFleet }: Props) {
-  const first = Math.min(row, lastHelpRow(area, isFleet));
+export function Help({ area, row, scene }: { area: Area; row: number; scene: Scene }) {
+  const last = lastHelpRow(area, scene);
   return (
     <Panel
       area={area}
       title={styled('accent', 'Help')}
-      note={first < lastHelpRow(area, isFleet) && dim('↓ more')}
-      lines={helpLines(isFleet).slice(first)}
+      note={row < last && dim('↓ more')}
+      lines={helpLines(scene).slice(Math.min(row, last))}
     />
   );
-});
+}

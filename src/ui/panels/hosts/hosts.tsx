@@ -1,23 +1,13 @@
 import { clamp } from '../../../base/numbers.ts';
 import { formatSeconds } from '../../../base/units.ts';
-import type { JobSummary } from '../../../insight/jobs.ts';
 import { innerSize } from '../../layout.ts';
-import { orderBy, sortableColumns, type Field, type List } from '../../state/table.ts';
-import type { Order } from '../../state/view.ts';
+import { useScene } from '../../state/hooks.ts';
+import { tableProps, type Field } from '../../state/table.ts';
 import { dim, styled, widthOf, type Rich } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import { CELL_WIDTH, HOST_FIELDS, type HostRow } from './columns.ts';
 import { STANDINGS } from './gpu-summary.ts';
-
-interface Props extends PanelPlace {
-  hosts: List<HostRow>;
-  job: JobSummary | undefined;
-  order: Order;
-  search: string;
-  spanMs: number;
-}
 
 const LONGEST_NAME = 24;
 /** What raw, corrected and the state need beside the names and cells. */
@@ -61,29 +51,29 @@ function absence({ host, glances }: HostRow): { after: number; text: Rich } | un
 }
 
 /** A row a host, with a cell for each GPU. */
-export const HostsPanel = memoised(function HostsPanel(props: Props) {
-  const { area, hosts, job, order, search, spanMs } = props;
+export function HostsPanel(place: PanelPlace) {
+  const { fleet, view } = useScene();
+  if (!fleet) return null;
+  const [{ area }, { hosts, onlyJob: job }, search] = [place, fleet, view.tables.hosts.filter];
   const { width } = innerSize(area);
   const isNarrowed = Boolean(search || job);
   return (
     <TablePanel
       area={area}
       title={[
-        panelTitle(props, 'Hosts'),
+        panelTitle(place, 'Hosts'),
         job && [dim(' of '), [job.user, job.label].filter(Boolean).join(', ')],
         search && [dim(` · ${hosts.rows.length} match `), search],
       ]}
       note={[
         (!isNarrowed || width >= 110) && LEGEND,
-        width >= 110 && dim(`  last ${formatSeconds(spanMs)}`),
+        width >= 110 && dim(`  last ${formatSeconds(view.spanMs)}`),
       ]}
-      columns={sortableColumns(fieldsFor(hosts.rows, width), order)}
+      {...tableProps(view, 'hosts', fieldsFor(hosts.rows, width))}
       mark="pointer"
       override={absence}
-      empty={dim(' No host matches the search.')}
-      onSelect={({ key }) => ({ focus: 'hosts', host: key })}
-      onSort={(header) => ({ hostOrder: orderBy(header, order) })}
+      empty={dim(' No host matches the filter.')}
       {...hosts}
     />
   );
-});
+}

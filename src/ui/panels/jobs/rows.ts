@@ -1,10 +1,11 @@
 import { sumKnown } from '../../../base/numbers.ts';
 import { formatBytes } from '../../../base/units.ts';
 import { sumTeraflops, totalLoss, type JobSummary } from '../../../insight/jobs.ts';
-import type { Field } from '../../state/table.ts';
+import { arrangeRows, listOf, type Field } from '../../state/table.ts';
+import type { TableState } from '../../state/view.ts';
 import { tellingPart, unknown } from '../../text/meters.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
-import { verdictBadge } from '../gpus/state-words.ts';
+import { verdictBadge, verdictWords } from '../gpus/state-words.ts';
 import { teraflopsCell, totalCell } from '../hosts/totals.ts';
 
 const sumMemory = ({ gpus }: JobSummary) => sumKnown(gpus.map(({ uses }) => uses.at(-1)?.bytes));
@@ -16,7 +17,7 @@ const hostsCell = ({ hosts: [first, ...others] }: JobSummary): Rich => [
 ];
 
 // prettier-ignore
-export const JOB_FIELDS: readonly Field<JobSummary>[] = [
+const JOB_FIELDS: readonly Field<JobSummary>[] = [
   { header: 'USER', width: 8, upTo: 12, cell: ({ user }) => user ?? unknown(undefined), order: ({ user }) => user ?? undefined },
   { header: 'JOB', width: 12, upTo: 22, cell: ({ label }) => label, order: ({ label }) => label },
   { header: 'GPUS', width: 4, align: 'right', isDescending: true,
@@ -31,3 +32,17 @@ export const JOB_FIELDS: readonly Field<JobSummary>[] = [
   { header: 'COMMAND', width: 20, upTo: 4096, rank: 5,
     cell: ({ command }, room) => command === null ? unknown(undefined) : tellingPart(command, room), order: ({ command }) => command ?? undefined },
 ];
+
+const listTexts = ({ user, label, owner, command, hosts, verdicts }: JobSummary) => [
+  user,
+  label,
+  owner,
+  command,
+  ...hosts,
+  ...verdicts.map(verdictWords),
+];
+
+export const arrangeJobs = (jobs: readonly JobSummary[], state: TableState) => ({
+  fields: JOB_FIELDS,
+  ...listOf(arrangeRows(jobs, JOB_FIELDS, state, listTexts), state.cursor),
+});

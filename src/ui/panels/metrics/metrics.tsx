@@ -2,21 +2,15 @@ import { formatSeconds } from '../../../base/units.ts';
 import { columnsOf, isUpperBound, meanUpToNow } from '../../../insight/subject.ts';
 import { correctedFormOf, type Quantity } from '../../../model/quantities.ts';
 import { innerSize, lanesFor, METRIC_LANE_WIDTH } from '../../layout.ts';
+import { useScene } from '../../state/hooks.ts';
 import { formatAmount, reading, sparkline, styleOf } from '../../text/meters.ts';
 import { dim, styled } from '../../text/spans.ts';
 import type { Style } from '../../text/theme.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import type { Column } from '../../widgets/table.ts';
 import type { TargetRow } from '../gpus/rows.ts';
 import { readerOf } from './rows.ts';
-
-interface Props extends PanelPlace {
-  subject: TargetRow | undefined;
-  metrics: readonly Quantity[];
-  metricRow: number;
-}
 
 /** The history has a mark for each second. */
 const MARK_MS = 1000;
@@ -67,16 +61,17 @@ function metricColumns(row: TargetRow, metrics: readonly Quantity[]): Column<Qua
 }
 
 /** The chosen metrics of the chosen GPU or slice, over the span. */
-export const MetricsPanel = memoised(function MetricsPanel(props: Props) {
-  const { area, subject, metrics, metricRow } = props;
+export function MetricsPanel(place: PanelPlace) {
+  const { subject, metrics, view } = useScene();
+  const { area } = place;
   return (
     <TablePanel
       area={area}
-      title={panelTitle(props, 'Metrics')}
+      title={panelTitle(place, 'Metrics')}
       note={subject && dim(`mean of ${formatSeconds(subject.toMs - subject.fromMs)}`)}
       columns={subject ? metricColumns(subject, metrics) : []}
       rows={subject ? metrics : []}
-      cursor={metricRow}
+      cursor={view.metricRow}
       lanes={lanesFor(metrics.length, innerSize(area), METRIC_LANE_WIDTH)}
       mark={area.isFocused ? 'pointer' : undefined}
       isFaded={() => Boolean(subject?.host.trouble)}
@@ -84,4 +79,4 @@ export const MetricsPanel = memoised(function MetricsPanel(props: Props) {
       onSelect={(_, index) => ({ focus: 'metrics', metricRow: index })}
     />
   );
-});
+}

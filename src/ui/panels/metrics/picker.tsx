@@ -1,24 +1,18 @@
 import { valueAtEnd } from '../../../insight/subject.ts';
 import type { Quantity } from '../../../model/quantities.ts';
 import type { Area } from '../../layout.ts';
-import { quantitiesMatching, toggled } from '../../state/press.ts';
+import { useScene } from '../../state/hooks.ts';
 import type { ModeOf } from '../../state/view.ts';
 import { formatAmount, reading } from '../../text/meters.ts';
 import { dim, styled } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import type { Column } from '../../widgets/table.ts';
-import type { TargetRow } from '../gpus/rows.ts';
-
-interface Props {
-  area: Area;
-  mode: ModeOf<'picker'>;
-  chosen: readonly string[];
-  subject: TargetRow | undefined;
-}
+import { quantitiesMatching, toggled } from './keys.ts';
 
 /** Every quantity, to choose the charts or the metrics from. */
-export const Picker = memoised(function Picker({ area, mode, chosen, subject }: Props) {
+export function Picker({ area, mode }: { area: Area; mode: ModeOf<'picker'> }) {
+  const { view, subject } = useScene();
+  const chosen = view[mode.list];
   const rows = quantitiesMatching(mode.query);
   const columns: Column<Quantity>[] = [
     {
@@ -56,4 +50,4 @@ export const Picker = memoised(function Picker({ area, mode, chosen, subject }: 
       }
     />
   );
-});
+}

@@ -1,17 +1,21 @@
 import { clamp } from '../../../base/numbers.ts';
 import type { Process } from '../../../model/frame.ts';
 import { isKnown } from '../../../model/reading.ts';
+import {
+  cycled,
+  focusOn,
+  moveCursor,
+  movedIndex,
+  MOVES,
+  type Binding,
+} from '../../state/binding.ts';
 import type { Scene } from '../../state/scene.ts';
-import type { Change } from '../../state/view.ts';
+import { SIGNALS, TO_PANELS, type Change, type ModeOf } from '../../state/view.ts';
 import { identityOf, type ProcessRow } from './rows.ts';
 
 const SHIFT_COLUMNS = 8;
 
 const chosenRow = ({ processes }: Scene) => processes.rows[processes.cursor];
-
-export function sortBy(sort: string, isReversed: boolean): Change {
-  return { sort, isReversed, effect: { type: 'save', config: { sort, sortReversed: isReversed } } };
-}
 
 export function shiftCommands({ view, processes }: Scene, direction: 1 | -1): Change {
   const longest = processes.rows.reduce(
@@ -24,7 +28,12 @@ export function shiftCommands({ view, processes }: Scene, direction: 1 | -1): Ch
 
 export function openProcess(scene: Scene): Change {
   const row = chosenRow(scene);
-  return row ? { process: row.key, mode: { kind: 'process', process: row.process, row: 0 } } : {};
+  return row
+    ? {
+        ...moveCursor(scene, 0, 'processes'),
+        mode: { kind: 'process', process: row.process, row: 0 },
+      }
+    : {};
 }
 
 /** Marks them all, unless all are marked already. */
@@ -35,15 +44,16 @@ function toggleMarks({ view }: Scene, processes: readonly Process[]): Change {
   return { focus: 'processes', marked: areMarked ? others : [...others, ...chosen] };
 }
 
-export function markProcess(scene: Scene): Change {
-  const { rows, cursor } = scene.processes;
-  const row = rows[cursor];
-  const next = { process: (rows[cursor + 1] ?? row)?.key };
-  return { ...toggleMarks(scene, row?.device ? [row.process] : []), ...next };
+function markProcess(scene: Scene): Change {
+  const row = chosenRow(scene);
+  return {
+    ...toggleMarks(scene, row?.device ? [row.process] : []),
+    ...moveCursor(scene, 1, 'processes'),
+  };
 }
 
 /** On an ancestor in the tree, the job is all that descends from it. */
-export function markJob(scene: Scene): Change {
+function markJob(scene: Scene): Change {
   const { rows, cursor, all } = scene.processes;
   const row = rows[cursor];
   if (!row) return {};
@@ -83,8 +93,37 @@ export function askToSignal(scene: Scene, processes = whomToSignal(scene)): Chan
     return { message: `PID ${unseen.pid} is not ${why}.` };
   }
   return {
-    focus: 'processes',
-    process: chosenRow(scene)?.key,
+    ...focusOn(scene, 'processes'),
     mode: { kind: 'signal', processes, signal: 'SIGTERM', row: 0, isSeen: false },
   };
 }
+
+export const NOT_SENT = { ...TO_PANELS, message: 'Nothing was sent.' };
+
+/** Only `y` sends anything, and only in answer to a question that has been on the screen. */
+export function inSignal(key: string, mode: ModeOf<'signal'>): Change {
+  const { processes, signal, row, isSeen } = mode;
+  const by = { left: -1, right: 1, tab: 1 }[key];
+  if (by) return { mode: { ...mode, signal: cycled(SIGNALS, signal, by), isSeen: false } };
+  const down = processes.length > 1 && MOVES[key];
+  if (down) return { mode: { ...mode, row: movedIndex(row, down, processes.length) } };
+  if (key.toLowerCase() !== 'y') return NOT_SENT;
+  return isSeen ? { ...TO_PANELS, marked: [], effect: { type: 'signal', processes, signal } } : {};
+}
+
+const maySignal =
+  (text: string) =>
+  ({ feed, view }: Scene) =>
+    view.focus === 'processes' && feed.canSignal && !view.isReadonly && text;
+
+// prettier-ignore
+export const PROCESS_BINDINGS: readonly Binding[] = [
+  { keys: ['t'], label: 't', help: 'show processes as a tree, with their ancestors',
+    hint: { rank: 5, text: ({ view }) => view.focus === 'processes' && 'tree' },
+    act: (_, { view }) => ({ isTree: !view.isTree, focus: 'processes' }) },
+  { keys: ['s', 'a'], label: 's a', help: 'mark a process, or all of its job', hint: { rank: 7, text: maySignal('mark') },
+    act: (key, scene) => (key === 's' ? markProcess(scene) : markJob(scene)) },
+  { keys: ['x', 'f9'], label: 'x F9', help: 'signal the marked processes, or the chosen one, after asking',
+    hint: { rank: 8, keys: 'x', text: maySignal('signal') },
+    act: (_, scene) => askToSignal(scene) },
+];

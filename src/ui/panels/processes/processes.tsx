@@ -1,27 +1,17 @@
-import { targetLabel, type Frame, type Process } from '../../../model/frame.ts';
+import { targetLabel, type Process } from '../../../model/frame.ts';
 import { userName } from '../../../model/job.ts';
 import { isKnown, REASONS } from '../../../model/reading.ts';
 import type { Area } from '../../layout.ts';
+import { useScene } from '../../state/hooks.ts';
 import type { Scene } from '../../state/scene.ts';
-import { sortableColumns } from '../../state/table.ts';
-import type { ModeOf, View } from '../../state/view.ts';
+import { tableProps } from '../../state/table.ts';
+import type { ModeOf } from '../../state/view.ts';
 import { tellingPart, unknown } from '../../text/meters.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import type { Column } from '../../widgets/table.ts';
-import { sortBy } from './keys.ts';
 import { identityOf, type ProcessField, type ProcessRow } from './rows.ts';
-
-interface Props
-  extends
-    PanelPlace,
-    Pick<View, 'sort' | 'isReversed' | 'filter' | 'marked' | 'commandShift' | 'only'> {
-  processes: Scene['processes'];
-  frame: Frame | undefined;
-  isStale: boolean;
-}
 
 function commandCell(
   { process, device, branch = '' }: ProcessRow,
@@ -39,7 +29,7 @@ function commandCell(
 /** What a few columns need beyond their field. */
 function extrasOf(
   { header }: ProcessField,
-  { frame, marked, commandShift }: Props,
+  { frame, view: { marked, commandShift } }: Scene,
 ): Partial<ProcessField> {
   if (header === 'COMMAND') return { cell: (row, room) => commandCell(row, room, commandShift) };
   if (header === 'PID') {
@@ -60,7 +50,7 @@ function extrasOf(
   return { width: Math.max(3, ...labels.map(({ length }) => length)) };
 }
 
-function emptyText({ frame, processes, only }: Props): string {
+function emptyText({ frame, processes, view: { only } }: Scene): string {
   if (!frame) return '';
   if (processes.all.length > 0) return 'No process matches the filter.';
   const lists = frame.devices.map((device) => device.processes);
@@ -70,8 +60,10 @@ function emptyText({ frame, processes, only }: Props): string {
 }
 
 /** The processes on the chosen host's GPUs. */
-export const ProcessesPanel = memoised(function ProcessesPanel(props: Props) {
-  const { area, processes, filter, marked, sort, isReversed, isStale, only } = props;
+export function ProcessesPanel(place: PanelPlace) {
+  const scene = useScene();
+  const { view, host, processes } = scene;
+  const [{ marked, only }, { filter }, { area }] = [view, view.tables.processes, place];
   const { rows, cursor, all } = processes;
   const shown = rows.filter(({ device }) => device).length;
   const count = filter
@@ -82,24 +74,23 @@ export const ProcessesPanel = memoised(function ProcessesPanel(props: Props) {
     <TablePanel
       area={area}
       title={[
-        panelTitle(props, 'Processes'),
+        panelTitle(place, 'Processes'),
         whose && dim(` of ${whose}`),
         count,
         marked.length > 0 && styled('warning', ` · ${marked.length} marked`),
       ]}
-      columns={sortableColumns(
-        processes.fields.map((field) => ({ ...field, ...extrasOf(field, props) })),
-        { sort, isReversed },
+      {...tableProps(
+        view,
+        'processes',
+        processes.fields.map((field) => ({ ...field, ...extrasOf(field, scene) })),
       )}
       {...{ rows, cursor }}
       mark={area.isFocused ? 'bar' : undefined}
-      isFaded={() => isStale}
-      empty={dim(` ${emptyText(props)}`)}
-      onSelect={({ key }) => ({ focus: 'processes', process: key })}
-      onSort={(header) => sortBy(header, header === sort && !isReversed)}
+      isFaded={() => Boolean(host.trouble)}
+      empty={dim(` ${emptyText(scene)}`)}
     />
   );
-});
+}
 
 const COLUMNS: Column<Process>[] = [
   { header: 'PID', width: 7, align: 'right', cell: ({ pid }) => String(pid) },

@@ -2,9 +2,10 @@ import { formatBytes, formatDuration } from '../../../base/units.ts';
 import { targetLabel, type Device, type Frame, type Process } from '../../../model/frame.ts';
 import { describeOwner, userName } from '../../../model/job.ts';
 import { isKnown, valueOf, type Reading } from '../../../model/reading.ts';
-import { isChosen, type ProcessChoice } from '../../../sources/select.ts';
+import { isChosen } from '../../../sources/select.ts';
 import { processesAt, type Host } from '../../feeds/feed.ts';
-import { hasWords, sortedBy, type Field } from '../../state/table.ts';
+import { arrangeRows, listOf, type Field } from '../../state/table.ts';
+import type { View } from '../../state/view.ts';
 import { reading, unknown } from '../../text/meters.ts';
 import { styled, type Rich } from '../../text/spans.ts';
 
@@ -114,13 +115,14 @@ export const PROCESS_FIELDS: readonly ProcessField[] = [
   words('COMMAND', { width: 30, upTo: 4096 }, (process) => process.command ?? undefined),
 ];
 
-export function matchesFilter({ process }: ProcessRow, filter: string): boolean {
-  const { pid, command, containerId, podId } = process;
-  return hasWords(
-    [pid, userName(process), command, describeOwner(process), containerId, podId],
-    filter,
-  );
-}
+const listTexts = ({ process }: ProcessRow) => [
+  process.pid,
+  userName(process),
+  process.command,
+  describeOwner(process),
+  process.containerId,
+  process.podId,
+];
 
 /** An ancestor is on no GPU, and has no figures. */
 const NO_FIGURES: Omit<Process, 'pid' | 'user' | 'command'> = {
@@ -140,10 +142,7 @@ const NO_FIGURES: Omit<Process, 'pid' | 'user' | 'command'> = {
 };
 
 /** The rows under their ancestors. Siblings keep their order, and a process has a row for each GPU. */
-export function asTree(
-  rows: readonly ProcessRow[],
-  ancestors: Frame['ancestors'] = [],
-): ProcessRow[] {
+function asTree(rows: readonly ProcessRow[], ancestors: Frame['ancestors'] = []): ProcessRow[] {
   const elders = new Map(ancestors.map((ancestor) => [ancestor.pid, ancestor]));
   const rowsOf = new Map<number, ProcessRow[]>();
   for (const row of rows)
@@ -179,7 +178,7 @@ export function asTree(
 }
 
 /** Every process on a host's GPUs that the flags allow, and the columns that any of them fills. */
-export function processRows(host: Host, only: ProcessChoice) {
+export function listProcesses(host: Host, { only, isTree, tables: { processes: state } }: View) {
   const all: ProcessRow[] = (host.frame?.devices ?? []).flatMap((device) =>
     processesAt(host, device)
       .filter((process) => isChosen(process, only))
@@ -190,22 +189,11 @@ export function processRows(host: Host, only: ProcessChoice) {
       })),
   );
   const fields = PROCESS_FIELDS.filter(({ isUsed, rank }) => !isUsed || !rank || all.some(isUsed));
-  return { all, fields, ancestors: host.frame?.ancestors };
-}
-
-export function arranged(
-  { all, ancestors }: ReturnType<typeof processRows>,
-  filter: string,
-  sort: string,
-  isReversed: boolean,
-  isTree: boolean,
-): ProcessRow[] {
-  const shown = filter ? all.filter((row) => matchesFilter(row, filter)) : all;
-  const sorted = sortedBy(
-    shown,
-    PROCESS_FIELDS,
-    { sort, isReversed },
-    ({ process }) => process.pid,
-  );
-  return isTree ? asTree(sorted, ancestors) : sorted;
+  const byPid = all.toSorted((a, b) => a.process.pid - b.process.pid);
+  const rows = arrangeRows(byPid, PROCESS_FIELDS, state, listTexts);
+  return {
+    all,
+    fields,
+    ...listOf(isTree ? asTree(rows, host.frame?.ancestors) : rows, state.cursor),
+  };
 }

@@ -4,10 +4,9 @@ import { isMig, targetLabel } from '../../../model/frame.ts';
 import { quantity } from '../../../model/quantities.ts';
 import { innerSize } from '../../layout.ts';
 import { select } from '../../state/binding.ts';
-import type { List } from '../../state/table.ts';
+import { useScene } from '../../state/hooks.ts';
 import { reading, unknown } from '../../text/meters.ts';
 import { dim, styled } from '../../text/spans.ts';
-import { memoised } from '../../widgets/memoised.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import {
@@ -19,14 +18,6 @@ import {
   type TargetColumn,
 } from '../gpus/columns.ts';
 import type { TargetRow } from '../gpus/rows.ts';
-
-interface Props extends PanelPlace {
-  slices: List<TargetRow>;
-  /** The chosen GPU's index. Its slices are kept in view. */
-  gpu: number | undefined;
-  spanMs: number;
-  precision: Precision;
-}
 
 const label = ({ target }: TargetRow) => targetLabel(target.device.index, target.slice);
 const kind = ({ target: { slice } }: TargetRow) => slice?.profile ?? slice?.name;
@@ -66,14 +57,17 @@ function sliceColumns(rows: TargetRow[], width: number, precision: Precision): T
 }
 
 /** A row for each MIG slice, partition or tile. */
-export const SlicesPanel = memoised(function SlicesPanel(props: Props) {
-  const { area, slices, gpu, spanMs, precision } = props;
+export function SlicesPanel(place: PanelPlace) {
+  const { slices, subject, view } = useScene();
+  const [{ area }, { spanMs, precision }] = [place, view];
+  // The chosen GPU's slices are kept in view.
+  const gpu = subject?.target.device.index;
   const own = slices.rows.flatMap(({ target }, n) => (target.device.index === gpu ? n : []));
   const hasMig = slices.rows.some(({ target: { slice } }) => slice && isMig(slice));
   return (
     <TablePanel
       area={area}
-      title={panelTitle(props, hasMig ? 'Slices' : 'Subdevices')}
+      title={panelTitle(place, hasMig ? 'Slices' : 'Subdevices')}
       note={hasMig && dim(`last ${formatSeconds(spanMs)} │ now`)}
       columns={sliceColumns(slices.rows, innerSize(area).width, precision)}
       rows={slices.rows}
@@ -83,4 +77,4 @@ export const SlicesPanel = memoised(function SlicesPanel(props: Props) {
       onSelect={(row) => ({ focus: 'slices', ...select(row) })}
     />
   );
-});
+}

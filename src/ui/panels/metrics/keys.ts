@@ -1,0 +1,43 @@
+import { QUANTITIES, type Quantity } from '../../../model/quantities.ts';
+import { movedIndex, MOVES, typed } from '../../state/binding.ts';
+import { TO_PANELS, type Change, type ModeOf, type View } from '../../state/view.ts';
+
+/** The everyday ones first. A corrected form comes with its raw one. */
+const CHOICES = QUANTITIES.filter(({ name }) => !name.endsWith('_CORRECTED')).sort(
+  (a, b) => Number(a.isMinor ?? false) - Number(b.isMinor ?? false),
+);
+
+/** The quantities that have the query in their label, name, group or meaning. */
+export function quantitiesMatching(query: string): Quantity[] {
+  const wanted = query.toLowerCase();
+  return CHOICES.filter(
+    ({ id, name, label, group, meaning }) =>
+      String(id) === wanted ||
+      `${label} ${name} ${group} ${meaning}`.toLowerCase().includes(wanted),
+  );
+}
+
+/** Adds a quantity to the list that the picker is open on, or takes it out. */
+export function toggled(
+  list: ModeOf<'picker'>['list'],
+  names: readonly string[],
+  name: string,
+): Change {
+  const changed = names.includes(name) ? names.filter((other) => other !== name) : [...names, name];
+  return { [list]: changed, metricRow: 0, effect: { type: 'save', config: { [list]: changed } } };
+}
+
+export const openPicker = (list: ModeOf<'picker'>['list']): Change => ({
+  mode: { kind: 'picker', list, query: '', row: 0 },
+});
+
+export function inPicker(key: string, mode: ModeOf<'picker'>, view: View): Change {
+  if (key === 'escape' || key === 'enter') return TO_PANELS;
+  const choices = quantitiesMatching(mode.query);
+  const by = MOVES[key];
+  if (by) return { mode: { ...mode, row: movedIndex(mode.row, by, choices.length) } };
+  if (key !== ' ') return { mode: { ...mode, query: typed(mode.query, key), row: 0 } };
+
+  const name = choices[mode.row]?.name;
+  return name ? toggled(mode.list, view[mode.list], name) : {};
+}
