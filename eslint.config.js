@@ -14,7 +14,7 @@ const LAYERS = [
   ['cli'],
   ['ui', 'outputs'],
   ['insight'],
-  ['timeline'],
+  ['history'],
   ['sources', 'sampler'],
   VENDOR_FOLDERS,
   ['model', 'os'],

@@ -1,8 +1,8 @@
 // usage: npm run bench:calls
 // Samples this machine's NVIDIA GPUs as the live view does, and prints what each NVML call costs.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sumOf } from '../src/base/numbers.ts';
-import { SM_METRICS } from '../src/model/metrics.ts';
+import { sumBy } from '../src/base/numbers.ts';
+import { SM_METRICS } from '../src/model/gpm-metrics.ts';
 import { Nvml, type FunctionName } from '../src/nvml/nvml.ts';
 import { openSource } from '../src/nvml/source.ts';
 import { GPM_REQUEST } from '../src/nvml/structs.ts';
@@ -13,7 +13,7 @@ import { printTable } from './markdown.ts';
 /** Long enough for an idle GPU to come to rest. */
 const WARM_UP_S = 10;
 const MEASURE_S = 30;
-const DEAREST = 6;
+const MOST_EXPENSIVE = 6;
 
 const costs = new Map<string, { calls: number; cpuUs: number }>();
 
@@ -44,14 +44,14 @@ const seconds = (performance.now() - startMs) / 1000;
 const sorted = [...costs].sort(([, a], [, b]) => b.cpuUs - a.cpuUs);
 const row = (title: string, entries: typeof sorted) => [
   title,
-  (sumOf(entries, ([, { calls }]) => calls) / seconds).toFixed(1),
-  `${(sumOf(entries, ([, { cpuUs }]) => cpuUs) / seconds / 10_000).toFixed(2)}%`,
+  (sumBy(entries, ([, { calls }]) => calls) / seconds).toFixed(1),
+  `${(sumBy(entries, ([, { cpuUs }]) => cpuUs) / seconds / 10_000).toFixed(2)}%`,
 ];
 printTable(
   ['Call', 'Calls a second', 'CPU'],
   [
-    ...sorted.slice(0, DEAREST).map((entry) => row(entry[0], [entry])),
-    row('The others', sorted.slice(DEAREST)),
+    ...sorted.slice(0, MOST_EXPENSIVE).map((entry) => row(entry[0], [entry])),
+    row('The others', sorted.slice(MOST_EXPENSIVE)),
     row('All', sorted),
   ],
 );

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 import compile from '../test/support/compile.ts';
 import { MACHINES, type Machine } from './cost/machines.ts';
-import { usageOver, type Stretch } from './cost/measure.ts';
+import { usageOver, type Interval } from './cost/measure.ts';
 import { builtIn, LIVE, NVTOP, prepare, PROGRAMS, type Program } from './cost/programs.ts';
 import { startUp, whilePaused } from './cost/screen.ts';
 import { printSlowdown } from './cost/slowdown.ts';
@@ -12,8 +12,8 @@ import { memoryMb } from './cost/usage.ts';
 import { printTable } from './markdown.ts';
 
 /** Many a monitor is closed again by then. */
-const EARLY: Stretch = [6, 22];
-const LEAST_SECONDS = 40;
+const EARLY: Interval = [6, 22];
+const MIN_SECONDS = 40;
 
 function refuse(message: string): never {
   console.error(message);
@@ -34,8 +34,8 @@ const { values, positionals } = parseArgs({
   },
 });
 const seconds = Number(values.seconds);
-if (!(seconds >= LEAST_SECONDS)) refuse(`--seconds must be at least ${LEAST_SECONDS}`);
-const late: Stretch = [Math.round(0.6 * seconds), seconds];
+if (!(seconds >= MIN_SECONDS)) refuse(`--seconds must be at least ${MIN_SECONDS}`);
+const late: Interval = [Math.round(0.6 * seconds), seconds];
 const programsNamed = (list = Object.keys(PROGRAMS).join()) => [
   NVTOP,
   ...chosen(PROGRAMS, list.split(',')).flatMap((program) => [
@@ -100,12 +100,12 @@ for (const { title, start, only } of chosen(MACHINES, names)) {
     machine.stop();
   }
 }
-const stretches = [EARLY, late].map(([from, to]) => `Seconds ${from} to ${to}`);
+const intervals = [EARLY, late].map(([from, to]) => `Seconds ${from} to ${to}`);
 printTable(
   [
     'Machine',
     'Program',
-    ...stretches,
+    ...intervals,
     'Its sampler',
     "The driver's calls",
     'Refreshes a second',

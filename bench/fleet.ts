@@ -11,7 +11,7 @@ import { statusLine } from '../src/sources/remote/protocol.ts';
 import { RemoteHost } from '../src/sources/remote/remote-host.ts';
 import { LEAN_INTERVAL_MS } from '../src/sources/source.ts';
 import compile from '../test/support/compile.ts';
-import { standIn } from '../test/support/driver.ts';
+import { fakeDriver } from '../test/support/driver.ts';
 import { scratchFolder } from '../test/support/gpmtop.ts';
 import { fakeHosts, gpmtopOn, withSsh } from '../test/support/hosts.ts';
 import { runInTerminal } from '../test/support/terminal.ts';
@@ -31,7 +31,7 @@ async function leanFrames(): Promise<Frame[]> {
     processes: [{ pid: process.pid, sm: 90 }],
   }));
   const { PATH } = process.env;
-  Object.assign(process.env, fakeHosts({ model: gpmtopOn(standIn({ gpus })) }));
+  Object.assign(process.env, fakeHosts({ model: gpmtopOn(fakeDriver({ gpus })) }));
   const host = new RemoteHost('model', { program: 'gpmtop', intervalMs: 1000, keepsTrying: false });
   host.setDetail(false);
   const frames: Frame[] = [];

@@ -16,7 +16,7 @@ const HOUR_S = 3600;
 const CYCLE_S = 900;
 /** As many GPUs as a report takes, for long enough to fill their timelines. */
 const FLEET = { hosts: 128, seconds: 300, peakMb: 1000 };
-const MOST = { hourS: 8, seekS: 5, peakMb: 200 };
+const MAX = { hourS: 8, seekS: 5, peakMb: 200 };
 
 const cycle = Array.from({ length: CYCLE_S }, (_, n) => busyFrame(n + 1));
 const sizes = [['Simulated', ...megabytesADay(cycle)]];
@@ -47,20 +47,20 @@ try {
   }
 
   const minute = ['--from', '20h', '--to', '20h1m'];
-  const cases: [name: string, args: string[], mostS: number, mostMb?: number][] = [
-    ['An hour, plain', ['report', plain], MOST.hourS],
-    ['An hour, compressed', ['report', hour], MOST.hourS],
-    ['An hour, compressed, as HTML', ['report', hour, '--format', 'html'], MOST.hourS],
-    ['Ten hours, compressed', ['report', night], 10 * MOST.hourS],
-    ['A minute, 20 h into a compressed day', ['report', day, ...minute], MOST.seekS],
-    ['`replay` of that minute, to CSV', ['replay', day, ...minute, '--format', 'csv'], MOST.seekS],
+  const cases: [name: string, args: string[], maxS: number, maxMb?: number][] = [
+    ['An hour, plain', ['report', plain], MAX.hourS],
+    ['An hour, compressed', ['report', hour], MAX.hourS],
+    ['An hour, compressed, as HTML', ['report', hour, '--format', 'html'], MAX.hourS],
+    ['Ten hours, compressed', ['report', night], 10 * MAX.hourS],
+    ['A minute, 20 h into a compressed day', ['report', day, ...minute], MAX.seekS],
+    ['`replay` of that minute, to CSV', ['replay', day, ...minute, '--format', 'csv'], MAX.seekS],
     ['1,024 GPUs on 128 hosts, for 5 minutes', ['report', fleet], 60, FLEET.peakMb],
   ];
-  const rows = cases.map(([name, args, mostS, mostMb = MOST.peakMb]) => {
+  const rows = cases.map(([name, args, maxS, maxMb = MAX.peakMb]) => {
     const { wallS, cpuS, peakMb } = measure(args);
     // CPU time, since other work on the machine lengthens the wall time.
-    if (cpuS > mostS || peakMb > mostMb) {
-      console.error(`${name}: over ${mostS} s or ${mostMb} MB`);
+    if (cpuS > maxS || peakMb > maxMb) {
+      console.error(`${name}: over ${maxS} s or ${maxMb} MB`);
       process.exitCode = 1;
     }
     return [name, wallS.toFixed(1), cpuS.toFixed(1), Math.round(peakMb)];

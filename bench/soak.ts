@@ -2,7 +2,7 @@
 // Hours of monitoring in minutes. It fails if memory grows, or if a GPM sample is never freed.
 import { parseArgs } from 'node:util';
 import { printMemoryAfter } from './soak/day.ts';
-import { findLeaks, LEAST_FRAMES } from './soak/leaks.ts';
+import { findLeaks, MIN_FRAMES } from './soak/leaks.ts';
 
 const PARTS = ['day', 'leaks'];
 
@@ -18,11 +18,11 @@ const parts = positionals.length > 0 ? positionals : PARTS;
 if (!(
   hours > 0 &&
   Number.isInteger(frames) &&
-  frames >= LEAST_FRAMES &&
+  frames >= MIN_FRAMES &&
   parts.every((part) => PARTS.includes(part))
 )) {
   console.error(
-    `usage: npm run bench:soak [-- [--hours N] [--frames N] [day] [leaks]], with at least ${LEAST_FRAMES} frames`,
+    `usage: npm run bench:soak [-- [--hours N] [--frames N] [day] [leaks]], with at least ${MIN_FRAMES} frames`,
   );
   process.exit(2);
 }

@@ -1,13 +1,13 @@
 // Holds gpmtop's idea of NVML to NVIDIA's header, by having a C compiler compare the two.
 import { spawnSync } from 'node:child_process';
 import koffi from 'koffi';
-import { METRICS } from '../src/model/metrics.ts';
+import { GPM_METRICS } from '../src/model/gpm-metrics.ts';
 import { ARGUMENT, CLOCK_EVENT, STATUS } from '../src/nvml/constants.ts';
 import { FUNCTIONS } from '../src/nvml/nvml.ts';
 import * as structs from '../src/nvml/structs.ts';
 import { Struct } from '../src/os/ffi/struct.ts';
 
-const { GPM_REQUEST, MEMORY_V2, TEMPERATURE, versionOf } = structs;
+const { GPM_REQUEST, MEMORY_V2, TEMPERATURE, structVersion } = structs;
 
 function layoutClaims(struct: Struct<Record<string, string>>): string[] {
   const { name, size, members } = struct;
@@ -23,15 +23,15 @@ function layoutClaims(struct: Struct<Record<string, string>>): string[] {
 }
 
 // NVLinks 18 to 35, from id 212, are newer than the header that CI installs.
-const inHeader = METRICS.filter(({ id }) => id < 212);
+const inHeader = GPM_METRICS.filter(({ id }) => id < 212);
 
 const numbers = {
   ...STATUS,
   ...ARGUMENT,
   ...CLOCK_EVENT,
   ...Object.fromEntries(inHeader.map(({ id, name }) => [`NVML_GPM_METRIC_${name}`, id])),
-  nvmlMemory_v2: versionOf(MEMORY_V2, 2),
-  nvmlTemperature_v1: versionOf(TEMPERATURE, 1),
+  nvmlMemory_v2: structVersion(MEMORY_V2, 2),
+  nvmlTemperature_v1: structVersion(TEMPERATURE, 1),
 };
 
 const claims = [

@@ -8,7 +8,7 @@ import { PanelBuilder as Stat } from '@grafana/grafana-foundation-sdk/stat';
 import { PanelBuilder as Table } from '@grafana/grafana-foundation-sdk/table';
 import { PanelBuilder as Chart } from '@grafana/grafana-foundation-sdk/timeseries';
 import { format, resolveConfig } from 'prettier';
-import { IDLE_BELOW } from '../src/model/quantities/speed.ts';
+import { IDLE_BELOW } from '../src/model/metrics/speed.ts';
 
 export const DASHBOARD_FILE = resolve(import.meta.dirname, '../deploy/dashboard.json');
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import compile from '../../test/support/compile.ts';
-import { standIn, type GpuSpec } from '../../test/support/driver.ts';
+import { fakeDriver, type GpuSpec } from '../../test/support/driver.ts';
 
 /** The driver as one program sees it. */
 export interface Driver {
@@ -25,12 +25,12 @@ export function simulated(
   { slices = 0, isIdle = false, realCosts = true } = {},
 ) {
   compile();
-  const sleepers = Array.from({ length: processes }, () =>
+  const runtimePms = Array.from({ length: processes }, () =>
     spawn('sleep', ['7200'], { stdio: 'ignore' }),
   );
   const places = gpus * Math.max(1, slices);
   const processesAt = (place: number) =>
-    sleepers
+    runtimePms
       .filter((_, n) => n % places === place)
       .map(({ pid = 0 }) => ({ pid, sm: isIdle ? 0 : 20 }));
   const gpu = (index: number): GpuSpec => ({
@@ -46,7 +46,7 @@ export function simulated(
   });
   return {
     openDriver() {
-      const driver = standIn({
+      const driver = fakeDriver({
         gpus: Array.from({ length: gpus }, (_, index) => gpu(index)),
         realCosts,
         unversionedName: true,
@@ -61,7 +61,7 @@ export function simulated(
       return { ...driver, tally };
     },
     stop() {
-      for (const sleeper of sleepers) sleeper.kill();
+      for (const runtimePm of runtimePms) runtimePm.kill();
     },
   };
 }

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Running } from './programs.ts';
 import { cpuMs, treeOf } from './usage.ts';
 
-export type Stretch = readonly [fromSecond: number, toSecond: number];
+export type Interval = readonly [fromSecond: number, toSecond: number];
 
-/** What programs that started together at `startMs` use over a stretch. CPU is in percent of a core. */
-export async function usageOver(programs: Running[], startMs: number, [from, to]: Stretch) {
+/** What programs that started together at `startMs` use over an interval. CPU is in percent of a core. */
+export async function usageOver(programs: Running[], startMs: number, [from, to]: Interval) {
   const untilSecond = (second: number) => sleep(startMs + 1000 * second - performance.now());
   // Finding the children takes long on a crowded machine.
   await untilSecond(from - 1);

@@ -10,18 +10,18 @@ const KEYS = { pause: 'Space', reverseOrder: 'r' };
 
 const STARTS = 7;
 const KEY_PRESSES = 21;
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 const median = (values: number[]) =>
   values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 
 const nextOutput = ({ screen }: TestTerminal) =>
-  once(screen, 'data', { signal: AbortSignal.timeout(PATIENCE_MS) });
+  once(screen, 'data', { signal: AbortSignal.timeout(TIMEOUT_MS) });
 
-/** The tests' own wait looks too seldom to time anything. */
+/** The tests' own wait looks too rarely to time anything. */
 async function timeOf(terminal: TestTerminal, pattern: RegExp): Promise<number> {
   let atMs = performance.now();
-  for (const endMs = atMs + PATIENCE_MS; !pattern.test(terminal.text());) {
+  for (const endMs = atMs + TIMEOUT_MS; !pattern.test(terminal.text());) {
     if (atMs > endMs) throw new Error(`no ${pattern} on this screen:\n${terminal.text()}`);
     await nextOutput(terminal);
     atMs = performance.now();

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { meanOf } from '../../src/base/numbers.ts';
+import { weightedMean } from '../../src/base/numbers.ts';
 import { openTerminal } from '../../test/support/terminal.ts';
 import { printTable } from '../markdown.ts';
 
@@ -9,7 +9,7 @@ const IS_OPEN = [false, true, true, false, false, true, true, false];
 const SECONDS_EACH = 4;
 
 const mean = (values: number[]) =>
-  meanOf(
+  weightedMean(
     values,
     (value) => value,
     () => 1,
@@ -44,7 +44,7 @@ export async function printSlowdown(): Promise<void> {
     ];
   };
   printTable(
-    ['Matrix products, TFLOP/s', 'Mean', 'Slowest round', 'Fastest round'],
+    ['Matrix multiplications, TFLOP/s', 'Mean', 'Slowest round', 'Fastest round'],
     [row('Without gpmtop', false), row('With the live view', true)],
   );
 }

@@ -9,7 +9,7 @@ export type Gpmtop = (...args: string[]) => Promise<string>;
 const WINDOW_MS = 10_000;
 /** The card sleeps about 2 s after its last process ends. */
 export const FALL_ASLEEP_MS = 3500;
-export const MOST_ERROR = 1;
+export const MAX_ERROR = 1;
 
 /** `leadMs` is how long the load runs before the window opens; it is negative for one inside it. */
 function cases(sms: number) {
@@ -83,7 +83,7 @@ export async function checkActivity(gpmtop: Gpmtop, sms: number): Promise<boolea
       ...figures.map((figure) => valueOf(figure)?.toFixed(1) ?? 'unknown'),
       Math.round(valueOf(gpm?.effectiveSmClockMhz) ?? NaN),
     ]);
-    isGood &&= Math.abs((valueOf(gpm?.corrected.SM_UTIL) ?? NaN) - truth) <= MOST_ERROR;
+    isGood &&= Math.abs((valueOf(gpm?.corrected.SM_UTIL) ?? NaN) - truth) <= MAX_ERROR;
   }
   printTable(
     ['Load in a 10 s window', 'True', 'Raw', 'Corrected', 'Of peak', 'Effective MHz'],

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { sumOf } from '../../src/base/numbers.ts';
+import { sumBy } from '../../src/base/numbers.ts';
 import { printTable } from '../markdown.ts';
-import { FALL_ASLEEP_MS, MOST_ERROR } from './activity.ts';
+import { FALL_ASLEEP_MS, MAX_ERROR } from './activity.ts';
 import { LOAD, parseLaunches } from './loads.ts';
 
 /** Prints what `gpmtop run` says of jobs of known activity, and says if it is within a point. */
@@ -17,7 +17,7 @@ export async function checkJobSummary(gpmtop: string, sms: number): Promise<bool
     await sleep(FALL_ASLEEP_MS);
     const { stdout, stderr } = await promisify(execFile)(gpmtop, ['run', '--', 'sh', '-c', script]);
     const figure = (pattern: RegExp) => Number(pattern.exec(stderr)?.[1]);
-    const activeMs = sumOf(
+    const activeMs = sumBy(
       parseLaunches(stdout),
       ({ startMs, endMs, smShare }) => smShare * (endMs - startMs),
     );
@@ -28,5 +28,5 @@ export async function checkJobSummary(gpmtop: string, sms: number): Promise<bool
     ['Job under `gpmtop run`', 'True', 'Raw', 'Corrected'],
     rows.map(([name, ...figures]) => [name, ...figures.map((value) => value.toFixed(1))]),
   );
-  return rows.every(([, truth, , corrected]) => Math.abs(corrected - truth) <= MOST_ERROR);
+  return rows.every(([, truth, , corrected]) => Math.abs(corrected - truth) <= MAX_ERROR);
 }

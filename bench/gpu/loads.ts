@@ -2,7 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
-import { sumOf } from '../../src/base/numbers.ts';
+import { sumBy } from '../../src/base/numbers.ts';
 
 export const LOAD = 'build/load';
 export const SHORT = 'build/short';
@@ -43,7 +43,7 @@ export async function runLoad(repeats: number, ...steps: string[]): Promise<Laun
 
 /** The share of a span, in percent, for which the SMs were truly active. */
 export function trueActivity(launches: Launch[], fromMs: number, toMs: number): number {
-  const activeMs = sumOf(
+  const activeMs = sumBy(
     launches,
     ({ startMs, endMs, smShare }) =>
       smShare * Math.max(0, Math.min(endMs, toMs) - Math.max(startMs, fromMs)),

@@ -8,7 +8,7 @@ import type { Frame } from '../../src/model/frame.ts';
 import { outputOf } from './loads.ts';
 
 /** One row of a load's own report. */
-export interface Stretch {
+export interface Interval {
   name: string;
   startMs: number;
   endMs: number;
@@ -36,11 +36,11 @@ export async function record(gpmtop: string, name: string, program: string, ...a
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line) as Frame);
-  const stretches = parse(report).map(([name = '', start, end, ...figures]): Stretch => ({
+  const intervals = parse(report).map(([name = '', start, end, ...figures]): Interval => ({
     name,
     startMs: 1000 * Number(start),
     endMs: 1000 * Number(end),
     figures: figures.map(Number),
   }));
-  return { path, frames, stretches };
+  return { path, frames, intervals };
 }

@@ -1,4 +1,4 @@
-import { meanOf } from '../../src/base/numbers.ts';
+import { weightedMean } from '../../src/base/numbers.ts';
 import { valueOf } from '../../src/model/reading.ts';
 import { printTable } from '../markdown.ts';
 import { SHORT } from './loads.ts';
@@ -17,20 +17,20 @@ const LOADS: Record<string, number> = {
   'burn:20000:40000': Infinity,
   'spin:200:400': 0.2,
 };
-const MOST_MEAN_ERROR = 0.9;
+const MAX_MEAN_ERROR = 0.9;
 /** The counters show a load this long after it starts, at the latest. */
 const LAG_MS = 200;
 
 /** Prints true, raw and corrected activity under short kernels, and says if they are in bounds. */
 export async function checkShortKernels(gpmtop: string): Promise<boolean> {
-  const { frames, stretches } = await record(gpmtop, 'short', SHORT, ...Object.keys(LOADS));
-  const results = stretches.map(({ name, startMs, endMs, figures: [truth = NaN] }) => {
+  const { frames, intervals } = await record(gpmtop, 'short', SHORT, ...Object.keys(LOADS));
+  const results = intervals.map(({ name, startMs, endMs, figures: [truth = NaN] }) => {
     const inside = frames.filter(
       ({ endTimeMs, durationMs }) =>
         endTimeMs - durationMs >= startMs + LAG_MS && endTimeMs <= endMs,
     );
     const mean = (kind: 'raw' | 'corrected') =>
-      meanOf(
+      weightedMean(
         inside,
         ({ devices }) => valueOf(valueOf(devices[0]?.gpm)?.[kind].SM_UTIL) ?? NaN,
         ({ durationMs }) => durationMs,
@@ -42,13 +42,13 @@ export async function checkShortKernels(gpmtop: string): Promise<boolean> {
     ['Kernel : period, µs', 'True', 'Raw', 'Corrected'],
     results.map(({ name, figures }) => [name, ...figures.map((figure) => figure.toFixed(1))]),
   );
-  const meanError = meanOf(
+  const meanError = weightedMean(
     results,
     ({ error }) => error,
     () => 1,
   );
   console.log(`Mean error: ${meanError.toFixed(2)}\n`);
   return (
-    meanError <= MOST_MEAN_ERROR && results.every(({ name, error }) => error <= (LOADS[name] ?? 0))
+    meanError <= MAX_MEAN_ERROR && results.every(({ name, error }) => error <= (LOADS[name] ?? 0))
   );
 }

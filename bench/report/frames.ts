@@ -1,9 +1,9 @@
 // Simulated frames of a busy node of H100s. Every figure that can move is noisy, all 18 NVLinks carry
 // traffic, and each GPU has four processes.
-import { round, sumOf } from '../../src/base/numbers.ts';
+import { round, sumBy } from '../../src/base/numbers.ts';
 import { GIB, MIB } from '../../src/base/units.ts';
 import type { Device, Frame, Gpm, Process } from '../../src/model/frame.ts';
-import { METRICS, SM_METRICS } from '../../src/model/metrics.ts';
+import { GPM_METRICS, SM_METRICS } from '../../src/model/gpm-metrics.ts';
 
 const GPUS = 8;
 const LINKS = 18;
@@ -24,9 +24,9 @@ const hex = (digits: number) =>
   times(digits, () => Math.floor(16 * random()).toString(16)).join('');
 const UUIDS = times(GPUS, () => `GPU-${[8, 4, 4, 4, 12].map(hex).join('-')}`);
 
-const H100_METRICS = METRICS.filter(({ id, name }) => id <= 209 && !/^(C2C|DMMA)/.test(name)).map(
-  ({ name }) => name,
-);
+const H100_METRICS = GPM_METRICS.filter(
+  ({ id, name }) => id <= 209 && !/^(C2C|DMMA)/.test(name),
+).map(({ name }) => name);
 
 // prettier-ignore
 const LEVELS: Partial<Record<string, number>> = {
@@ -35,7 +35,7 @@ const LEVELS: Partial<Record<string, number>> = {
   PCIE_RX_PER_SEC: 640, NVLINK_TOTAL_RX_PER_SEC: 36_000, NVLINK_TOTAL_TX_PER_SEC: 36_000,
 };
 
-function gpmOf(load: number, mhz: number, windowS: number): Gpm {
+function getGpm(load: number, mhz: number, windowS: number): Gpm {
   const raw = Object.fromEntries(
     H100_METRICS.map((name) => [name, around(load * (LEVELS[name] ?? 0))]),
   );
@@ -53,11 +53,11 @@ function gpmOf(load: number, mhz: number, windowS: number): Gpm {
       correctedPercent: percent,
     };
   });
-  raw.SM_UTIL = around(sumOf(points, (point) => point.rawPercent) / points.length, 0.001);
+  raw.SM_UTIL = around(sumBy(points, (point) => point.rawPercent) / points.length, 0.001);
   const shifted = SM_METRICS.filter(({ name }) => name in raw).map(
     ({ name }) => [name, around(raw[name] ?? 0, 0.01)] as const,
   );
-  const meanMhz = sumOf(points, (point) => point.megacycles) / windowS;
+  const meanMhz = sumBy(points, (point) => point.megacycles) / windowS;
   return {
     raw,
     corrected: Object.fromEntries(shifted),
@@ -134,7 +134,7 @@ function deviceOf(index: number, timeMs: number, windowS: number): Device {
       atMs: Math.round(100 * (n + 1) + 2 * random() - 1),
       smClockMhz: clock(),
     })),
-    gpm: gpmOf(load, mhz, windowS),
+    gpm: getGpm(load, mhz, windowS),
     slices: [],
     processes: times(PROCESSES_A_GPU, (n) => processOf(PROCESSES_A_GPU * index + n, timeMs)),
   };

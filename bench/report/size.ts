@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { sumOf } from '../../src/base/numbers.ts';
+import { sumBy } from '../../src/base/numbers.ts';
 import type { Frame } from '../../src/model/frame.ts';
 import { valueOf } from '../../src/model/reading.ts';
 import { gzipMember } from '../../src/os/gzip.ts';
@@ -54,8 +54,8 @@ export function megabytesADay(frames: readonly Frame[]): number[] {
         )
       : [],
   );
-  const days = sumOf(frames, ({ durationMs }) => durationMs) / DAY_MS;
+  const days = sumBy(frames, ({ durationMs }) => durationMs) / DAY_MS;
   return [frames.map(frameLine), members].map((parts) =>
-    Math.round(sumOf<string | Buffer>(parts, ({ length }) => length) / 1e6 / days),
+    Math.round(sumBy<string | Buffer>(parts, ({ length }) => length) / 1e6 / days),
   );
 }

@@ -2,11 +2,11 @@ import { printTable } from '../markdown.ts';
 import { READINGS, soak } from './run.ts';
 
 const KINDS = [
-  { key: 'heapMib', name: 'heap', mostGrowthMib: 1 },
-  { key: 'residentMib', name: 'resident', mostGrowthMib: 10 },
+  { key: 'heapMib', name: 'heap', maxGrowthMib: 1 },
+  { key: 'residentMib', name: 'resident', maxGrowthMib: 10 },
 ] as const;
 /** The first fifth is left for the history to fill and V8 to compile, so it cannot be short. */
-export const LEAST_FRAMES = 5000;
+export const MIN_FRAMES = 5000;
 
 /** Resident memory swings by tens of MiB with V8's collector. A leak raises its floor. */
 function floorOfFifth(values: number[], fifth: number): number {
@@ -18,13 +18,13 @@ export async function findLeaks(frames: number): Promise<string[]> {
   const { memory, allocated, freed, repaints, turns, hours } = await soak(frames);
   const failures: string[] = [];
   const rows = Object.entries(memory).flatMap(([part, readings]) =>
-    KINDS.map(({ key, name, mostGrowthMib }) => {
+    KINDS.map(({ key, name, maxGrowthMib }) => {
       const values = readings.map((reading) => reading[key]);
       const [early, late] = [floorOfFifth(values, 2), floorOfFifth(values, 5)];
-      if (!(Number.isFinite(early) && late - early <= mostGrowthMib))
+      if (!(Number.isFinite(early) && late - early <= maxGrowthMib))
         failures.push(`the ${part}'s ${name} memory grew`);
       const figures = [early, late, late - early].map((mib) => mib.toFixed(2));
-      return [`${part}, ${name}`, ...figures, mostGrowthMib];
+      return [`${part}, ${name}`, ...figures, maxGrowthMib];
     }),
   );
   if (new Set(memory.poller.map(({ pid }) => pid)).size > 1) failures.push('the poller restarted');

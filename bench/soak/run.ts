@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { BUNDLE } from '../../scripts/bundle.ts';
 import compile, { compileC } from '../../test/support/compile.ts';
-import { standIn } from '../../test/support/driver.ts';
+import { fakeDriver } from '../../test/support/driver.ts';
 import { scratchFolder } from '../../test/support/gpmtop.ts';
 import { gpusAt } from './machine.ts';
 import { readMemory } from './memory.ts';
@@ -37,7 +37,7 @@ export async function soak(frames: number) {
   compile();
   await prepare();
   let turns = 0;
-  const driver = standIn({ gpus: gpusAt(turns) });
+  const driver = fakeDriver({ gpus: gpusAt(turns) });
   const changes = setInterval(() => {
     driver.update({ gpus: gpusAt(++turns) });
   }, TURN_MS);

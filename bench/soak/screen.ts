@@ -1,14 +1,14 @@
 // The monitor without its terminal and its limit on repaints: it draws every frame, at once.
 import { createElement } from 'react';
-import { sumOf } from '../../src/base/numbers.ts';
+import { sumBy } from '../../src/base/numbers.ts';
+import { tuneForScreen } from '../../src/os/v8-tuning.ts';
 import { Sampler } from '../../src/sources/live/sampler.ts';
 import { mount } from '../../src/ui/app.tsx';
 import { LiveFeed } from '../../src/ui/feeds/live-feed.ts';
 import { Screen } from '../../src/ui/screen.tsx';
 import { Store } from '../../src/ui/state/store.ts';
-import { FIRST_VIEW } from '../../src/ui/state/view.ts';
+import { DEFAULT_UI_STATE } from '../../src/ui/state/ui-state.ts';
 import { Canvas } from '../../src/ui/terminal/canvas.ts';
-import { tuneForScreen } from '../../src/os/v8-tuning.ts';
 import { noteMemory } from './memory.ts';
 import { readPlan } from './plan.ts';
 
@@ -22,7 +22,7 @@ let repaints = 0;
 const canvas = new Canvas(() => repaints++);
 canvas.reset(size);
 const feed = new LiveFeed(new Map([['', new Sampler({ intervalMs })]]), intervalMs);
-const store = new Store({ feed: feed.state, view: FIRST_VIEW, size });
+const store = new Store({ feed: feed.state, ui: DEFAULT_UI_STATE, size });
 const ink = mount(createElement(Screen), store, theme, canvas);
 // Ink catches what a component throws, and would leave the soak with nothing to draw.
 void ink.waitUntilExit();
@@ -37,7 +37,7 @@ feed.on('change', () => {
   }
   store.dispatch({ type: 'feed', feed: feed.state });
   if (frame.sequence > 0 && frame.sequence % framesPerReading === 0) {
-    const bucketBytes = sumOf(hosts[0]?.timeline.tracks ?? [], ({ bytes }) => bytes);
+    const bucketBytes = sumBy(hosts[0]?.timeline.tracks ?? [], ({ bytes }) => bytes);
     noteMemory(memoryFiles.screen, bucketBytes);
   }
   if (frame.sequence === frames) setImmediate(() => process.send?.(repaints));

@@ -7,17 +7,17 @@ export function round(value: number, decimals: number): number {
   return Math.round(value * scale) / scale;
 }
 
-export function sumOf<T>(items: readonly T[], value: (item: T, index: number) => number): number {
+export function sumBy<T>(items: readonly T[], value: (item: T, index: number) => number): number {
   return items.reduce((sum, item, index) => sum + value(item, index), 0);
 }
 
 /** The weighted mean, which is NaN where the weights sum to nothing. */
-export function meanOf<T>(
+export function weightedMean<T>(
   items: readonly T[],
   value: (item: T, index: number) => number,
   weight: (item: T) => number,
 ): number {
-  return sumOf(items, (item, index) => value(item, index) * weight(item)) / sumOf(items, weight);
+  return sumBy(items, (item, index) => value(item, index) * weight(item)) / sumBy(items, weight);
 }
 
 export function median(values: readonly number[]): number {
@@ -35,10 +35,10 @@ export function maxBy<T>(items: readonly T[], score: (item: T) => number): T | u
 }
 
 /** In the order of each group's first item. */
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+export function groupBy<T>(items: readonly T[], toKey: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<unknown, [T, ...T[]]>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = toKey(item);
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);
   }
   return [...groups.values()];
@@ -57,7 +57,7 @@ export interface Estimate {
 export function sumKnown(values: (number | undefined)[], mayBeLess = false): Estimate | undefined {
   const known = values.filter((value) => value !== undefined);
   if (known.length === 0) return undefined;
-  const value = sumOf(known, (each) => each);
+  const value = sumBy(known, (each) => each);
   if (known.length < values.length) return { value, sign: mayBeLess ? '~' : '≥' };
   return { value, sign: mayBeLess ? '≤' : '' };
 }

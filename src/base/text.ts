@@ -2,12 +2,12 @@
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Makes somebody else's text safe to show on one line of a terminal. */
-export function printable(text: string): string {
+export function sanitize(text: string): string {
   return text.replace(UNPRINTABLE, (character) => (/[\t\n\r]/.test(character) ? ' ' : '?'));
 }
 
 /** JSON that is safe on a terminal too: `JSON.stringify` leaves the 8-bit control codes bare. */
-export function printableJson(
+export function sanitizeJson(
   value: unknown,
   indent?: number,
   replacer?: (key: string, value: unknown) => unknown,
@@ -35,7 +35,7 @@ export const toSentence = (text = '') => text && `${text.charAt(0).toUpperCase()
 /** Breaks prose at spaces, and indents it under its first line's prefix. A longer word stays whole. */
 export function wrap(text: string, prefix: string, width = 100): string[] {
   const line = new RegExp(`\\S(.{0,${width - prefix.length - 1}}(?= |$)|\\S*)`, 'g');
-  const lines = printable(text).match(line) ?? [];
+  const lines = sanitize(text).match(line) ?? [];
   return lines.map((words, n) => (n === 0 ? prefix : ' '.repeat(prefix.length)) + words);
 }
 

@@ -175,7 +175,7 @@ export const COMMANDS: readonly Command[] = [
   },
   {
     name: 'doctor',
-    summary: 'what works on this machine, and how to mend what does not',
+    summary: 'what works on this machine, and how to fix what does not',
     flags: ['gpu', 'visible'],
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },

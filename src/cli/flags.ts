@@ -1,14 +1,14 @@
 import { hostname } from 'node:os';
 import { UsageError } from '../base/errors.ts';
 import { parseDuration, parseMoment, parseSize, type Moment } from '../base/parse.ts';
-import { PRECISIONS, USUAL_PRECISION, type Precision } from '../model/cards.ts';
+import { DEFAULT_PRECISION, PRECISIONS, type Precision } from '../model/cards.ts';
 import {
-  findQuantity,
-  QUANTITIES,
-  USUAL_METRICS,
-  USUAL_SENSORS,
-  type Quantity,
-} from '../model/quantities.ts';
+  DEFAULT_METRICS,
+  DEFAULT_SENSORS,
+  findMetric,
+  METRICS,
+  type Metric,
+} from '../model/metrics.ts';
 import { INTERVAL_MS } from '../model/sampler-protocol.ts';
 import { expandRanges } from '../sources/select.ts';
 import { asHosts } from './host-list.ts';
@@ -32,25 +32,23 @@ function asList(flag: string, text: string): string[] {
   return items;
 }
 
-function asNumber(flag: string, unit: string, least: number, most: number) {
+function asNumber(flag: string, unit: string, min: number, max: number) {
   return (text: string) => {
     const value = /^(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text) : NaN;
-    if (value >= least && value <= most) return value;
-    throw new UsageError(
-      `bad --${flag} "${text}"; give a number of ${unit} from ${least} to ${most}`,
-    );
+    if (value >= min && value <= max) return value;
+    throw new UsageError(`bad --${flag} "${text}"; give a number of ${unit} from ${min} to ${max}`);
   };
 }
 
 const UNIT_MS = { milliseconds: 1, seconds: 1000 };
 
 /** A time with or without units. The limits and the result are in the unit of a bare number. */
-function asTime(flag: string, unit: keyof typeof UNIT_MS, least: number, most: number) {
+function asTime(flag: string, unit: keyof typeof UNIT_MS, min: number, max: number) {
   return (text: string) => {
     const value = (parseDuration(text, UNIT_MS[unit]) ?? NaN) / UNIT_MS[unit];
-    if (value >= least && value <= most) return value;
+    if (value >= min && value <= max) return value;
     throw new UsageError(
-      `bad --${flag} "${text}"; give a number of ${unit} from ${least} to ${most}, or such a time with units, as in 0.5s or 5m`,
+      `bad --${flag} "${text}"; give a number of ${unit} from ${min} to ${max}, or such a time with units, as in 0.5s or 5m`,
     );
   };
 }
@@ -65,11 +63,11 @@ function asMoment(flag: string) {
   };
 }
 
-function asQuantities(text: string): Quantity[] {
+function asMetrics(text: string): Metric[] {
   const chosen = asList('metrics', text).flatMap((name) => {
-    const found = name.toLowerCase() === 'all' ? QUANTITIES : findQuantity(name);
+    const found = name.toLowerCase() === 'all' ? METRICS : findMetric(name);
     if (found) return found;
-    const common = [...USUAL_METRICS, ...USUAL_SENSORS.slice(0, 6)].map((each) => each.name);
+    const common = [...DEFAULT_METRICS, ...DEFAULT_SENSORS.slice(0, 6)].map((each) => each.name);
     throw new UsageError(
       `unknown metric "${name}"; choose from ${common.join(', ')}, all, or the others in \`gpmtop metrics --list\``,
     );
@@ -110,21 +108,21 @@ function asPath(pattern: string): string {
   });
 }
 
-export const USUAL_ADDRESS = '127.0.0.1:9877';
+export const DEFAULT_ADDRESS = '127.0.0.1:9877';
 
 /** No host, as in `:9877`, means every interface. */
 export function asAddress(text: string): { host: string | undefined; port: number } {
   const [, ipv6, name, port] = /^(?:\[([^\]]+)\]|([\w.-]+))?:(\d+)$/.exec(text) ?? [];
   if (Number(port) <= 65_535) return { host: ipv6 ?? name, port: Number(port) };
-  throw new UsageError(`bad --listen "${text}"; give HOST:PORT, such as ${USUAL_ADDRESS}`);
+  throw new UsageError(`bad --listen "${text}"; give HOST:PORT, such as ${DEFAULT_ADDRESS}`);
 }
 
 /** Every flag. Each command says which of them it takes. */
 export const FLAGS = {
   interval: {
     takes: 'MS',
-    help: `the length of a window, as 500 or 0.5s (default ${INTERVAL_MS.usual})`,
-    parse: asTime('interval', 'milliseconds', INTERVAL_MS.least, INTERVAL_MS.most),
+    help: `the length of a window, as 500 or 0.5s (default ${INTERVAL_MS.default})`,
+    parse: asTime('interval', 'milliseconds', INTERVAL_MS.min, INTERVAL_MS.max),
   },
   gpu: {
     takes: 'LIST',
@@ -137,11 +135,11 @@ export const FLAGS = {
     takes: 'LIST',
     isList: true,
     help: 'these metrics and sensors, by name or id, or all',
-    parse: asQuantities,
+    parse: asMetrics,
   },
   precision: {
     takes: 'NAME',
-    help: `what tensor work is taken to be: ${PRECISIONS.join(', ')} (default ${USUAL_PRECISION})`,
+    help: `what tensor work is taken to be: ${PRECISIONS.join(', ')} (default ${DEFAULT_PRECISION})`,
     parse: asPrecision,
   },
   format: { takes: 'NAME', help: 'the format of the output', parse: (text) => text.toLowerCase() },
@@ -187,7 +185,7 @@ export const FLAGS = {
   },
   listen: {
     takes: 'HOST:PORT',
-    help: `the exporter's address (default ${USUAL_ADDRESS})`,
+    help: `the exporter's address (default ${DEFAULT_ADDRESS})`,
     parse: asAddress,
   },
   owners: { help: 'also export who uses each GPU, to anyone who can connect', parse: asSwitch },

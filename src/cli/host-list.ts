@@ -2,13 +2,13 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { errorText, UsageError } from '../base/errors.ts';
-import { sumOf } from '../base/numbers.ts';
+import { sumBy } from '../base/numbers.ts';
 import { MIB } from '../base/units.ts';
 
-const MOST_HOSTS = 1024;
+const MAX_HOSTS = 1024;
 /** A scheduler may list a host once for each of its cores. */
 const LARGEST_FILE_BYTES = 4 * MIB;
-const LONGEST_LINE = 64 * MOST_HOSTS;
+const LONGEST_LINE = 64 * MAX_HOSTS;
 
 /** ssh puts a name into a ProxyCommand, so no part of one may mean anything to it or a shell. */
 const NAME = /^(ssh:\/\/)?(\w[\w.-]*@)*[\w:][\w.:%+-]*$/;
@@ -17,7 +17,7 @@ const ITEM = /@[^,]*|(?:\[[^[\]]*\]|[^\s,])+/g;
 
 const tooMany = () =>
   new UsageError(
-    `--host takes at most ${MOST_HOSTS} hosts; for more, run \`gpmtop serve\` on each and use Prometheus`,
+    `--host takes at most ${MAX_HOSTS} hosts; for more, run \`gpmtop serve\` on each and use Prometheus`,
   );
 
 type Refuse = (advice: string) => UsageError;
@@ -35,13 +35,13 @@ function rangesIn(text: string, refuse: Refuse) {
   });
 }
 
-function namesOf(item: string, place = ''): string[] {
+function expandNames(item: string, place = ''): string[] {
   const refuse: Refuse = (advice) =>
     new UsageError(`bad --host "${item.slice(0, 100)}"${place}; ${advice}`);
   let names = [''];
   for (const [n, part] of item.split(/\[([^[\]]*)\]/).entries()) {
     const ranges = n % 2 ? rangesIn(part, refuse) : [{ length: 1, spell: () => [part] }];
-    if (names.length * sumOf(ranges, ({ length }) => length) > MOST_HOSTS) throw tooMany();
+    if (names.length * sumBy(ranges, ({ length }) => length) > MAX_HOSTS) throw tooMany();
     const endings = ranges.flatMap(({ spell }) => spell());
     names = names.flatMap((name) => endings.map((ending) => name + ending));
   }
@@ -83,7 +83,7 @@ function* namesInFile(path: string): Generator<string> {
     const listed = line.replace(/#.*/s, '').replace(/\s[\w-]+\s*=\s*\S+/g, '');
     for (const item of listed.match(ITEM) ?? []) {
       isEmpty = false;
-      yield* namesOf(item, place);
+      yield* expandNames(item, place);
     }
   }
   if (isEmpty) throw new UsageError(`${path} names no host`);
@@ -93,8 +93,8 @@ function* namesInFile(path: string): Generator<string> {
 export function asHosts(text: string): string[] {
   const hosts = new Set<string>();
   for (const item of text.match(ITEM) ?? []) {
-    for (const name of item.startsWith('@') ? namesInFile(item.slice(1).trim()) : namesOf(item))
-      if (hosts.add(name).size > MOST_HOSTS) throw tooMany();
+    for (const name of item.startsWith('@') ? namesInFile(item.slice(1).trim()) : expandNames(item))
+      if (hosts.add(name).size > MAX_HOSTS) throw tooMany();
   }
   if (hosts.size === 0) throw new UsageError('--host needs a value');
   return [...hosts];

@@ -1,13 +1,13 @@
 // The machines that a command reads: this one, or those of `--host`.
 import { errorText, Failure } from '../base/errors.ts';
-import type { Extras } from '../model/driver.ts';
+import { History } from '../history/timeline.ts';
+import type { CollectOptions } from '../model/driver.ts';
 import { withDevices } from '../model/frame.ts';
 import { INTERVAL_MS } from '../model/sampler-protocol.ts';
 import type { Narrow } from '../model/vendor.ts';
 import { notice } from '../os/output.ts';
 import { isDecided, Sampler, type SamplerOptions } from '../sources/live/sampler.ts';
 import { readFrames, TIMEOUT_MS, type FrameSource } from '../sources/source.ts';
-import { History } from '../timeline/timeline.ts';
 import { VENDORS } from '../vendors.ts';
 import type { Flags } from './flags.ts';
 
@@ -15,8 +15,8 @@ import type { Flags } from './flags.ts';
 export const FIRST_WINDOW_MS = 300;
 
 /** The GPUs that the vendors' variables name. With none of them set, that is every GPU. */
-function visibleOnly(tell: (note: string) => void): Narrow | undefined {
-  const rules = VENDORS.flatMap((vendor) => vendor.visibleOnly?.(process.env, tell) ?? []);
+function visibleOnly(notify: (note: string) => void): Narrow | undefined {
+  const rules = VENDORS.flatMap((vendor) => vendor.visibleOnly?.(process.env, notify) ?? []);
   if (rules.length === 0) return undefined;
   return (frame) => {
     // Slurm sets every vendor's variable, so one that leaves nothing matters only if all do.
@@ -41,14 +41,14 @@ function visibleOnly(tell: (note: string) => void): Narrow | undefined {
 /** What the shared flags ask of the sampler. */
 export function samplerOptions(
   flags: Flags,
-  usualIntervalMs = INTERVAL_MS.usual,
-  tell = notice,
+  defaultIntervalMs = INTERVAL_MS.default,
+  notify = notice,
 ): SamplerOptions {
   return {
-    intervalMs: flags.interval ?? usualIntervalMs,
+    intervalMs: flags.interval ?? defaultIntervalMs,
     gpus: flags.gpu,
     fullCommands: flags['full-commands'],
-    narrow: flags.visible ? visibleOnly(tell) : undefined,
+    narrow: flags.visible ? visibleOnly(notify) : undefined,
   };
 }
 
@@ -57,10 +57,10 @@ export async function openSources(
   flags: Flags,
   {
     keepsTrying,
-    ...extras
-  }: Extras & { keepsTrying: boolean; intervalMs?: number; firstWindowMs?: number },
+    ...collect
+  }: CollectOptions & { keepsTrying: boolean; intervalMs?: number; firstWindowMs?: number },
 ): Promise<Map<string, FrameSource>> {
-  const options = { ...extras, ...samplerOptions(flags, extras.intervalMs) };
+  const options = { ...collect, ...samplerOptions(flags, collect.intervalMs) };
   if (!flags.host) return new Map([['', new Sampler(options)]]);
 
   const { RemoteHost } = await import('../sources/remote/remote-host.ts');
@@ -68,7 +68,7 @@ export async function openSources(
   const hosts = flags.host.map(
     (name) => new RemoteHost(name, { ...options, program, keepsTrying }),
   );
-  const sensors = [...new Set([...(extras.sensors ?? []), ...(extras.sensorsWithoutGpm ?? [])])];
+  const sensors = [...new Set([...(collect.sensors ?? []), ...(collect.sensorsWithoutGpm ?? [])])];
   for (const host of hosts) host.setSensors(sensors);
   process.on('exit', () => {
     for (const host of hosts) host.stop();
@@ -87,12 +87,12 @@ const OBSERVATION_MS = 3000;
 export const EARLY_MS = 50;
 
 /** Watches each machine for one window of `--interval`, or else for a few seconds. */
-export async function observe(flags: Flags, extras: Extras) {
+export async function observe(flags: Flags, collect: CollectOptions) {
   const history = new History();
   /** Why each other host gave no figures. */
   const failures = new Map<string, string>();
   const watch = async ([name, source]: [string, FrameSource]) => {
-    const timeline = history.timelineOf(name);
+    const timeline = history.getTimeline(name);
     let waitedMs = 0;
     try {
       const notify = name ? () => undefined : notice;
@@ -107,6 +107,6 @@ export async function observe(flags: Flags, extras: Extras) {
       if (waitedMs === 0) failures.set(name, errorText(error));
     }
   };
-  await Promise.all([...(await openSources(flags, { ...extras, keepsTrying: false }))].map(watch));
+  await Promise.all([...(await openSources(flags, { ...collect, keepsTrying: false }))].map(watch));
   return { history, failures };
 }

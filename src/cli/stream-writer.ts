@@ -135,7 +135,7 @@ export class StreamWriter {
       const which = isOtherCsv ? ` made ${this.#flags.host ? 'with' : 'without'} --host` : '';
       throw new Failure(`cannot append to ${path}: it is not a ${this.#name} log${which}`);
     }
-    const ending = await existing.mend();
+    const ending = await existing.fix();
     if (ending !== 'empty') this.#prefix = ending === 'open line' ? '\n' : '';
   }
 }

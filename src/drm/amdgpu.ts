@@ -1,20 +1,20 @@
-import { round, sumOf } from '../base/numbers.ts';
+import { round, sumBy } from '../base/numbers.ts';
 import { MIB } from '../base/units.ts';
-import type { DriverDevice, Extras } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice } from '../model/driver.ts';
 import { fact, type Fact, type Memory } from '../model/frame.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { entriesOf, textOf } from '../os/sysfs.ts';
-import { hwmonOf, type Card, type Reader } from './cards.ts';
+import { listFolder, readText } from '../os/sysfs.ts';
+import { findHwmon, type DrmCard, type Reader } from './cards.ts';
 import {
   both,
-  firstOf,
+  firstKnown,
   pcieGeneration,
   readBytes,
   readCelsius,
   readNumber,
-  sensorsOf,
   sum,
+  toSensors,
 } from './files.ts';
 import { parseGpuMetrics, type GpuMetrics } from './gpu-metrics.ts';
 
@@ -30,7 +30,7 @@ const CAUSES = [
 const HOTSPOT = bits(36, 36);
 
 /** From the table's flags or, where it has running totals, from those that have moved. */
-export function throttleReasonsOf(
+export function decodeThrottleReasons(
   metrics: Reading<GpuMetrics>,
   before: GpuMetrics | undefined,
   isNearHotspotLimit: boolean,
@@ -63,7 +63,7 @@ function total(line: RegExp, blocks: Reading<Buffer>[]): Reading {
 /** An AMD card's errors since the driver was loaded: uncorrected in memory, elsewhere, and corrected. */
 function readRas(device: string): Record<'memory' | 'others' | 'corrected', Reading> {
   const read = (pattern: RegExp) =>
-    entriesOf(`${device}/ras`)
+    listFolder(`${device}/ras`)
       .filter((name) => pattern.test(name))
       .map((name) => readBytes(`${device}/ras/${name}`));
   const [memory, others] = [read(/^umc_err_count$/), read(/^(?!umc_).*_err_count$/)];
@@ -82,7 +82,7 @@ const percent = (reading: Reading) => within(reading, 0, 100);
 
 /** A figure from a list of power levels, such as `1: 789Mhz *`: the starred one's, and the top. */
 function readLevels(path: string, figure: RegExp): { now: Reading; top: Reading } {
-  const lines = textOf(path)?.split('\n') ?? [];
+  const lines = readText(path)?.split('\n') ?? [];
   const of = (line = ''): Reading => Number(figure.exec(line)?.[1] ?? NaN) || 'unsupported';
   return { now: of(lines.find((line) => line.includes('*'))), top: of(lines.at(-1)) };
 }
@@ -100,16 +100,16 @@ export class Amdgpu implements Reader {
   #metrics: Reading<GpuMetrics> = 'not-collected';
   #ras: (ReturnType<typeof readRas> & { atMs: number }) | undefined;
 
-  constructor(card: Card) {
+  constructor(card: DrmCard) {
     this.#device = card.device;
-    this.#hwmon = hwmonOf(card);
-    for (const [n, usual] of ['edge', 'junction', 'mem'].entries()) {
+    this.#hwmon = findHwmon(card);
+    for (const [n, fallback] of ['edge', 'junction', 'mem'].entries()) {
       const start = `${this.#hwmon}/temp${n + 1}`;
-      this.#temperatures.set(textOf(`${start}_label`) ?? usual, start);
+      this.#temperatures.set(readText(`${start}_label`) ?? fallback, start);
     }
     const hasGttAlone =
       this.#memory('vram_total') === 'unsupported' && isKnown(this.#memory('gtt_total'));
-    this.isIntegrated = hasGttAlone || textOf(`${this.#hwmon}/in1_label`) === 'vddnb';
+    this.isIntegrated = hasGttAlone || readText(`${this.#hwmon}/in1_label`) === 'vddnb';
   }
 
   /** The table as of the last `read`. */
@@ -123,16 +123,18 @@ export class Amdgpu implements Reader {
     return this.#clock;
   }
 
-  read(nowMs: number, { energy }: Extras): Partial<DriverDevice> {
+  read(nowMs: number, { energy }: CollectOptions): Partial<DriverDevice> {
     const [device, hwmon, before] = [this.#device, this.#hwmon, this.metrics];
     this.#metrics = mapReading(readBytes(`${device}/gpu_metrics`), parseGpuMetrics);
     const { metrics } = this;
-    const table = (value: number | undefined, most = 1e5) =>
-      within(value ?? 'unsupported', 0, most);
+    const table = (value: number | undefined, max = 1e5) => within(value ?? 'unsupported', 0, max);
 
     const core = readLevels(`${device}/pp_dpm_sclk`, MHZ);
-    const memoryMhz = firstOf(readNumber(`${hwmon}/freq2_input`, 1e6), table(metrics?.memoryMhz));
-    const junction = firstOf(this.#celsius('junction'), table(metrics?.hotspotCelsius, 1000));
+    const memoryMhz = firstKnown(
+      readNumber(`${hwmon}/freq2_input`, 1e6),
+      table(metrics?.memoryMhz),
+    );
+    const junction = firstKnown(this.#celsius('junction'), table(metrics?.hotspotCelsius, 1000));
     const limit = valueOf(this.#celsius('junction', 'crit')) ?? Infinity;
     const isNearLimit = isKnown(junction) && junction >= limit - NEAR_LIMIT_CELSIUS;
     if (!this.#ras || nowMs - this.#ras.atMs >= RAS_EVERY_MS)
@@ -142,19 +144,19 @@ export class Amdgpu implements Reader {
     const lanes = readLevels(`${device}/pp_dpm_pcie`, /, x(\d\d?)\b/);
     const joules = table(metrics?.joules, Number.MAX_SAFE_INTEGER);
     return {
-      utilizationPercent: firstOf(this.#meanBusy(), table(metrics?.busyPercent, 100)),
-      memoryUtilizationPercent: firstOf(
+      utilizationPercent: firstKnown(this.#meanBusy(), table(metrics?.busyPercent, 100)),
+      memoryUtilizationPercent: firstKnown(
         percent(readNumber(`${device}/mem_busy_percent`)),
         table(metrics?.memoryBusyPercent, 100),
       ),
       memory: this.#readMemory(),
-      smClockMhz: firstOf(this.#clock, table(metrics?.coreMhz), core.now),
+      smClockMhz: firstKnown(this.#clock, table(metrics?.coreMhz), core.now),
       maxSmClockMhz: core.top,
       memoryClockMhz: isKnown(memoryMhz)
         ? memoryMhz
-        : firstOf(memoryMhz, readLevels(`${device}/pp_dpm_mclk`, MHZ).now),
-      throttleReasons: throttleReasonsOf(this.#metrics, before, isNearLimit),
-      powerWatts: firstOf(
+        : firstKnown(memoryMhz, readLevels(`${device}/pp_dpm_mclk`, MHZ).now),
+      throttleReasons: decodeThrottleReasons(this.#metrics, before, isNearLimit),
+      powerWatts: firstKnown(
         readNumber(`${hwmon}/power1_average`, 1e6),
         readNumber(`${hwmon}/power1_input`, 1e6),
         table(metrics?.watts),
@@ -169,14 +171,16 @@ export class Amdgpu implements Reader {
         uncorrectedAggregate: 'unsupported',
         correctedAggregate: 'unsupported',
       },
-      sensors: sensorsOf({
+      sensors: toSensors({
         GTT_USED: mapReading(this.#memory('gtt_used'), (bytes) => bytes / MIB),
         GTT_TOTAL: mapReading(this.#memory('gtt_total'), (bytes) => bytes / MIB),
         JUNCTION_TEMPERATURE: junction,
         FAN_RPM: readNumber(`${hwmon}/fan1_input`),
         // The PCI device's own files describe a bridge inside the card.
-        PCIE_GENERATION: firstOf(...[table(metrics?.gigatransfers), speed.now].map(pcieGeneration)),
-        PCIE_WIDTH: firstOf(table(metrics?.lanes, 32) || 'unsupported', lanes.now),
+        PCIE_GENERATION: firstKnown(
+          ...[table(metrics?.gigatransfers), speed.now].map(pcieGeneration),
+        ),
+        PCIE_WIDTH: firstKnown(table(metrics?.lanes, 32) || 'unsupported', lanes.now),
         PCIE_MAX_GENERATION: pcieGeneration(speed.top),
         PCIE_MAX_WIDTH: lanes.top,
         RAS_UNCORRECTED_ERRORS: ras.others,
@@ -186,7 +190,7 @@ export class Amdgpu implements Reader {
   }
 
   facts(): Fact[] {
-    const text = (name: string) => textOf(`${this.#device}/${name}`) ?? null;
+    const text = (name: string) => readText(`${this.#device}/${name}`) ?? null;
     const mib = (bytes: number) => (bytes / MIB).toFixed(1);
     return [
       { label: 'VBIOS Version', value: text('vbios_version') },
@@ -204,7 +208,7 @@ export class Amdgpu implements Reader {
     const steps = this.#busy.splice(0);
     const known = steps.filter((step) => isKnown<number>(step));
     if (known.length === 0) return steps[0] ?? 'not-collected';
-    return round(sumOf(known, (step) => step) / known.length, 1);
+    return round(sumBy(known, (step) => step) / known.length, 1);
   }
 
   #celsius(label: string, kind = 'input'): Reading {
@@ -214,7 +218,7 @@ export class Amdgpu implements Reader {
 
   /** The junction stands in on a chip that has no edge sensor, and not for one that fails. */
   #mainTemperature(edgeInTable: Reading, junction: Reading): Reading {
-    const edge = firstOf(this.#celsius('edge'), edgeInTable);
+    const edge = firstKnown(this.#celsius('edge'), edgeInTable);
     return edge === 'unsupported' ? junction : edge;
   }
 

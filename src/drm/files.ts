@@ -21,18 +21,18 @@ export function readBytes(path: string): Reading<Buffer> {
 }
 
 /** A file's whole number, in units of `per`. */
-export function readNumber(path: string, per = 1, least = 0): Reading {
+export function readNumber(path: string, per = 1, min = 0): Reading {
   return mapReading(readBytes(path), (bytes): Reading => {
     const text = bytes.toString().trim();
     if (!/^-?\d+$/.test(text)) return 'failed';
-    return within(round(Number(text) / per, 3), least, Number.MAX_SAFE_INTEGER);
+    return within(round(Number(text) / per, 3), min, Number.MAX_SAFE_INTEGER);
   });
 }
 
 export const readCelsius = (path: string) => within(readNumber(path, 1000, -273), -273, 1000);
 
 /** The first that is known; or else the first reason that says more than `unsupported`. */
-export function firstOf<T>(...readings: Reading<T>[]): Reading<T> {
+export function firstKnown<T>(...readings: Reading<T>[]): Reading<T> {
   return (
     readings.find((reading) => isKnown<T>(reading)) ??
     readings.find((reading) => reading !== 'unsupported') ??
@@ -47,7 +47,7 @@ export const sum = (readings: Reading[]): Reading =>
   readings.length === 0 ? 'unsupported' : readings.reduce((a, b) => both(a, b, (x, y) => x + y));
 
 /** The entries that the card has. */
-export const sensorsOf = (all: Record<string, Reading>) =>
+export const toSensors = (all: Record<string, Reading>) =>
   Object.fromEntries(Object.entries(all).filter(([, reading]) => reading !== 'unsupported'));
 
 const GIGATRANSFERS = [2.5, 5, 8, 16, 32, 64];

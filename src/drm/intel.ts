@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { clamp, round } from '../base/numbers.ts';
-import type { DriverDevice, Extras } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice } from '../model/driver.ts';
 import { unknownMemory, type Fact } from '../model/frame.ts';
 import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { entriesOf, isIntelIntegrated, textOf } from '../os/sysfs.ts';
-import { hwmonOf, type Card, type Reader } from './cards.ts';
-import { firstOf, pcieGeneration, readCelsius, readNumber, sensorsOf } from './files.ts';
+import { isIntelIntegrated, listFolder, readText } from '../os/sysfs.ts';
+import { findHwmon, type DrmCard, type Reader } from './cards.ts';
+import { firstKnown, pcieGeneration, readCelsius, readNumber, toSensors } from './files.ts';
 
 /** Idle time is in whole milliseconds, which is too coarse for a shorter span. */
 const SHORTEST_MS = 100;
-const MOST_WATTS = 5000;
+const MAX_WATTS = 5000;
 
 const CAUSES: [ThrottleReason, string[]][] = [
   ['power-cap', ['pl1', 'pl2', 'pl4', 'vr_tdc']],
@@ -18,12 +18,12 @@ const CAUSES: [ThrottleReason, string[]][] = [
 ];
 
 const pathsIn = (folder: string, pattern: RegExp) =>
-  entriesOf(folder)
+  listFolder(folder)
     .filter((name) => pattern.test(name))
     .map((name) => `${folder}/${name}`);
 
 /** Where each driver keeps the same things. A GT is a tile's render or media half. */
-function filesOf({ driver, folder, device }: Card) {
+function findFiles({ driver, folder, device }: DrmCard) {
   if (driver === 'xe') {
     const gts = pathsIn(device, /^tile\d+$/).flatMap((tile) => pathsIn(tile, /^gt\d+$/));
     return {
@@ -37,7 +37,7 @@ function filesOf({ driver, folder, device }: Card) {
   const gts = pathsIn(`${folder}/gt`, /^gt\d+$/);
   const clocks = gts.length > 0 ? `${folder}/gt/gt0/rps` : `${folder}/gt`;
   const counting = gts.length > 0 ? gts : [`${folder}/power`];
-  const isCounted = counting.every((gt) => textOf(`${gt}/rc6_enable`) !== '0');
+  const isCounted = counting.every((gt) => readText(`${gt}/rc6_enable`) !== '0');
   return {
     clock: (name: string) => `${clocks}_${name}_freq_mhz`,
     throttle: `${folder}/gt/gt0/throttle_reason_`,
@@ -47,12 +47,13 @@ function filesOf({ driver, folder, device }: Card) {
 }
 
 /** An Arc card's own link is one lane to a switch inside it, whose upper port has the real one. */
-function linkOf(device: string): Record<string, Reading> {
+function readLink(device: string): Record<string, Reading> {
   const upperPort = `${device}/../..`;
-  const isInner = textOf(`${device}/current_link_width`) === '1';
-  if (isInner && textOf(`${upperPort}/vendor`) !== '0x8086') return {};
+  const isInner = readText(`${device}/current_link_width`) === '1';
+  if (isInner && readText(`${upperPort}/vendor`) !== '0x8086') return {};
   const port = isInner ? upperPort : device;
-  const generation = (name: string) => pcieGeneration(parseFloat(textOf(`${port}/${name}`) ?? ''));
+  const generation = (name: string) =>
+    pcieGeneration(parseFloat(readText(`${port}/${name}`) ?? ''));
   return {
     PCIE_GENERATION: generation('current_link_speed'),
     PCIE_WIDTH: within(readNumber(`${port}/current_link_width`), 1, 32),
@@ -64,15 +65,15 @@ export class Intel implements Reader {
   readonly isIntegrated: boolean;
   readonly #device: string;
   readonly #hwmon: string;
-  readonly #files: ReturnType<typeof filesOf>;
+  readonly #files: ReturnType<typeof findFiles>;
   readonly #counts = new Map<string, { count: number; atMs: number }>();
   #clock: Reading = 'not-collected';
 
-  constructor(card: Card) {
+  constructor(card: DrmCard) {
     this.isIntegrated = isIntelIntegrated(card.pciBusId);
     this.#device = card.device;
-    this.#hwmon = hwmonOf(card);
-    this.#files = filesOf(card);
+    this.#hwmon = findHwmon(card);
+    this.#files = findFiles(card);
   }
 
   /** The actual clock is 0 while the GT idles, and the one asked for stands in. */
@@ -81,7 +82,7 @@ export class Intel implements Reader {
     return (this.#clock = readNumber(clock('act')) || readNumber(clock('cur')));
   }
 
-  read(nowMs: number, { energy }: Extras): Partial<DriverDevice> {
+  read(nowMs: number, { energy }: CollectOptions): Partial<DriverDevice> {
     const [files, hwmon] = [this.#files, this.#hwmon];
     // The second is a part of the first, and stands in only on a card that has no first.
     const counter = `${hwmon}/energy${existsSync(`${hwmon}/energy1_input`) ? 1 : 2}_input`;
@@ -97,16 +98,16 @@ export class Intel implements Reader {
       smClockMhz: this.#clock,
       maxSmClockMhz: readNumber(files.clock('RP0')),
       throttleReasons: this.#throttleReasons(),
-      powerWatts: within(watts, 0, MOST_WATTS),
-      powerLimitWatts: firstOf(
+      powerWatts: within(watts, 0, MAX_WATTS),
+      powerLimitWatts: firstKnown(
         ...limits.map((name) => readNumber(`${hwmon}/${name}`, 1e6) || 'unsupported'),
       ),
       energyJoules: !energy ? 'not-collected' : rate === 'failed' ? rate : joules,
       temperatureCelsius: readCelsius(`${hwmon}/${files.temperature}`),
       memoryTemperatureCelsius: readCelsius(`${hwmon}/temp3_input`),
-      sensors: sensorsOf({
+      sensors: toSensors({
         FAN_RPM: readNumber(`${hwmon}/fan1_input`),
-        ...(!this.isIntegrated && linkOf(this.#device)),
+        ...(!this.isIntegrated && readLink(this.#device)),
       }),
     };
   }
@@ -142,7 +143,7 @@ export class Intel implements Reader {
       reason,
       flags: names.map((name) => readNumber(this.#files.throttle + name)),
     }));
-    return mapReading(firstOf(...causes.flatMap(({ flags }) => flags)), () =>
+    return mapReading(firstKnown(...causes.flatMap(({ flags }) => flags)), () =>
       causes.filter(({ flags }) => flags.includes(1)).map(({ reason }) => reason),
     );
   }

@@ -1,4 +1,4 @@
-import { round, sumOf } from '../base/numbers.ts';
+import { round, sumBy } from '../base/numbers.ts';
 import type { DriverProcess } from '../model/driver.ts';
 import type { Process } from '../model/frame.ts';
 import { SAMPLER_TITLE } from '../model/sampler-protocol.ts';
@@ -30,18 +30,18 @@ interface Client {
 const LINE =
   /^drm-(engine-capacity|total-cycles|engine|cycles|resident|memory|shared)-([\w-]+):[ \t]*(\d{1,20})(?: (ns|KiB|MiB))?\n/gm;
 const UNITS: Record<string, number> = { KiB: 2 ** 10, MiB: 2 ** 20 };
-const MOST_BYTES = 2 ** 48;
+const MAX_BYTES = 2 ** 48;
 
 /** Undefined for a file that is no GPU's, and where the kernel is too old to describe clients. */
 export function parseFdinfo(text: string): Client | undefined {
   const id = /^drm-client-id:[ \t]*(\d{1,15})\n/m.exec(text)?.[1];
   if (id === undefined) return undefined;
   const lines = [...text.matchAll(LINE)];
-  const byName = (wanted: string, most = Infinity) =>
+  const byName = (wanted: string, max = Infinity) =>
     new Map(
       lines.flatMap(([, key, name = '', count, unit = '']) => {
         const value = Number(count) * (UNITS[unit] ?? 1);
-        return key === wanted && value <= most ? [[name, value] as const] : [];
+        return key === wanted && value <= max ? [[name, value] as const] : [];
       }),
     );
 
@@ -58,8 +58,8 @@ export function parseFdinfo(text: string): Client | undefined {
     id: Number(id),
     pciBusId: /^drm-pdev:[ \t]*(\S+)\n/m.exec(text)?.[1],
     engines,
-    resident: new Map([...byName('memory', MOST_BYTES), ...byName('resident', MOST_BYTES)]),
-    shared: byName('shared', MOST_BYTES),
+    resident: new Map([...byName('memory', MAX_BYTES), ...byName('resident', MAX_BYTES)]),
+    shared: byName('shared', MAX_BYTES),
   };
 }
 
@@ -78,7 +78,7 @@ export class EngineUse {
   }
 
   /** Shares of 1, by engine. Undefined for a client that is seen for the first time. */
-  sharesOf({ id, engines }: Client): Map<string, number> | undefined {
+  measureShares({ id, engines }: Client): Map<string, number> | undefined {
     const before = this.#before.get(id);
     const peaks = new Map(before);
     const shares = new Map<string, number>();
@@ -111,7 +111,7 @@ const TYPE_BY_ENGINE: [RegExp, Process['types'][number]][] = [
   [/^(dec|enc|jpeg|vpe|video|vcs|vecs)/, 'media'],
 ];
 
-const typeOf = (engine: string) =>
+const getType = (engine: string) =>
   TYPE_BY_ENGINE.find(([pattern]) => pattern.test(engine))?.[1] ?? 'other';
 
 /** One card's processes: the clients that we may look at, and every ROCm job. */
@@ -168,13 +168,13 @@ export class Processes {
           .flatMap(([region, amount]) => (this.#regions.test(region) ? amount : [])),
       );
     const used = clients.flatMap(({ engines }) => [...engines].filter(([, { busy }]) => busy > 0));
-    const shares = clients.flatMap((client) => this.#use.sharesOf(client) ?? []);
-    const ofEngines = used.map(([name]) => sumOf(shares, (each) => each.get(name) ?? 0));
+    const shares = clients.flatMap((client) => this.#use.measureShares(client) ?? []);
+    const ofEngines = used.map(([name]) => sumBy(shares, (each) => each.get(name) ?? 0));
     const unknown = clients.length > 0 ? 'not-collected' : 'unsupported';
     return {
       pid,
       slice,
-      types: [...new Set(used.map(([name]) => typeOf(name)))],
+      types: [...new Set(used.map(([name]) => getType(name)))],
       gpuMemoryBytes: bytes('resident'),
       sharedMemoryBytes: bytes('shared'),
       smPercent:

@@ -5,9 +5,9 @@ import type { DriverProcess } from '../model/driver.ts';
 import type { Slice, SliceId } from '../model/frame.ts';
 import { mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import { isInHostPidNamespace, readProcFile } from '../os/proc.ts';
-import { entriesOf, sysfs, textOf } from '../os/sysfs.ts';
+import { listFolder, readText, sysfs } from '../os/sysfs.ts';
 import { uuidFrom } from './cards.ts';
-import { both, firstOf, readNumber, sum } from './files.ts';
+import { both, firstKnown, readNumber, sum } from './files.ts';
 import type { GpuMetrics } from './gpu-metrics.ts';
 
 // The kernel's side of ROCm, whose files are open to every user.
@@ -25,7 +25,7 @@ export interface KfdNode {
   memoryBytes: Reading;
 }
 
-const MOST_DIES = 8;
+const MAX_DIES = 8;
 
 const hex = (value: number, digits: number) => value.toString(16).padStart(digits, '0');
 const propertyIn = (text: string, name: string) =>
@@ -34,18 +34,18 @@ const propertyIn = (text: string, name: string) =>
 /** Undefined for a CPU, and for a node that our cgroup may not use. */
 function nodeAt(folder: string): KfdNode | undefined {
   const gpuId = valueOf(readNumber(`${folder}/gpu_id`));
-  const properties = textOf(`${folder}/properties`) ?? '';
+  const properties = readText(`${folder}/properties`) ?? '';
   const number = (name: string) => Number(propertyIn(properties, name));
   const location = number('location_id');
   if (!gpuId || Number.isNaN(location)) return undefined;
-  const bank = textOf(`${folder}/mem_banks/0/properties`) ?? '';
+  const bank = readText(`${folder}/mem_banks/0/properties`) ?? '';
   return {
     gpuId,
     pciBusId: `${hex(number('domain') || 0, 4)}:${hex(location >> 8, 2)}:${hex((location >> 3) & 31, 2)}.${location & 7}`,
     partition: 0,
     uuid: uuidFrom(BigInt(propertyIn(properties, 'unique_id') ?? 0)),
     renderNode: `renderD${number('drm_render_minor')}`,
-    dies: Math.min(number('num_xcc') || 1, MOST_DIES),
+    dies: Math.min(number('num_xcc') || 1, MAX_DIES),
     computeUnits: within(number('simd_count') / number('simd_per_cu'), 1, 1e5),
     memoryBytes: within(Number(propertyIn(bank, 'size_in_bytes')), 0, Number.MAX_SAFE_INTEGER),
   };
@@ -54,7 +54,7 @@ function nodeAt(folder: string): KfdNode | undefined {
 /** In ROCm's order. A partition's number stands where a card's PCI function would. */
 export function listKfdNodes(cards: readonly { pciBusId: string }[]): KfdNode[] {
   const nodes = sysfs('class/kfd/kfd/topology/nodes');
-  return entriesOf(nodes)
+  return listFolder(nodes)
     .sort((a, b) => Number(a) - Number(b))
     .flatMap((name) => nodeAt(`${nodes}/${name}`) ?? [])
     .map((node) =>
@@ -69,7 +69,7 @@ export function listKfdNodes(cards: readonly { pciBusId: string }[]): KfdNode[] 
 }
 
 /** The host's PIDs of all ROCm processes. */
-export const rocmPids = () => entriesOf(sysfs('class/kfd/kfd/proc')).map(Number).filter(Boolean);
+export const rocmPids = () => listFolder(sysfs('class/kfd/kfd/proc')).map(Number).filter(Boolean);
 
 const rocmBytes = (pid: number, { gpuId }: KfdNode) =>
   readNumber(sysfs(`class/kfd/kfd/proc/${pid}/vram_${gpuId}`));
@@ -115,7 +115,7 @@ function jobsOn(
     const occupancy = both(rocmComputeUnits(pid, kfd), kfd.computeUnits, (units, all) =>
       round(100 * Math.min(1, units / all), 1),
     );
-    const gpuMemoryBytes = firstOf(client?.gpuMemoryBytes ?? 'unsupported', bytes) || bytes;
+    const gpuMemoryBytes = firstKnown(client?.gpuMemoryBytes ?? 'unsupported', bytes) || bytes;
     const unseen = {
       types: [],
       sharedMemoryBytes: 'unsupported',
@@ -143,13 +143,13 @@ export function withRocm(clients: DriverProcess[], { slice, kfd }: Place, pids: 
   return [...others, ...(ours.length > 0 ? ours : jobsOn(kfd, slice, outside, []))];
 }
 
-export const sliceIdOf = ({ partition }: KfdNode): SliceId => ({
+export const toSliceId = ({ partition }: KfdNode): SliceId => ({
   gpuInstanceId: partition,
   computeInstanceId: null,
 });
 
 /** An Instinct card's partition. Its memory in use is what ROCm's processes have there. */
-export function sliceOf(
+export function findSlice(
   node: KfdNode,
   card: { name: string; mode: string; metrics: GpuMetrics | undefined },
   pids: readonly number[],
@@ -160,7 +160,7 @@ export function sliceOf(
   const held = pids.map((pid) => rocmBytes(pid, node)).filter((bytes) => bytes !== 'unsupported');
   const usedBytes = sum([0, ...held]);
   return {
-    ...sliceIdOf(node),
+    ...toSliceId(node),
     name: card.name,
     uuid: node.uuid,
     profile: `${card.mode} ${node.partition}`,

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { errorCode } from '../base/errors.ts';
-import { entriesOf } from '../os/sysfs.ts';
+import { listFolder } from '../os/sysfs.ts';
 
 /** The share of a core that each of the three kinds of work may take. */
 const SHARE = 0.001;
@@ -24,15 +24,15 @@ class Allowance {
 
   /** Calls `work` until it says that it is done, or the time is spent. */
   spend(elapsedMs: number, work: () => boolean): void {
-    const mostMs = SHARE * Math.max(SAVED_MS, elapsedMs);
-    const endMs = cpuMs() + Math.min(this.#leftMs + SHARE * elapsedMs, mostMs);
+    const maxMs = SHARE * Math.max(SAVED_MS, elapsedMs);
+    const endMs = cpuMs() + Math.min(this.#leftMs + SHARE * elapsedMs, maxMs);
     while (cpuMs() < endMs && work());
     this.#leftMs = endMs - cpuMs();
   }
 }
 
 /** The name in /dev/dri of the file that a descriptor has open. */
-export function nodeOf(pid: number, fd: string): string | undefined {
+export function findNode(pid: number, fd: string): string | undefined {
   try {
     const path = readlinkSync(`/proc/${pid}/fd/${fd}`);
     return path.startsWith('/dev/dri/') ? path.slice('/dev/dri/'.length) : undefined;
@@ -50,7 +50,7 @@ function openFileCount(pid: number): number {
   }
 }
 
-const listPids = () => entriesOf('/proc').map(Number).filter(Boolean);
+const listPids = () => listFolder('/proc').map(Number).filter(Boolean);
 
 /**
  * Finds the descriptors that lead to GPUs. It starts with a look at every process. After that, the
@@ -134,7 +134,7 @@ export class ClientScan {
     this.#counts.set(pid, count);
     this.found.delete(pid);
     try {
-      const fds = readdirSync(`/proc/${pid}/fd`).filter((fd) => nodeOf(pid, fd));
+      const fds = readdirSync(`/proc/${pid}/fd`).filter((fd) => findNode(pid, fd));
       if (fds.length > 0) this.found.set(pid, fds);
     } catch (error) {
       if (errorCode(error) === 'EACCES') this.isPartial = true;

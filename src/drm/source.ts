@@ -1,22 +1,30 @@
 import { release } from 'node:os';
 import { MissingLibraryError } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
-import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice, Probe, RuntimePm, Source } from '../model/driver.ts';
 import { fact, unknownDevice, type Details, type Fact, type Slice } from '../model/frame.ts';
 import { ClockTrail } from '../model/points.ts';
 import { valueOf, type Reason } from '../model/reading.ts';
-import { sysfs, textOf } from '../os/sysfs.ts';
+import { readText, sysfs } from '../os/sysfs.ts';
 import { Amdgpu } from './amdgpu.ts';
-import { cardAt, listCards, nameOf, nodesOf, uuidOf, type Card, type Reader } from './cards.ts';
+import {
+  cardAt,
+  listCards,
+  listNodes,
+  readName,
+  readUuid,
+  type DrmCard,
+  type Reader,
+} from './cards.ts';
 import { sum } from './files.ts';
 import { Intel } from './intel.ts';
 import { Processes, type Opening } from './processes.ts';
-import { listKfdNodes, rocmPids, sliceIdOf, sliceOf, type KfdNode, type Place } from './rocm.ts';
-import { ClientScan, nodeOf } from './scan.ts';
+import { findSlice, listKfdNodes, rocmPids, toSliceId, type KfdNode, type Place } from './rocm.ts';
+import { ClientScan, findNode } from './scan.ts';
 
 /** A driver that came with the kernel has no version of its own. */
-export const driverVersionOf = ({ driver }: Card) =>
-  textOf(sysfs(`module/${driver}/version`)) ?? release();
+export const readDriverVersion = ({ driver }: DrmCard) =>
+  readText(sysfs(`module/${driver}/version`)) ?? release();
 
 const mib = (bytes: number) => (bytes / MIB).toFixed(1);
 
@@ -28,8 +36,8 @@ export const sliceFacts = ({ profile, uuid, smCount, memory }: Slice): Fact[] =>
 ];
 
 /** What `details` and `doctor` show of a GPU. One that sleeps has no reader. */
-function detailsOf(card: Card, device: DriverDevice, reader?: Reader): Details {
-  const driverVersion = driverVersionOf(card);
+function readDetails(card: DrmCard, device: DriverDevice, reader?: Reader): Details {
+  const driverVersion = readDriverVersion(card);
   const summary = device.smCount === undefined ? [] : [fact('Compute Units', device.smCount)];
   return {
     library: sysfs('class/drm'),
@@ -60,7 +68,7 @@ const SAME_WINDOW_MS = 50;
 /** An admin may partition a card anew. */
 const TOPOLOGY_EVERY_MS = 10_000;
 
-interface Survey {
+interface Snapshot {
   kfdNodes: KfdNode[];
   rocmPids: number[];
   openings: Opening[];
@@ -71,11 +79,11 @@ interface Survey {
 /** What all cards share, read once for a window. None of it touches a card. */
 export class Machine {
   readonly #scan = new ClientScan();
-  #survey: Survey = { kfdNodes: [], rocmPids: [], openings: [], isPartial: false };
+  #survey: Snapshot = { kfdNodes: [], rocmPids: [], openings: [], isPartial: false };
   #surveyMs = -Infinity;
   #topologyMs = -Infinity;
 
-  survey(nowMs: number, wantsProcesses: boolean): Survey {
+  snapshot(nowMs: number, wantsProcesses: boolean): Snapshot {
     if (nowMs - this.#surveyMs < SAME_WINDOW_MS) return this.#survey;
     this.#surveyMs = nowMs;
     let { kfdNodes } = this.#survey;
@@ -87,7 +95,7 @@ export class Machine {
     // A descriptor's number may have passed to another card's file, and reading that could wake it.
     const openings = [...this.#scan.found].flatMap(([pid, fds]) =>
       fds.flatMap((fd) => {
-        const node = nodeOf(pid, fd);
+        const node = findNode(pid, fd);
         return node ? { pid, fd, node } : [];
       }),
     );
@@ -102,27 +110,27 @@ const STEP_MS = 250;
 class DrmProbe implements Probe {
   readonly #machine: Machine;
   readonly #identity;
-  #card: Card;
+  #card: DrmCard;
   #isLost = false;
   #open: { reader: Reader; processes: Processes } | undefined;
   readonly #trail = new ClockTrail();
   #nowMs = 0;
 
-  constructor(card: Card, index: number, machine: Machine) {
+  constructor(card: DrmCard, index: number, machine: Machine) {
     const { vendor, pciBusId } = card;
     this.#card = card;
     this.#machine = machine;
-    this.#identity = { index, vendor, name: nameOf(card), uuid: uuidOf(card), pciBusId };
+    this.#identity = { index, vendor, name: readName(card), uuid: readUuid(card), pciBusId };
   }
 
-  get sleeper(): Sleeper {
+  get runtimePm(): RuntimePm {
     const card = this.#card;
     return {
       folder: card.device,
       isKeptAwakeByJobs: card.vendor === 'AMD',
       unread: ({ details }) => {
         const device = this.#blank('not-collected');
-        return details ? { ...device, details: detailsOf(card, device) } : device;
+        return details ? { ...device, details: readDetails(card, device) } : device;
       },
     };
   }
@@ -132,11 +140,11 @@ class DrmProbe implements Probe {
     const isThere = (!endsWindow || this.#isWhereItWas()) && !this.#isLost;
     const smClockMhz = isThere ? valueOf(this.#opened().reader.step()) : undefined;
     // A clock of 0 is one that is stopped between two pieces of work.
-    this.#trail.follow(nowMs, smClockMhz === 0 ? undefined : smClockMhz, endsWindow);
+    this.#trail.update(nowMs, smClockMhz === 0 ? undefined : smClockMhz, endsWindow);
     return STEP_MS;
   }
 
-  read(extras: Extras): DriverDevice {
+  read(collect: CollectOptions): DriverDevice {
     if (this.#isLost) return unknownDevice({ ...this.#identity, status: 'lost' }, 'lost');
     if (!this.#open) return this.#blank('not-collected');
 
@@ -145,14 +153,14 @@ class DrmProbe implements Probe {
       ...this.#blank('unsupported'),
       clockPoints: this.#trail.window.clockPoints,
       // A counter is timed when it is read, since the cards before this one may have been slow.
-      ...reader.read(performance.now(), extras),
-      ...this.#readUsers(this.#open, extras),
+      ...reader.read(performance.now(), collect),
+      ...this.#readUsers(this.#open, collect),
     };
-    if (!extras.details) return device;
+    if (!collect.details) return device;
     return {
       ...device,
       slices: device.slices.map((slice) => ({ ...slice, facts: sliceFacts(slice) })),
-      details: detailsOf(this.#card, device, reader),
+      details: readDetails(this.#card, device, reader),
     };
   }
 
@@ -173,7 +181,7 @@ class DrmProbe implements Probe {
 
   /** A card that comes back has new folders, and is read once its new state of sleep is known. */
   #isWhereItWas(): boolean {
-    const isThis = (card: Card | undefined) => card?.pciBusId === this.#card.pciBusId;
+    const isThis = (card: DrmCard | undefined) => card?.pciBusId === this.#card.pciBusId;
     if (!this.#isLost && isThis(cardAt(this.#card.folder))) return true;
     const card = listCards().find(isThis);
     [this.#card, this.#isLost] = [card ?? this.#card, !card];
@@ -184,17 +192,17 @@ class DrmProbe implements Probe {
   /** Its partitions, and the processes on them or on the whole card. */
   #readUsers(
     { reader, processes }: { reader: Reader; processes: Processes },
-    { onlyMetrics }: Extras,
+    { onlyMetrics }: CollectOptions,
   ): Partial<DriverDevice> {
     const { name, pciBusId } = this.#identity;
-    const survey = this.#machine.survey(this.#nowMs, !onlyMetrics);
-    const kfdNodes = survey.kfdNodes.filter((node) => node.pciBusId === pciBusId);
-    const mode = textOf(`${this.#card.device}/current_compute_partition`);
+    const snapshot = this.#machine.snapshot(this.#nowMs, !onlyMetrics);
+    const kfdNodes = snapshot.kfdNodes.filter((node) => node.pciBusId === pciBusId);
+    const mode = readText(`${this.#card.device}/current_compute_partition`);
     const partitions = kfdNodes.length > 1 || /^[DTQC]PX$/.test(mode ?? '') ? kfdNodes : [];
     const metrics = reader instanceof Amdgpu ? reader.metrics : undefined;
     const shape = {
       slices: partitions.map((node) =>
-        sliceOf(node, { name, mode: mode ?? 'partition', metrics }, survey.rocmPids),
+        findSlice(node, { name, mode: mode ?? 'partition', metrics }, snapshot.rocmPids),
       ),
       ...(kfdNodes.length > 0 && { smCount: sum(kfdNodes.map((node) => node.computeUnits)) }),
     };
@@ -202,10 +210,10 @@ class DrmProbe implements Probe {
 
     const places: Place[] =
       partitions.length > 0
-        ? partitions.map((kfd) => ({ slice: sliceIdOf(kfd), nodes: [kfd.renderNode], kfd }))
-        : [{ slice: null, nodes: nodesOf(this.#card), kfd: kfdNodes[0] }];
-    const listed = processes.list(performance.now(), places, survey.openings, survey.rocmPids);
-    const mayHideAll = listed.length === 0 && survey.isPartial && kfdNodes.length === 0;
+        ? partitions.map((kfd) => ({ slice: toSliceId(kfd), nodes: [kfd.renderNode], kfd }))
+        : [{ slice: null, nodes: listNodes(this.#card), kfd: kfdNodes[0] }];
+    const listed = processes.list(performance.now(), places, snapshot.openings, snapshot.rocmPids);
+    const mayHideAll = listed.length === 0 && snapshot.isPartial && kfdNodes.length === 0;
     return { ...shape, processes: mayHideAll ? 'needs-root' : listed };
   }
 }
@@ -217,7 +225,7 @@ export function openSource(): Source {
   if (!first) throw new MissingLibraryError('the kernel lists no AMD or Intel GPU any more.');
   const machine = new Machine();
   return {
-    driverVersion: driverVersionOf(cards.find(({ vendor }) => vendor === 'AMD') ?? first),
+    driverVersion: readDriverVersion(cards.find(({ vendor }) => vendor === 'AMD') ?? first),
     cudaVersion: 'other-vendor',
     deviceCount: cards.length,
     driverFiles: /^\/dev\/(dri\/|kfd$)/,

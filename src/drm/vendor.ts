@@ -1,13 +1,13 @@
 import { plural } from '../base/text.ts';
 import { isKnown } from '../model/reading.ts';
-import { note, ok, type Examined, type Finding, type Vendor } from '../model/vendor.ts';
+import { note, ok, type Diagnosis, type Examined, type Vendor } from '../model/vendor.ts';
 import { listCards } from './cards.ts';
 import { visibleOnly } from './visible.ts';
 
 export const NO_GPM = "GPM metrics are NVIDIA's";
 
 /** Of an Intel card, Level Zero's vendor says the rest. */
-export function diagnose({ device, details }: Examined): Finding[] {
+export function diagnose({ device, details }: Examined): Diagnosis[] {
   const fact = (wanted: string) => details?.facts.find(({ label }) => label === wanted)?.value;
   const [isAmd, driver] = [device.vendor === 'AMD', fact('Kernel Driver')];
   const isRead = fact('Integrated') !== undefined;
@@ -41,7 +41,7 @@ export function diagnose({ device, details }: Examined): Finding[] {
 
 export const drm: Vendor = {
   name: 'sysfs',
-  standsInFor: ['AMD', 'Intel'],
+  fallbackFor: ['AMD', 'Intel'],
   isWorthTrying: () => listCards().length > 0,
   countGpus: () => listCards().length,
   importDriver: () => import('./source.ts'),

@@ -3,7 +3,7 @@ import { Failure } from '../base/errors.ts';
 import type { Device } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
 import type { Narrow } from '../model/vendor.ts';
-import { listCards, uuidOf } from './cards.ts';
+import { listCards, readUuid } from './cards.ts';
 import { listKfdNodes, type KfdNode } from './rocm.ts';
 
 /** What ROCm numbers: a GPU, or each partition of one. */
@@ -23,7 +23,7 @@ function listAgents(): Agent[] {
   const cards = listCards().filter(({ vendor }) => vendor === 'AMD');
   const nodes = listKfdNodes(cards);
   if (nodes.length > 0) return nodes.some(mayOpen) ? nodes.filter(mayOpen) : nodes;
-  return cards.map((card) => ({ pciBusId: card.pciBusId, partition: 0, uuid: uuidOf(card) }));
+  return cards.map((card) => ({ pciBusId: card.pciBusId, partition: 0, uuid: readUuid(card) }));
 }
 
 function agentNamed(agents: readonly Agent[], entry: string): Agent | undefined {
@@ -35,12 +35,12 @@ function agentNamed(agents: readonly Agent[], entry: string): Agent | undefined 
 }
 
 /** As in ROCm, an invalid entry hides itself and all after it. */
-function chosenBy(name: string, list: string, agents: Agent[], tell: (note: string) => void) {
+function chosenBy(name: string, list: string, agents: Agent[], notify: (note: string) => void) {
   const chosen = new Set<Agent>();
   for (const entry of list.split(',').map((each) => each.trim())) {
     const agent = agentNamed(agents, entry);
     if (!agent && chosen.size === 0) throw new Failure(`${name}="${list}" leaves no GPU visible`);
-    if (!agent && entry) tell(`${name} ends at "${entry}", which names no one GPU.`);
+    if (!agent && entry) notify(`${name} ends at "${entry}", which names no one GPU.`);
     if (!agent) break;
     chosen.add(agent);
   }
@@ -61,18 +61,18 @@ function narrowed(device: Device, agents: readonly Agent[]): Device[] {
 /** The runtime's variable chooses first, and HIP's chooses among what that leaves. */
 export function visibleOnly(
   env: NodeJS.ProcessEnv,
-  tell: (note: string) => void,
+  notify: (note: string) => void,
 ): Narrow | undefined {
   const { ROCR_VISIBLE_DEVICES: rocr, HIP_VISIBLE_DEVICES: hip, CUDA_VISIBLE_DEVICES: cuda } = env;
   const all = rocr !== undefined || hip || cuda ? listAgents() : [];
   if (all.length === 0) return undefined;
 
   function choose(devices: readonly Device[]): Agent[] {
-    const left = rocr === undefined ? all : chosenBy('ROCR_VISIBLE_DEVICES', rocr, all, tell);
-    if (hip) return chosenBy('HIP_VISIBLE_DEVICES', hip, left, tell);
+    const left = rocr === undefined ? all : chosenBy('ROCR_VISIBLE_DEVICES', rocr, all, notify);
+    if (hip) return chosenBy('HIP_VISIBLE_DEVICES', hip, left, notify);
     // HIP obeys CUDA's variable too, but beside NVIDIA's cards it is surely meant for those.
     if (cuda && !devices.some(({ vendor }) => vendor === 'NVIDIA'))
-      return chosenBy('CUDA_VISIBLE_DEVICES', cuda, left, tell);
+      return chosenBy('CUDA_VISIBLE_DEVICES', cuda, left, notify);
     return rocr === undefined ? [] : left;
   }
 

@@ -1,10 +1,10 @@
 import type { Details, Device } from '../model/frame.ts';
-import { faultsOf, type Fault } from '../model/health.ts';
-import { fail, note, ok, type Finding } from '../model/vendor.ts';
+import { findFaults, type Fault } from '../model/health.ts';
+import { fail, note, ok, type Diagnosis } from '../model/vendor.ts';
 import { vendorNamed, vendorsFor } from '../vendors.ts';
 import { representativeGpm } from './missing.ts';
 
-function permissionFindings(device: Device): Finding[] {
+function permissionFindings(device: Device): Diagnosis[] {
   const readings = {
     utilization: device.utilizationPercent,
     memory: device.memory.usedBytes,
@@ -28,7 +28,7 @@ function remedyFor(fault: Fault, device: Device): string {
 }
 
 /** What works on one GPU, from a whole window and the details that came before it. */
-export function diagnoseDevice(device: Device, details: Details | undefined): Finding[] {
+export function diagnoseDevice(device: Device, details: Details | undefined): Diagnosis[] {
   if (device.status === 'no-access') {
     return [
       note(
@@ -40,7 +40,7 @@ export function diagnoseDevice(device: Device, details: Details | undefined): Fi
   if (device.isAsleep) {
     return [note('asleep, and not examined, so that it stays so', 'run this while a job uses it')];
   }
-  const faults = faultsOf(device).map((fault) =>
+  const faults = findFaults(device).map((fault) =>
     fail(`${fault.name}: ${fault.meaning}`, remedyFor(fault, device)),
   );
   if (device.status === 'lost') return faults;
@@ -52,7 +52,7 @@ export function diagnoseDevice(device: Device, details: Details | undefined): Fi
   ];
 }
 
-export function diagnoseDrivers(devices: readonly Device[]): Finding[] {
+export function diagnoseDrivers(devices: readonly Device[]): Diagnosis[] {
   const byLibrary = new Map(
     devices.flatMap(({ vendor, details }) => (details ? [[vendor, details]] : [])),
   );
@@ -66,14 +66,14 @@ export function diagnoseDrivers(devices: readonly Device[]): Finding[] {
 export function diagnoseVendors(vendors: {
   warnings: readonly string[];
   missingDrivers: readonly string[];
-}): Finding[] {
+}): Diagnosis[] {
   return [
     ...vendors.warnings.map((text) => fail(text)),
     ...vendors.missingDrivers.map((text) => note(text)),
   ];
 }
 
-export function diagnosePidNamespace(isHosts: boolean): Finding {
+export function diagnosePidNamespace(isHosts: boolean): Diagnosis {
   if (isHosts) return ok("PID namespace: the machine's own");
   return note(
     "PID namespace: a container's, so processes outside it have no user or command",

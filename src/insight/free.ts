@@ -1,15 +1,22 @@
 // Which GPUs and slices a new job may take, and which of those can go into one CUDA_VISIBLE_DEVICES.
-import { plural, printable } from '../base/text.ts';
+import { plural, sanitize } from '../base/text.ts';
 import { formatBytes, MIB } from '../base/units.ts';
-import { isMig, processesOn, targetLabel } from '../model/frame.ts';
-import type { Device, Frame, Process, Target } from '../model/frame.ts';
-import { faultsOf } from '../model/health.ts';
+import {
+  isMig,
+  processesOn,
+  targetLabel,
+  type Device,
+  type Frame,
+  type Process,
+  type Target,
+} from '../model/frame.ts';
+import { findFaults } from '../model/health.ts';
 import { DESKTOP_BUSY_BELOW, jobProcesses, unlistedBytes, userName } from '../model/job.ts';
-import { quantity } from '../model/quantities.ts';
-import { IDLE_BELOW } from '../model/quantities/speed.ts';
+import { getMetric } from '../model/metrics.ts';
+import { IDLE_BELOW } from '../model/metrics/speed.ts';
 import { isKnown, REASONS, valueOf } from '../model/reading.ts';
 
-const BUSY = quantity('BUSY');
+const BUSY = getMetric('BUSY');
 
 /** The memory that a desktop takes, and that the driver puts down to nobody. */
 const DESKTOP_BYTES = 256 * MIB;
@@ -23,7 +30,7 @@ const AT_REST = {
 function whyHeld(holders: readonly Process[]): string | undefined {
   if (holders.length === 0) return undefined;
   const users = new Set(holders.flatMap((holder) => userName(holder) ?? []));
-  const whose = users.size > 0 ? ` of ${printable([...users].join(', '))}` : '';
+  const whose = users.size > 0 ? ` of ${sanitize([...users].join(', '))}` : '';
   return `held by ${plural(holders.length, 'process', 'processes')}${whose}`;
 }
 
@@ -60,7 +67,7 @@ export function whyNotFree(target: Target): string | undefined {
   // A tile comes only with its card.
   if (slice && !isMig(slice)) return whyNotFree({ device });
   if (device.status === 'no-access') return 'no access';
-  const [fault] = faultsOf(device);
+  const [fault] = findFaults(device);
   if (fault) return `unhealthy: ${fault.meaning}`;
   if (!slice && device.slices.some(isMig)) return 'divided into slices';
   if (!isKnown(device.processes)) return `its processes are unknown (${REASONS[device.processes]})`;
@@ -132,25 +139,25 @@ function setsAmong(targets: Target[], { driverVersion }: Frame): Target[][] {
 
 /** The UUIDs that meet the need, or why there are too few. */
 export function chooseForCuda(frame: Frame, need: Need): string[] | Shortage {
-  const least = need.count ?? 1;
-  const enoughOf = (targets: Target[]) =>
-    setsAmong(targets, frame).find(({ length }) => length >= least);
+  const min = need.count ?? 1;
+  const findEnough = (targets: Target[]) =>
+    setsAmong(targets, frame).find(({ length }) => length >= min);
   const all = frame.devices.flatMap(candidatesOn);
   const whyNot = (target: Target) => whyNever(target, need) ?? whyNotNow(target, need);
   const free = all.filter((target) => !whyNot(target));
-  const chosen = enoughOf(free)?.slice(0, need.count);
+  const chosen = findEnough(free)?.slice(0, need.count);
   if (chosen) return chosen.flatMap(({ device, slice }) => (slice ?? device).uuid ?? []);
 
   const size = need.memoryBytes ? ` with ${formatBytes(need.memoryBytes)}` : '';
   const but =
-    free.length >= least
+    free.length >= min
       ? `, but CUDA takes GPUs or slices and not both, one slice of each GPU instance, and before driver ${SEVERAL_SLICES_FROM} one slice in all`
       : '';
   return {
-    summary: `${plural(least, 'GPU')}${size} wanted, and ${free.length} of ${all.length} free${but}`,
+    summary: `${plural(min, 'GPU')}${size} wanted, and ${free.length} of ${all.length} free${but}`,
     reasons: all.map(
       (each) => `GPU ${targetLabel(each.device.index, each.slice)}: ${whyNot(each) ?? 'free'}`,
     ),
-    isHopeless: !enoughOf(all.filter((target) => !whyNever(target, need))),
+    isHopeless: !findEnough(all.filter((target) => !whyNever(target, need))),
   };
 }

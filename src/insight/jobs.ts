@@ -1,15 +1,15 @@
 // Each job with its figures and verdicts, for the present moment or for a whole recording.
 import { memoizeEach } from '../base/memoize.ts';
-import { groupBy, maxBy, median, sumKnown, sumOf, type Estimate } from '../base/numbers.ts';
+import { groupBy, maxBy, median, sumBy, sumKnown, type Estimate } from '../base/numbers.ts';
 import { compareNaturally } from '../base/text.ts';
-import { targetLabel, targetsOf, type Run } from '../model/frame.ts';
+import { lengthOf, type Interval } from '../history/intervals.ts';
+import { addHours, type GpuUse, type Hours } from '../history/jobs.ts';
+import type { Cursor, Timeline } from '../history/timeline.ts';
+import type { Track } from '../history/track.ts';
+import { listTargets, targetLabel, type Run } from '../model/frame.ts';
 import { describeOwner, DESKTOP_BUSY_BELOW, nameJob, userName } from '../model/job.ts';
-import { findMainPipe, quantity } from '../model/quantities.ts';
+import { findMainPipe, getMetric } from '../model/metrics.ts';
 import { valueOf } from '../model/reading.ts';
-import { lengthOf, type Span } from '../timeline/intervals.ts';
-import { addHours, type GpuUse, type Hours } from '../timeline/jobs.ts';
-import type { Cursor, Timeline } from '../timeline/timeline.ts';
-import type { Track } from '../timeline/track.ts';
 import type { Subject } from './subject.ts';
 import { addUsages, measureSpan, measureUse, type MeasureOptions, type Usage } from './usage.ts';
 import { IDLE, judge, type Straggler, type Verdict } from './verdicts.ts';
@@ -72,7 +72,7 @@ const MIN_BUSY = 30;
 /** Clocks are rounded, so that a lag of just 10% can read a little under. */
 const ROUNDING = 0.05;
 
-const [BUSY, BUSY_CLOCK] = [quantity('BUSY'), quantity('SM_CLOCK_BUSY')];
+const [BUSY, BUSY_CLOCK] = [getMetric('BUSY'), getMetric('SM_CLOCK_BUSY')];
 
 /**
  * Marks the GPUs that hold their job back. Speed is the clock while busy: ranks that wait for each
@@ -95,7 +95,7 @@ function markStragglers(gpus: readonly JobGpu[], hasHosts: boolean): void {
   }
 }
 
-const labelOfTrack = ({ target: { device, slice } }: Track) => targetLabel(device.index, slice);
+const labelTrack = ({ target: { device, slice } }: Track) => targetLabel(device.index, slice);
 
 function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
   const [{ timeline, use: firstUse }] = measured;
@@ -105,7 +105,7 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
     .map((own): JobGpu => ({
       timeline: own[0].timeline,
       track: own[0].use.track,
-      label: labelOfTrack(own[0].use.track),
+      label: labelTrack(own[0].use.track),
       uses: own.map(({ use }) => use),
       usage: addUsages(own.map(({ usage }) => usage)),
       straggler: undefined,
@@ -163,9 +163,9 @@ const findWorstStraggler = (gpus: readonly JobGpu[]) =>
 
 /** The jobs that these stays belong to. A Slurm job reaches across hosts. */
 export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
-  const keyOf = ({ use: { job } }: MeasuredUse) =>
+  const toKey = ({ use: { job } }: MeasuredUse) =>
     job.launch?.kind === 'slurm' ? job.launch.key : job;
-  return groupBy(measured, keyOf).map(summarizeJob);
+  return groupBy(measured, toKey).map(summarizeJob);
 }
 
 /** The stays of a host at a moment, each over the span up to it. */
@@ -174,7 +174,7 @@ export function measureNow(
   options: MeasureOptions,
   spanMs = NOW_MS,
 ): MeasuredUse[] {
-  const span: Span = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
+  const span: Interval = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
   return timeline.jobs
     .usesAt(atMs, timeline.endMs)
     .map((use) => ({ timeline, use, usage: measureUse(timeline, use, options, span) }));
@@ -192,8 +192,8 @@ const indexByTrack = memoizeEach(
 
 /** The jobs' parts on a GPU or slice. A sliced GPU has those of its slices. */
 export function findJobGpus(jobs: readonly JobSummary[], { timeline, target }: Subject): JobGpu[] {
-  const parts = target.slice ? [target] : targetsOf(target.device);
-  return parts.flatMap((part) => indexByTrack(jobs).get(timeline.trackOf(part)) ?? []);
+  const parts = target.slice ? [target] : listTargets(target.device);
+  return parts.flatMap((part) => indexByTrack(jobs).get(timeline.getTrack(part)) ?? []);
 }
 
 /** A GPU or slice is judged by the time that its jobs had it after their start-up. */
@@ -213,7 +213,7 @@ export function judgeDevice(
 
 /** The share of its time after start-up that a job lost, to all causes. */
 export const totalLoss = ({ verdicts }: JobSummary) =>
-  sumOf(verdicts, ({ lossPercent }) => lossPercent);
+  sumBy(verdicts, ({ lossPercent }) => lossPercent);
 
 /** The TFLOP/s of all of a job's GPUs together, on the pipe that does the most. */
 export function sumTeraflops({ gpus, usage }: JobSummary): Estimate | undefined {

@@ -1,65 +1,66 @@
 import { clamp } from '../base/numbers.ts';
-import { reachesMaxClock, USUAL_PRECISION, type Precision } from '../model/cards.ts';
+import type { Interval } from '../history/intervals.ts';
+import { TICK_MS, type Summary } from '../history/series.ts';
+import { FLAGGED, MEAN_POWER } from '../history/states.ts';
+import type { Timeline } from '../history/timeline.ts';
+import { GAP } from '../history/track.ts';
+import { DEFAULT_PRECISION, reachesMaxClock, type Precision } from '../model/cards.ts';
 import type { Target } from '../model/frame.ts';
-import { measuredParts } from '../model/slices.ts';
-import { quantity, readAt, type Measure, type Quantity } from '../model/quantities.ts';
+import { getMetric, readAt, type Measure, type Metric } from '../model/metrics.ts';
 import { isKnown, valueOf, type Reading } from '../model/reading.ts';
+import { measuredParts } from '../model/slices.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { TICK_MS, type Summary } from '../timeline/series.ts';
-import type { Span } from '../timeline/intervals.ts';
-import { FLAGGED, MEAN_POWER } from '../timeline/states.ts';
-import type { Timeline } from '../timeline/timeline.ts';
-import { GAP } from '../timeline/track.ts';
 
 /** A GPU or slice over a span of its past: what every figure and verdict is about. */
-export interface Subject extends Span {
+export interface Subject extends Interval {
   timeline: Timeline;
   target: Target;
   precision?: Precision | undefined;
 }
 
-const CLOCK_IS_UPPER_BOUND = quantity('CLOCK_IS_UPPER_BOUND');
-const UTILIZATION_IS_UPPER_BOUND = quantity('UTILIZATION_IS_UPPER_BOUND');
+const CLOCK_IS_UPPER_BOUND = getMetric('CLOCK_IS_UPPER_BOUND');
+const UTILIZATION_IS_UPPER_BOUND = getMetric('UTILIZATION_IS_UPPER_BOUND');
 
 /** The same subject over the last part of its span, or further back. */
-export const lastOf = (subject: Subject, lengthMs: number): Subject => ({
+export const takeLast = (subject: Subject, lengthMs: number): Subject => ({
   ...subject,
   fromMs: subject.toMs - lengthMs,
 });
 
 /** A measure in equal columns of the span, at the subject's precision. */
-export function columnsOf(
+export function queryColumns(
   subject: Subject,
-  measure: Measure & Pick<Quantity, 'factorAt'>,
+  measure: Measure & Pick<Metric, 'factorAt'>,
   columns: number,
 ): Summary[] {
-  const { timeline, target, precision = USUAL_PRECISION } = subject;
+  const { timeline, target, precision = DEFAULT_PRECISION } = subject;
   const summaries = timeline.query(target, measure, subject, columns);
   const factor = measure.factorAt ? measure.factorAt(target.device, precision) : 1;
   if (factor === 1) return summaries;
-  return summaries.map(({ mean, least, most, weight }) =>
-    factor ? { mean: mean * factor, least: least * factor, most: most * factor, weight } : GAP,
+  return summaries.map(({ mean, min, max, weight }) =>
+    factor ? { mean: mean * factor, min: min * factor, max: max * factor, weight } : GAP,
   );
 }
 
 /** Undefined where nothing is known of the span. */
-export function summaryOf(subject: Subject, measure: Measure): Summary | undefined {
-  const [summary] = columnsOf(subject, measure, 1);
+export function querySummary(subject: Subject, measure: Measure): Summary | undefined {
+  const [summary] = queryColumns(subject, measure, 1);
   return summary?.weight ? summary : undefined;
 }
 
-export const meanOver = (subject: Subject, measure: Measure) => summaryOf(subject, measure)?.mean;
+export const meanOver = (subject: Subject, measure: Measure) =>
+  querySummary(subject, measure)?.mean;
 
-/** Whether a quantity's figure for the span is only an upper bound. */
-export function isUpperBound(subject: Subject, of: Quantity): boolean {
-  if (of.followsUtilization) return Boolean(summaryOf(subject, UTILIZATION_IS_UPPER_BOUND)?.most);
-  return Boolean(of.followsClock && summaryOf(subject, CLOCK_IS_UPPER_BOUND)?.most);
+/** Whether a metric's figure for the span is only an upper bound. */
+export function isUpperBound(subject: Subject, of: Metric): boolean {
+  if (of.followsUtilization) return Boolean(querySummary(subject, UTILIZATION_IS_UPPER_BOUND)?.max);
+  return Boolean(of.followsClock && querySummary(subject, CLOCK_IS_UPPER_BOUND)?.max);
 }
 
 const isPresent = ({ timeline, toMs }: Subject) => toMs >= timeline.endMs;
 
 /** The span's mean, or why there is none. Earlier figures do not stand in for ones that have ceased. */
-export function meanUpToNow(subject: Subject, of: Quantity): Reading | undefined {
+export function meanUpToNow(subject: Subject, of: Metric): Reading | undefined {
   const parts = of.ofSlices ? measuredParts(subject.target) : [subject.target];
   const lacking = parts.map((part) => of.read(part)).find((value) => typeof value === 'string');
   if (lacking && lacking !== 'not-collected' && isPresent(subject)) return lacking;
@@ -67,26 +68,26 @@ export function meanUpToNow(subject: Subject, of: Quantity): Reading | undefined
 }
 
 /** The reading at the span's end. */
-export function valueAtEnd(subject: Subject, of: Quantity): Reading | undefined {
+export function valueAtEnd(subject: Subject, of: Metric): Reading | undefined {
   const latest = readAt(of, subject.target, subject.precision);
   if (isPresent(subject)) return latest;
-  return meanOver(lastOf(subject, TICK_MS), of) ?? (isKnown(latest) ? 'not-collected' : latest);
+  return meanOver(takeLast(subject, TICK_MS), of) ?? (isKnown(latest) ? 'not-collected' : latest);
 }
 
-/** A quantity over some GPU time. */
+/** A metric over some GPU time. */
 export interface Figure extends Summary {
-  quantity: Quantity;
+  metric: Metric;
   isUpperBound: boolean;
 }
 
-export function measureFigure(subject: Subject, of: Quantity): Figure | undefined {
-  const summary = summaryOf(subject, of);
-  return summary && { quantity: of, isUpperBound: isUpperBound(subject, of), ...summary };
+export function measureFigure(subject: Subject, of: Metric): Figure | undefined {
+  const summary = querySummary(subject, of);
+  return summary && { metric: of, isUpperBound: isUpperBound(subject, of), ...summary };
 }
 
 /** The whole GPU's, also for a slice. Without the energy counter it is estimated from readings. */
 export function measureEnergy(subject: Subject) {
-  const watts = summaryOf(subject, MEAN_POWER);
+  const watts = querySummary(subject, MEAN_POWER);
   if (!watts) return undefined;
   const isEstimate = !isKnown(subject.target.device.energyJoules);
   return { joules: (watts.mean * watts.weight) / 1000, watts: watts.mean, isEstimate };
@@ -103,7 +104,7 @@ export interface SpeedLost {
   reasons: ThrottleReason[];
 }
 
-const BUSY_CLOCK = quantity('SM_CLOCK_BUSY');
+const BUSY_CLOCK = getMetric('SM_CLOCK_BUSY');
 
 /** Undefined where the GPU was not busy. */
 export function measureSpeedLost(subject: Subject): SpeedLost | undefined {
@@ -111,7 +112,7 @@ export function measureSpeedLost(subject: Subject): SpeedLost | undefined {
   const [busyMhz, maxMhz] = [meanOver(subject, BUSY_CLOCK), valueOf(device.maxSmClockMhz)];
   if (busyMhz === undefined || !maxMhz) return undefined;
   const reasons = [...FLAGGED].flatMap(([reason, flag]) =>
-    summaryOf(subject, flag)?.most ? reason : [],
+    querySummary(subject, flag)?.max ? reason : [],
   );
   const against = (topMhz: number, sign: SpeedLost['sign']) => ({
     percent: clamp(100 * (1 - busyMhz / topMhz), 0, 100),
@@ -125,6 +126,6 @@ export function measureSpeedLost(subject: Subject): SpeedLost | undefined {
 
   // Such a card's real top is what it runs at with no reason flagged.
   if (reasons.length === 0) return against(busyMhz, '');
-  const freeMhz = subject.timeline.trackOf({ device })?.freeMhz ?? 0;
+  const freeMhz = subject.timeline.getTrack({ device })?.freeMhz ?? 0;
   return freeMhz >= busyMhz ? against(freeMhz, sign) : against(maxMhz, '≤');
 }

@@ -1,18 +1,26 @@
 // What some GPU time came to. Usages add up, so one rule judges a GPU, a job and a whole recording.
-import { maxBy, meanOf, sumOf } from '../base/numbers.ts';
+import { maxBy, sumBy, weightedMean } from '../base/numbers.ts';
+import { intersect, lengthOf, type Interval } from '../history/intervals.ts';
+import type { GpuUse } from '../history/jobs.ts';
+import { STALL } from '../history/stalls.ts';
+import { HELD } from '../history/states.ts';
+import type { Timeline } from '../history/timeline.ts';
+import { PERIODS } from '../history/track.ts';
 import type { Precision } from '../model/cards.ts';
-import { quantitiesNamed, quantity, type Quantity } from '../model/quantities.ts';
-import { IDLE_BELOW, THROTTLED_FROM } from '../model/quantities/speed.ts';
+import { findMetrics, getMetric, type Metric } from '../model/metrics.ts';
+import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import { shareOfGpu } from '../model/slices.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { intersect, lengthOf, type Span } from '../timeline/intervals.ts';
-import type { GpuUse } from '../timeline/jobs.ts';
-import { HELD } from '../timeline/states.ts';
-import { STALL } from '../timeline/stalls.ts';
-import type { Timeline } from '../timeline/timeline.ts';
-import { PERIODS } from '../timeline/track.ts';
-import { columnsOf, measureFigure, measureSpeedLost, meanOver, summaryOf } from './subject.ts';
-import type { Figure, SpeedLost, Subject } from './subject.ts';
+import {
+  meanOver,
+  measureFigure,
+  measureSpeedLost,
+  queryColumns,
+  querySummary,
+  type Figure,
+  type SpeedLost,
+  type Subject,
+} from './subject.ts';
 
 /** Times are GPU time: those of a slice count for its share of the GPU, and those of two GPUs add up. */
 export interface Usage {
@@ -33,32 +41,32 @@ export interface Usage {
   held: { idleMs: number; isLowerBound: boolean; bytes: number | undefined } | undefined;
   /** The clock while busy, where it counts as throttled. */
   speedLost: SpeedLost | undefined;
-  figures: Map<Quantity, Figure>;
+  figures: Map<Metric, Figure>;
 }
 
 export interface MeasureOptions {
   precision?: Precision | undefined;
   /** Those that are wanted beside what the verdicts need. */
-  quantities?: readonly Quantity[] | undefined;
+  metrics?: readonly Metric[] | undefined;
 }
 
 export const PIPES = {
-  tensor: quantity('ANY_TENSOR_UTIL_CORRECTED'),
-  fp32: quantity('FP32_UTIL_CORRECTED'),
-  fp16: quantity('FP16_UTIL_CORRECTED'),
-  fp64: quantity('FP64_UTIL_CORRECTED'),
-  integer: quantity('INTEGER_UTIL_CORRECTED'),
+  tensor: getMetric('ANY_TENSOR_UTIL_CORRECTED'),
+  fp32: getMetric('FP32_UTIL_CORRECTED'),
+  fp16: getMetric('FP16_UTIL_CORRECTED'),
+  fp64: getMetric('FP64_UTIL_CORRECTED'),
+  integer: getMetric('INTEGER_UTIL_CORRECTED'),
 };
 
-const [BUSY, ACTIVITY] = [quantity('BUSY'), quantity('SM_UTIL_CORRECTED')];
-const VERDICT_QUANTITIES = [
+const [BUSY, ACTIVITY] = [getMetric('BUSY'), getMetric('SM_UTIL_CORRECTED')];
+const VERDICT_METRICS = [
   ...Object.values(PIPES),
-  ...quantitiesNamed(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY']),
+  ...findMetrics(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY']),
 ];
 /** What a timeline must keep for the verdicts. */
 export const KEPT_FOR_VERDICTS = [
-  ...VERDICT_QUANTITIES,
-  ...quantitiesNamed(['CLOCK_IS_UPPER_BOUND', 'UTILIZATION_IS_UPPER_BOUND']),
+  ...VERDICT_METRICS,
+  ...findMetrics(['CLOCK_IS_UPPER_BOUND', 'UTILIZATION_IS_UPPER_BOUND']),
 ];
 
 /** Every job takes a while to exit, so only a longer idle end is held against it. */
@@ -74,13 +82,10 @@ const REGULAR_SHARE = 0.5;
 const HELD_SHARE = 0.8;
 
 /** A span of a GPU or slice, with no word on whose its idle time is. Undefined where activity is unknown. */
-export function measureSpan(
-  subject: Subject,
-  quantities: readonly Quantity[] = [],
-): Usage | undefined {
+export function measureSpan(subject: Subject, metrics: readonly Metric[] = []): Usage | undefined {
   if (lengthOf(subject) <= 0) return undefined;
-  const figures = new Map<Quantity, Figure>();
-  for (const each of [...VERDICT_QUANTITIES, ...quantities]) {
+  const figures = new Map<Metric, Figure>();
+  for (const each of [...VERDICT_METRICS, ...metrics]) {
     const figure = figures.get(each) ?? measureFigure(subject, each);
     if (figure) figures.set(each, figure);
   }
@@ -112,14 +117,14 @@ export function measureSpan(
 }
 
 /** The part of a job's stay on a GPU by which it is judged: all but its start-up and its exit. */
-export function spanAfterStartup(use: GpuUse): Span {
+export function spanAfterStartup(use: GpuUse): Interval {
   const { lastWorkMs = -Infinity, toMs, isOver } = use;
   const isExit = isOver && toMs - lastWorkMs < HELD_IDLE_FROM_MS;
   return { fromMs: use.workStartMs ?? use.fromMs, toMs: isExit ? lastWorkMs : toMs };
 }
 
 /** The stalls of a job's stay, up to its last work, and one that is still going on. */
-function countStalls(use: GpuUse, span: Span) {
+function countStalls(use: GpuUse, span: Interval) {
   const { detector } = use.track;
   const stalls = detector.stalls.total(intersect(span, { fromMs: 0, toMs: use.lastWorkMs ?? 0 }));
   const open = use.isOver ? undefined : detector.openStall(use.toMs);
@@ -143,14 +148,14 @@ function findIdleStart(use: GpuUse, subject: Subject, isAllIdle: boolean): numbe
 export function measureUse(
   timeline: Timeline,
   use: GpuUse,
-  { precision, quantities }: MeasureOptions,
-  within: Span = use,
+  { precision, metrics }: MeasureOptions,
+  within: Interval = use,
 ): Usage | undefined {
   const target = use.track.lastOk;
   const isStartup = use.isStartingAt(within.toMs);
   const span = intersect(isStartup ? use : spanAfterStartup(use), within);
   const subject = { timeline, target, precision, ...span };
-  const usage = measureSpan(subject, quantities);
+  const usage = measureSpan(subject, metrics);
   const busy = usage?.figures.get(BUSY);
   if (!usage || !busy) return undefined;
   if (isStartup) return { ...usage, isStartup };
@@ -158,7 +163,7 @@ export function measureUse(
 
   // The counters are the whole GPU's, so a job that shares one may be idle beside another's work.
   const isBystander = use.sharedMs > 0 && use.ownBusyMs < (use.busyMs * IDLE_BELOW) / 100;
-  const idleFromMs = isBystander ? use.fromMs : findIdleStart(use, subject, busy.most < IDLE_BELOW);
+  const idleFromMs = isBystander ? use.fromMs : findIdleStart(use, subject, busy.max < IDLE_BELOW);
   if (idleFromMs !== undefined) {
     const isLowerBound = use.isOlder && idleFromMs <= use.fromMs;
     usage.held = { idleMs: subject.toMs - idleFromMs, isLowerBound, bytes: use.bytes };
@@ -177,7 +182,7 @@ export function measureUse(
   const working = { ...subject, toMs: Math.max(subject.fromMs, idleFromMs ?? subject.toMs) };
   const idleMs = usage.totalMs - usage.busyMs;
   if (idleFromMs !== undefined) {
-    const idle = summaryOf({ ...subject, fromMs: working.toMs }, BUSY);
+    const idle = querySummary({ ...subject, fromMs: working.toMs }, BUSY);
     usage.heldIdleMs = Math.min(idleMs, share * (idle?.weight ?? 0));
   }
   const { count, totalMs, longestMs } = countStalls(use, working);
@@ -188,32 +193,32 @@ export function measureUse(
   // More than one pause could hold, or some in every part of the span.
   const keepsComing = () =>
     restMs / share > 1.5 * STALL.fromMs ||
-    columnsOf(working, BUSY, 3).every(({ mean }) => 100 - mean >= IDLE_IN_EACH_THIRD);
+    queryColumns(working, BUSY, 3).every(({ mean }) => 100 - mean >= IDLE_IN_EACH_THIRD);
   if (lengthOf(working) < MIN_STARVED_SPAN_MS || !keepsComing()) return usage;
   usage.starvedMs = restMs;
-  const { mean = 0, weight: periods = 0 } = summaryOf(working, PERIODS) ?? {};
+  const { mean = 0, weight: periods = 0 } = querySummary(working, PERIODS) ?? {};
   if (periods >= 2 && mean * periods >= REGULAR_SHARE * lengthOf(working)) usage.periodMs = mean;
   return usage;
 }
 
 function addFigures(usages: readonly Usage[]): Usage['figures'] {
-  const figures = new Map<Quantity, Figure>();
+  const figures = new Map<Metric, Figure>();
   for (const figure of usages.flatMap((usage) => [...usage.figures.values()])) {
-    const sum = figures.get(figure.quantity);
+    const sum = figures.get(figure.metric);
     figures.set(
-      figure.quantity,
+      figure.metric,
       !sum
         ? figure
         : {
-            quantity: figure.quantity,
+            metric: figure.metric,
             isUpperBound: sum.isUpperBound || figure.isUpperBound,
-            mean: meanOf(
+            mean: weightedMean(
               [sum, figure],
               ({ mean }) => mean,
               ({ weight }) => weight,
             ),
-            least: Math.min(sum.least, figure.least),
-            most: Math.max(sum.most, figure.most),
+            min: Math.min(sum.min, figure.min),
+            max: Math.max(sum.max, figure.max),
             weight: sum.weight + figure.weight,
           },
     );
@@ -227,8 +232,8 @@ function addSpeedLost(usages: readonly Usage[]): SpeedLost | undefined {
   const worst = maxBy(usages, ({ throttledMs }) => throttledMs)?.speedLost;
   if (!worst) return undefined;
   const percent =
-    (100 * sumOf(usages, ({ throttledMs }) => throttledMs)) /
-      sumOf(usages, ({ busyMs }) => busyMs) || 0;
+    (100 * sumBy(usages, ({ throttledMs }) => throttledMs)) /
+      sumBy(usages, ({ busyMs }) => busyMs) || 0;
   return {
     percent,
     sign: all.find(({ sign }) => sign)?.sign ?? '',
@@ -244,7 +249,7 @@ export function addUsages(given: readonly (Usage | undefined)[]): Usage | undefi
   const isStartup = all.every((usage) => usage.isStartup);
   const usages = all.filter((usage) => isStartup || !usage.isStartup);
   if (usages.length <= 1) return usages[0];
-  const sum = (field: keyof Usage & `${string}Ms`) => sumOf(usages, (usage) => usage[field] ?? 0);
+  const sum = (field: keyof Usage & `${string}Ms`) => sumBy(usages, (usage) => usage[field] ?? 0);
   const periodMs = maxBy(usages, ({ starvedMs }) => starvedMs)?.periodMs;
   const isInStep = usages.every(
     (usage) =>
@@ -267,7 +272,7 @@ export function addUsages(given: readonly (Usage | undefined)[]): Usage | undefi
     periodMs: isInStep ? periodMs : undefined,
     held: held && {
       ...held,
-      bytes: sumOf(usages, (usage) => (usage.held ? (usage.held.bytes ?? NaN) : 0)) || undefined,
+      bytes: sumBy(usages, (usage) => (usage.held ? (usage.held.bytes ?? NaN) : 0)) || undefined,
     },
     speedLost: addSpeedLost(usages),
     figures: addFigures(usages),

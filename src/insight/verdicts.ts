@@ -1,7 +1,7 @@
 // Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/verdicts.md has each rule.
 import { maxBy, type Sign } from '../base/numbers.ts';
-import { quantity, type Quantity } from '../model/quantities.ts';
-import { IDLE_BELOW, THROTTLED_FROM } from '../model/quantities/speed.ts';
+import { getMetric, type Metric } from '../model/metrics.ts';
+import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
 import { PIPES, type Usage } from './usage.ts';
 
@@ -57,9 +57,9 @@ export type Verdict = { [K in Kind]: VerdictOf<K> }[Kind];
 const FROM = { starved: 15, stalled: 3, holding: 3, pausing: 25, bound: 60, filled: 60, loss: 1 };
 
 const [BUSY, ACTIVITY, BANDWIDTH] = [
-  quantity('BUSY'),
-  quantity('SM_UTIL_CORRECTED'),
-  quantity('DRAM_BW_UTIL'),
+  getMetric('BUSY'),
+  getMetric('SM_UTIL_CORRECTED'),
+  getMetric('DRAM_BW_UTIL'),
 ];
 
 interface Evidence {
@@ -139,7 +139,7 @@ export const VERDICT_KINDS = [...Object.keys(RULES), 'starting', 'idle', 'busy']
 
 function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidence {
   const busy = usage.figures.get(BUSY)?.mean ?? 0;
-  const whileBusy = (of: Quantity) => {
+  const whileBusy = (of: Metric) => {
     const mean = busy >= IDLE_BELOW ? usage.figures.get(of)?.mean : undefined;
     return mean === undefined ? undefined : Math.min(100, Math.round((100 * mean) / busy));
   };

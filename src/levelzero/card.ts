@@ -1,4 +1,4 @@
-import { sumOf } from '../base/numbers.ts';
+import { sumBy } from '../base/numbers.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import { ZE } from './constants.ts';
@@ -13,9 +13,9 @@ interface Handles {
   core: Reading<{ driver: Handle; device: Handle }>;
 }
 
-export const hexOf = (bytes: ArrayLike<number>) => Buffer.from(Array.from(bytes)).toString('hex');
+export const toHex = (bytes: ArrayLike<number>) => Buffer.from(Array.from(bytes)).toString('hex');
 
-function devicesOf(ze: LevelZero, listDrivers: FunctionName, listDevices: FunctionName) {
+function findDevices(ze: LevelZero, listDrivers: FunctionName, listDevices: FunctionName) {
   return (valueOf(ze.handles(listDrivers)) ?? []).flatMap((driver) =>
     (valueOf(ze.handles(listDevices, driver)) ?? []).map((device) => ({ driver, device })),
   );
@@ -23,7 +23,7 @@ function devicesOf(ze: LevelZero, listDrivers: FunctionName, listDevices: Functi
 
 /** Every GPU, without the NPUs that the loader lists too. One that does not answer is kept. */
 export function discover(ze: LevelZero, hasOwnHandles: boolean): Handles[] {
-  const cores = devicesOf(ze, 'zeDriverGet', 'zeDeviceGet').map((core) => ({
+  const cores = findDevices(ze, 'zeDriverGet', 'zeDeviceGet').map((core) => ({
     ...core,
     properties: valueOf(ze.struct('zeDeviceGetProperties', core.device, CORE)),
   }));
@@ -33,11 +33,11 @@ export function discover(ze: LevelZero, hasOwnHandles: boolean): Handles[] {
       .filter(({ properties }) => isGpu(properties?.type))
       .map((core) => ({ sysman: core.device, core }));
   }
-  return devicesOf(ze, 'zesDriverGet', 'zesDeviceGet').flatMap(({ device }): Handles[] => {
+  return findDevices(ze, 'zesDriverGet', 'zesDeviceGet').flatMap(({ device }): Handles[] => {
     const board = ze.struct('zesDeviceGetProperties', device, BOARD);
     if (!isKnown(board)) return [{ sysman: device, core: board }];
-    const uuid = hexOf(board.core.uuid);
-    const core = cores.find(({ properties }) => properties && hexOf(properties.uuid) === uuid);
+    const uuid = toHex(board.core.uuid);
+    const core = cores.find(({ properties }) => properties && toHex(properties.uuid) === uuid);
     const type = core?.properties?.type ?? board.core.type;
     return isGpu(type) ? [{ sysman: device, core: core ?? 'unsupported' }] : [];
   });
@@ -50,16 +50,16 @@ export function nameAndUuid(reading: Reading<Core>): { name: string | null; uuid
   if (!core) return { name: null, uuid: null };
   return {
     name: core.name || null,
-    uuid: hexOf(core.uuid).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    uuid: toHex(core.uuid).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
   };
 }
 
-export function busIdOf(card: Card): string | null {
+export function formatBusId(card: IntelCard): string | null {
   const at = valueOf(card.pci)?.address;
   return at ? `${hex(at.domain, 4)}:${hex(at.bus, 2)}:${hex(at.device, 2)}.${at.function}` : null;
 }
 
-export function driverVersionOf(card: Card): string | null {
+export function readDriverVersion(card: IntelCard): string | null {
   const version = valueOf(card.driver)?.driverVersion;
   return version ? `${version >>> 24}.${(version >>> 16) & 0xff}.${version & 0xffff}` : null;
 }
@@ -83,7 +83,7 @@ export type PartOf<Kind extends PartKind> = Fields<(typeof PARTS)[Kind][2]> & Pa
 export type Core = Fields<typeof structs.CORE>;
 
 /** What does not change about a GPU. Each is asked once, or again after a failure that may pass. */
-export class Card {
+export class IntelCard {
   readonly ze: LevelZero;
   readonly handles: Handles;
   readonly #answers = new Map<string, unknown>();
@@ -102,7 +102,7 @@ export class Card {
   }
 
   get isOnXe(): boolean {
-    return this.#once('xe', () => isOnXe(busIdOf(this)));
+    return this.#once('xe', () => isOnXe(formatBusId(this)));
   }
 
   get driver() {
@@ -209,9 +209,9 @@ function allKnown<T>(readings: readonly Reading<T>[]): Reading<T[]> {
   return missing === undefined ? (readings as T[]) : (missing as Reading<never>);
 }
 
-export const total = (values: number[]) => sumOf(values, (value) => value);
+export const total = (values: number[]) => sumBy(values, (value) => value);
 export const mean = (values: number[]) => total(values) / values.length;
-export const most = (values: number[]) => Math.max(...values);
+export const max = (values: number[]) => Math.max(...values);
 
 /** One figure from some parts. With none, the GPU has no such figure. */
 export function combine<P, T, U>(

@@ -32,7 +32,7 @@ const REASON_OF: Record<number, Reason> = {
   [ZE.ZE_RESULT_ERROR_UNSUPPORTED_FEATURE]: 'unsupported',
 };
 
-export function reasonOf(status: number): Reason {
+export function toReason(status: number): Reason {
   return REASON_OF[status] ?? 'failed';
 }
 

@@ -1,17 +1,17 @@
 // Rates from an Intel GPU's running totals: engine time and energy.
 import { round } from '../base/numbers.ts';
-import type { Extras } from '../model/driver.ts';
+import type { CollectOptions } from '../model/driver.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import {
   byTile,
   combine,
   covering,
+  max,
   mean,
-  most,
   total,
   where,
-  type Card,
+  type IntelCard,
   type Part,
   type PartOf,
   type Tile,
@@ -42,8 +42,8 @@ export class Counter {
   #sinceMs: number | undefined;
   #total = 0;
 
-  constructor(mostRate: number) {
-    this.#mostRate = mostRate;
+  constructor(maxRate: number) {
+    this.#mostRate = maxRate;
   }
 
   /** The rate since the last count, and a total that neither falls nor leaps. */
@@ -86,8 +86,8 @@ export class Counters {
   readonly #mostRate: number;
   readonly #all = new Map<bigint, Counter>();
 
-  constructor(mostRate: number) {
-    this.#mostRate = mostRate;
+  constructor(maxRate: number) {
+    this.#mostRate = maxRate;
   }
 
   of({ address }: Handle): Counter {
@@ -104,14 +104,14 @@ export class Counters {
 /** The two counters are not read at one instant, so a busy engine can seem a little over full. */
 export const FULLEST_SHARE = 1.1;
 
-export function enginesOf(card: Card): Reading<PartOf<'engine'>[]> {
+export function listEngines(card: IntelCard): Reading<PartOf<'engine'>[]> {
   const engines = card.parts('engine');
   // Every GPU has engines, but some drivers list none to a user who may not read them.
   return valueOf(engines)?.length === 0 && process.geteuid?.() !== 0 ? 'needs-root' : engines;
 }
 
 /** The busiest engine, averaged over tiles. The group of all will not do: on xe it is their mean. */
-export function readUtilization(card: Card, counters: Counters, nowMs: number): Reading {
+export function readUtilization(card: IntelCard, counters: Counters, nowMs: number): Reading {
   const shareOf = ({ handle }: PartOf<'engine'>) => {
     const stats = card.ze.struct('zesEngineGetActivity', handle, ENGINE_STATS);
     const count = mapReading(stats, (all): Count => [all.activeTime, all.timestamp]);
@@ -119,15 +119,15 @@ export function readUtilization(card: Card, counters: Counters, nowMs: number): 
   };
   const busiest = (all: PartOf<'engine'>[]) => {
     const shares = all.map(shareOf).filter((share) => share !== 'unsupported');
-    return combine(shares, (share): Reading => share, most);
+    return combine(shares, (share): Reading => share, max);
   };
-  const engines = enginesOf(card);
+  const engines = listEngines(card);
   const ofTiles = where(engines, ({ tile }) => tile !== null);
   const tiles = byTile(valueOf(ofTiles)?.length ? ofTiles : engines);
   return combine(tiles, busiest, (shares) => round(100 * Math.min(1, mean(shares)), 1));
 }
 
-const MOST_WATTS = 10_000;
+const MAX_WATTS = 10_000;
 
 const sum = (values: number[]) => round(total(values), 3);
 
@@ -139,16 +139,16 @@ function firstAnswer<T>(domains: Part[], read: (domain: Part) => Reading<T>): Re
 
 /** One card's power, limit and energy. */
 export class PowerMeter {
-  readonly #card: Card;
-  readonly #counters = new Counters(MOST_WATTS);
+  readonly #card: IntelCard;
+  readonly #counters = new Counters(MAX_WATTS);
   /** Kept for good, because a change of domain would be a leap in the energy. */
   readonly #speakers = new Map<Tile, Part>();
 
-  constructor(card: Card) {
+  constructor(card: IntelCard) {
     this.#card = card;
   }
 
-  read(nowMs: number, { energy }: Extras) {
+  read(nowMs: number, { energy }: CollectOptions) {
     const tiles = byTile(covering(this.#card.parts('power')));
     const counted = mapReading(tiles, (all) => all.map((domains) => this.#count(domains, nowMs)));
     const joules = (microjoules: number[]) => round(total(microjoules) / 1e6, 3);

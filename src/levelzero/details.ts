@@ -1,27 +1,27 @@
 // Every fact about an Intel GPU, for `gpmtop details`.
 import { fact, type Details, type Fact } from '../model/frame.ts';
 import { isKnown, mapReading, type Reading } from '../model/reading.ts';
-import { amountOf } from '../os/ffi/struct.ts';
+import { decodeAmount } from '../os/ffi/struct.ts';
 import {
-  busIdOf,
-  driverVersionOf,
-  hexOf,
+  formatBusId,
   majorMinor,
+  readDriverVersion,
+  toHex,
   where,
-  type Card,
   type Core,
+  type IntelCard,
   type Part,
   type PartOf,
   type Tile,
 } from './card.ts';
 import { flagsIn, ZE } from './constants.ts';
-import { enginesOf } from './counter.ts';
+import { listEngines } from './counter.ts';
 import { loadedPath } from './load.ts';
 import {
   actualMhz,
   allocatableBytes,
-  domainsOf,
-  freeBytesOf,
+  listDomains,
+  readFreeBytes,
   readState,
   readTemperature,
   unlessNegative,
@@ -56,7 +56,7 @@ export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
 /** Every row, so that a failed call leaves its labels in place. */
-export function factsOf<T>(answer: Reading<T>, rows: readonly Row<T>[]): Fact[] {
+export function listFacts<T>(answer: Reading<T>, rows: readonly Row<T>[]): Fact[] {
   return rows.map(([label, show]) =>
     fact(label, mapReading(answer, show), (shown) =>
       typeof shown === 'number' ? String(shown) : shown.text,
@@ -65,8 +65,8 @@ export function factsOf<T>(answer: Reading<T>, rows: readonly Row<T>[]): Fact[] 
 }
 
 /** The rows once for each entry of a list. */
-function factsOfEach<T>(list: Reading<T[]>, rows: readonly Row<T>[]): Fact[] {
-  return isKnown(list) ? list.flatMap((entry) => factsOf(entry, rows)) : factsOf(list, rows);
+function listFactsOfEach<T>(list: Reading<T[]>, rows: readonly Row<T>[]): Fact[] {
+  return isKnown(list) ? list.flatMap((entry) => listFacts(entry, rows)) : listFacts(list, rows);
 }
 
 const euCount = (core: Core) => core.numSlices * core.numSubslicesPerSlice * core.numEUsPerSubslice;
@@ -93,10 +93,10 @@ const coreRows = (timerUnit: string): Row<Core>[] => [
   ...TOPOLOGY,
   ['Kernel Timestamp Valid Bits', (core) => core.kernelTimestampValidBits],
   ['Max Command Queue Priority', (core) => core.maxCommandQueuePriority],
-  [`Timer Resolution(${timerUnit})`, (core) => amountOf(core.timerResolution)],
+  [`Timer Resolution(${timerUnit})`, (core) => decodeAmount(core.timerResolution)],
   ['Timestamp Valid Bits', (core) => core.timestampValidBits],
   ['Max Hardware Contexts', (core) => core.maxHardwareContexts],
-  ['Max Memory Allocation Size(MB)', (core) => tenths(amountOf(core.maxMemAllocSize), MIB)],
+  ['Max Memory Allocation Size(MB)', (core) => tenths(decodeAmount(core.maxMemAllocSize), MIB)],
 ];
 
 type ComputeRow = Row<Fields<typeof COMPUTE>>;
@@ -143,7 +143,7 @@ const MODULE_ROWS: ModuleRow[] = [
   ),
   ['Max Kernel Arguments Size(bytes)', (all) => all.maxArgumentsSize],
   ['Max Print Buffer Size(KB)', (all) => tenths(all.printfBufferSize, KIB)],
-  ['Native Kernel UUID', (all) => text(hexOf(all.nativeKernelSupported))],
+  ['Native Kernel UUID', (all) => text(toHex(all.nativeKernelSupported))],
 ];
 
 const BOARD_ROWS: Row<Fields<typeof BOARD>>[] = [
@@ -167,19 +167,19 @@ const PCI_ROWS: Row<Fields<typeof PCI>>[] = [
 ];
 
 /** The facts that only a whole card has, under sysmon's labels and in its order. */
-function cardFacts(card: Card): Fact[] {
+function cardFacts(card: IntelCard): Fact[] {
   const { ze } = card;
   const compute = card.askCore((it) => ze.struct('zeDeviceGetComputeProperties', it, COMPUTE));
   const module = card.askCore((it) => ze.struct('zeDeviceGetModuleProperties', it, MODULE));
   return [
-    ...factsOf(card.identity, IDENTITY),
-    ...factsOf(card.core, coreRows(card.hasTimerInClocks ? 'clks' : 'ns')),
-    ...factsOf(compute, COMPUTE_ROWS),
-    ...factsOf(module, MODULE_ROWS),
-    ...factsOf(card.board, BOARD_ROWS),
-    { label: 'PCI Bus', value: busIdOf(card) },
-    ...factsOf(card.pci, PCI_ROWS),
-    { label: 'Level Zero GPU Driver Version', value: driverVersionOf(card) },
+    ...listFacts(card.identity, IDENTITY),
+    ...listFacts(card.core, coreRows(card.hasTimerInClocks ? 'clks' : 'ns')),
+    ...listFacts(compute, COMPUTE_ROWS),
+    ...listFacts(module, MODULE_ROWS),
+    ...listFacts(card.board, BOARD_ROWS),
+    { label: 'PCI Bus', value: formatBusId(card) },
+    ...listFacts(card.pci, PCI_ROWS),
+    { label: 'Level Zero GPU Driver Version', value: readDriverVersion(card) },
   ];
 }
 
@@ -242,7 +242,7 @@ const FIRMWARE_ROWS: Row<PartOf<'firmware'>>[] = [
   ['Firmware Version', (it) => text(it.version)],
 ];
 
-const megabytes = (bytes: number | bigint) => tenths(amountOf(bytes), MIB);
+const megabytes = (bytes: number | bigint) => tenths(decodeAmount(bytes), MIB);
 
 const CORE_MEMORY_ROWS: Row<Fields<typeof CORE_MEMORY>>[] = [
   ['Memory Name', (it) => text(it.name)],
@@ -256,8 +256,8 @@ const MEMORY_ROWS: Row<PartOf<'memory'> & { state: Reading<Fields<typeof MEMORY_
   ['Memory Location', (it) => text(MEMORY_LOCATIONS[it.location])],
   ['Memory Bus Width', (it) => unlessNegative(it.busWidth)],
   ['Memory Channels', (it) => unlessNegative(it.numChannels)],
-  ['Physical Memory Size(MB)', (it) => tenths(amountOf(it.physicalSize) || 'unsupported', MIB)],
-  ['Free Memory(MB)', (it) => tenths(mapReading(it.state, freeBytesOf), MIB)],
+  ['Physical Memory Size(MB)', (it) => tenths(decodeAmount(it.physicalSize) || 'unsupported', MIB)],
+  ['Free Memory(MB)', (it) => tenths(mapReading(it.state, readFreeBytes), MIB)],
   ['Total Allocatable Memory(MB)', (it) => mapReading(it.state, ({ size }) => megabytes(size))],
   ['Memory Health', (it) => mapReading(it.state, ({ health }) => text(MEMORY_HEALTHS[health]))],
 ];
@@ -292,23 +292,23 @@ function engineFacts(engines: Reading<PartOf<'engine'>[]>): Fact[] {
 }
 
 /** The Sysman groups of a card or of one tile, under sysmon's labels and in its order. */
-function partFacts(card: Card, tile: Tile): Fact[] {
+function partFacts(card: IntelCard, tile: Tile): Fact[] {
   const here = <P extends Part>(parts: Reading<P[]>) => where(parts, (it) => it.tile === tile);
   const withState = <P extends Part, S>(parts: Reading<P[]>, read: (part: P) => S) =>
     mapReading(here(parts), (all) => all.map((part) => ({ ...part, state: read(part) })));
-  const domains = withState(domainsOf(card), (domain) => readState(card, domain));
+  const domains = withState(listDomains(card), (domain) => readState(card, domain));
   const modules = withState(card.parts('memory'), ({ handle }) =>
     card.ze.struct('zesMemoryGetState', handle, MEMORY_STATE),
   );
   return [
-    ...factsOfEach(domains, FREQUENCY_ROWS),
-    ...factsOfEach(here(card.parts('power')), POWER_ROWS),
-    ...factsOfEach(here(card.parts('firmware')), FIRMWARE_ROWS),
-    ...factsOfEach(tile === null ? card.coreMemories : [], CORE_MEMORY_ROWS),
-    ...factsOfEach(modules, MEMORY_ROWS),
-    ...engineFacts(here(enginesOf(card))),
-    ...factsOfEach(here(card.parts('port')), PORT_ROWS),
-    ...factsOfEach(here(card.parts('fan')), FAN_ROWS),
+    ...listFactsOfEach(domains, FREQUENCY_ROWS),
+    ...listFactsOfEach(here(card.parts('power')), POWER_ROWS),
+    ...listFactsOfEach(here(card.parts('firmware')), FIRMWARE_ROWS),
+    ...listFactsOfEach(tile === null ? card.coreMemories : [], CORE_MEMORY_ROWS),
+    ...listFactsOfEach(modules, MEMORY_ROWS),
+    ...engineFacts(here(listEngines(card))),
+    ...listFactsOfEach(here(card.parts('port')), PORT_ROWS),
+    ...listFactsOfEach(here(card.parts('fan')), FAN_ROWS),
     ...TEMPERATURES.map(([label, type]) => fact(label, readTemperature(card, type, tile))),
   ];
 }
@@ -320,22 +320,22 @@ const SUMMARY: Row<Core>[] = [
 ];
 
 /** What `details` and `doctor` show of a GPU. */
-export function readDetails(card: Card): Details {
+export function readDetails(card: IntelCard): Details {
   const { apiVersion } = card;
   return {
     library: loadedPath() ?? null,
-    driverVersion: driverVersionOf(card),
+    driverVersion: readDriverVersion(card),
     apiVersion: isKnown(apiVersion) ? majorMinor(apiVersion) : null,
     gpmStreaming: 'other-vendor',
     migEnabled: 'other-vendor',
     summary: [
-      ...factsOf(card.core, SUMMARY),
+      ...listFacts(card.core, SUMMARY),
       fact('Total Memory(MB)', allocatableBytes(card), (bytes) => (bytes / MIB).toFixed(1)),
     ],
     facts: [...cardFacts(card), ...partFacts(card, null)],
   };
 }
 
-export function tileFacts(card: Card, core: Reading<Core>, tile: number): Fact[] {
-  return [...factsOf(core, [NAME, ...TOPOLOGY]), ...partFacts(card, tile)];
+export function tileFacts(card: IntelCard, core: Reading<Core>, tile: number): Fact[] {
+  return [...listFacts(core, [NAME, ...TOPOLOGY]), ...partFacts(card, tile)];
 }

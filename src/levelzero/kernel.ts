@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { entriesOf, sysfs, textOf } from '../os/sysfs.ts';
+import { listFolder, readText, sysfs } from '../os/sysfs.ts';
 
 const INTEL_PCI_ID = '0x8086';
 
 /** Each GPU has one render node. */
 export function countIntelGpus(drm = sysfs('class/drm')): number {
-  return entriesOf(drm).filter(
-    (node) => node.startsWith('renderD') && textOf(`${drm}/${node}/device/vendor`) === INTEL_PCI_ID,
+  return listFolder(drm).filter(
+    (node) =>
+      node.startsWith('renderD') && readText(`${drm}/${node}/device/vendor`) === INTEL_PCI_ID,
   ).length;
 }
 

@@ -1,7 +1,7 @@
 import type { Reading } from '../model/reading.ts';
 import { Library, type Argument } from '../os/ffi/library.ts';
 import type { Handle } from '../os/ffi/struct.ts';
-import { reasonOf, ZE } from './constants.ts';
+import { toReason, ZE } from './constants.ts';
 import type { AnyLayout, Fields } from './structs.ts';
 
 const ONE = 'void *, void *';
@@ -61,7 +61,7 @@ export class LevelZero extends Library<FunctionName> {
   /** What `read` finds in the call's output, or why the call failed. */
   answer<T>(name: FunctionName, values: Argument[], read: () => Reading<T>): Reading<T> {
     const status = this.call(name, ...values);
-    return status === ZE.ZE_RESULT_SUCCESS ? read() : reasonOf(status);
+    return status === ZE.ZE_RESULT_SUCCESS ? read() : toReason(status);
   }
 
   int(name: FunctionName, ...inputs: Argument[]): Reading {

@@ -43,7 +43,7 @@ export function checkInstalled(): void {
 /** `hasOwnHandles` says whether Sysman's device handles differ from the core API's. */
 type Started = { ze: LevelZero; hasOwnHandles: boolean } | 'start-over';
 
-/** Loads and starts Level Zero, or says what stands in the way and how to mend it. */
+/** Loads and starts Level Zero, or says what stands in the way and how to fix it. */
 export function loadLevelZero(isSecondTry: boolean): Started {
   // A monitor wants every card, whole, whatever the user's jobs are set to see.
   process.env.ZE_FLAT_DEVICE_HIERARCHY = 'COMPOSITE';

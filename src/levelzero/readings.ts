@@ -3,15 +3,15 @@ import type { DriverProcess } from '../model/driver.ts';
 import { unknownMemory, type Device, type Memory, type Process } from '../model/frame.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { amountOf } from '../os/ffi/struct.ts';
+import { decodeAmount } from '../os/ffi/struct.ts';
 import {
   combine,
   covering,
+  max,
   mean,
-  most,
   total,
   where,
-  type Card,
+  type IntelCard,
   type PartOf,
   type Tile,
 } from './card.ts';
@@ -38,11 +38,14 @@ export function unlessNegative(value: number | bigint): Reading {
   return typeof value === 'number' && value >= 0 && value < Infinity ? value : 'unsupported';
 }
 
-export function domainsOf(card: Card, type: number = ZE.ZES_FREQ_DOMAIN_GPU): Reading<Domain[]> {
+export function listDomains(
+  card: IntelCard,
+  type: number = ZE.ZES_FREQ_DOMAIN_GPU,
+): Reading<Domain[]> {
   return where(card.parts('frequency'), (domain) => domain.type === type);
 }
 
-export function readState(card: Card, { handle }: Domain) {
+export function readState(card: IntelCard, { handle }: Domain) {
   return card.ze.struct('zesFrequencyGetState', handle, FREQUENCY_STATE);
 }
 
@@ -53,11 +56,11 @@ export function actualMhz({ min }: Domain, { actual }: Fields<typeof FREQUENCY_S
 
 /** The mean clock of the tiles, and whatever holds any of them down. */
 export function readClock(
-  card: Card,
+  card: IntelCard,
   type?: number,
 ): Pick<Device, 'smClockMhz' | 'throttleReasons'> {
   const states = combine(
-    covering(domainsOf(card, type)),
+    covering(listDomains(card, type)),
     (domain) => mapReading(readState(card, domain), (state) => ({ domain, state })),
     (all) => all,
   );
@@ -73,21 +76,21 @@ export function readClock(
   };
 }
 
-export function maxClockMhz(card: Card): Reading {
-  return combine(covering(domainsOf(card)), ({ max }) => unlessNegative(max || -1), most);
+export function maxClockMhz(card: IntelCard): Reading {
+  return combine(covering(listDomains(card)), ({ max }) => unlessNegative(max || -1), max);
 }
 
 /** What programs may allocate, which for an integrated GPU is a share of the host's memory. */
-export function allocatableBytes(card: Card): Reading {
-  return combine(card.coreMemories, ({ totalSize }) => amountOf(totalSize), total);
+export function allocatableBytes(card: IntelCard): Reading {
+  return combine(card.coreMemories, ({ totalSize }) => decodeAmount(totalSize), total);
 }
 
 /** To a process without CAP_PERFMON, the kernel says that all of the memory is free. */
-export function freeBytesOf({ free, size }: Fields<typeof MEMORY_STATE>): Reading {
-  return size > 0 && free === size ? 'needs-root' : amountOf(free);
+export function readFreeBytes({ free, size }: Fields<typeof MEMORY_STATE>): Reading {
+  return size > 0 && free === size ? 'needs-root' : decodeAmount(free);
 }
 
-export function readMemory(card: Card, tile: Tile = null): Memory {
+export function readMemory(card: IntelCard, tile: Tile = null): Memory {
   if ((valueOf(card.identity)?.flags ?? 0) & ZE.ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) {
     return { ...unknownMemory('unified'), totalBytes: allocatableBytes(card) };
   }
@@ -100,17 +103,17 @@ export function readMemory(card: Card, tile: Tile = null): Memory {
     ({ handle }) => card.ze.struct('zesMemoryGetState', handle, MEMORY_STATE),
     (all) => all,
   );
-  const totalBytes = combine(states, ({ size }) => amountOf(size) || 'unsupported', total);
+  const totalBytes = combine(states, ({ size }) => decodeAmount(size) || 'unsupported', total);
   if (!isKnown(totalBytes)) {
     const unknown = unknownMemory(totalBytes);
     return tile === null ? { ...unknown, totalBytes: allocatableBytes(card) } : unknown;
   }
-  const freeBytes = within(combine(states, freeBytesOf, total), 0, totalBytes);
+  const freeBytes = within(combine(states, readFreeBytes, total), 0, totalBytes);
   return { totalBytes, usedBytes: mapReading(freeBytes, (free) => totalBytes - free), freeBytes };
 }
 
 /** A tile's sensor of that type; or the card's own, and failing that its hottest tile's. */
-export function readTemperature(card: Card, type: number, tile: Tile = null): Reading {
+export function readTemperature(card: IntelCard, type: number, tile: Tile = null): Reading {
   const sensors = where(
     card.parts('sensor'),
     (sensor) => sensor.type === type && (tile === null || sensor.tile === tile),
@@ -118,11 +121,11 @@ export function readTemperature(card: Card, type: number, tile: Tile = null): Re
   return combine(
     covering(sensors),
     ({ handle }) => within(card.ze.double('zesTemperatureGetState', handle), -100, 250),
-    most,
+    max,
   );
 }
 
-export function readFanPercent(card: Card): Reading {
+export function readFanPercent(card: IntelCard): Reading {
   return combine(
     card.parts('fan'),
     ({ handle }) =>
@@ -130,14 +133,14 @@ export function readFanPercent(card: Card): Reading {
         card.ze.int('zesFanGetState', handle, ZE.ZES_FAN_SPEED_UNITS_PERCENT),
         unlessNegative,
       ),
-    most,
+    max,
   );
 }
 
 const TYPE_BY_BIT: Process['types'] = ['other', 'compute', 'graphics', 'media', 'copy', 'render'];
 
 /** Starting the driver makes the sampler one of its clients, which is left out. */
-export function listProcesses(card: Card): Reading<DriverProcess[]> {
+export function listProcesses(card: IntelCard): Reading<DriverProcess[]> {
   const clients = card.ze.structs('zesDeviceProcessesGetState', card.handles.sysman, PROCESS);
   return mapReading(clients, (all) => {
     // A list without even the sampler is what a kernel that keeps none gives.
@@ -149,8 +152,8 @@ export function listProcesses(card: Card): Reading<DriverProcess[]> {
       pid: state.processId,
       slice: null,
       types: flagsIn(state.engines, TYPE_BY_BIT),
-      gpuMemoryBytes: amountOf(state.memSize),
-      sharedMemoryBytes: amountOf(state.sharedSize),
+      gpuMemoryBytes: decodeAmount(state.memSize),
+      sharedMemoryBytes: decodeAmount(state.sharedSize),
       smPercent: 'unsupported',
     }));
   });

@@ -1,11 +1,11 @@
 import { NoGpuError } from '../base/errors.ts';
-import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice, Probe, RuntimePm, Source } from '../model/driver.ts';
 import { unknownDevice, type Slice } from '../model/frame.ts';
 import { ClockTrail } from '../model/points.ts';
 import { valueOf } from '../model/reading.ts';
-import type { Dormant } from '../model/vendor.ts';
-import { busIdsOf, isIntelIntegrated, isSuspended, pciFolder } from '../os/sysfs.ts';
-import { busIdOf, Card, discover, driverVersionOf, nameAndUuid } from './card.ts';
+import type { DeferredDriver } from '../model/vendor.ts';
+import { isIntelIntegrated, isSuspended, listBusIds, pciFolder } from '../os/sysfs.ts';
+import { discover, formatBusId, IntelCard, nameAndUuid, readDriverVersion } from './card.ts';
 import { ZE } from './constants.ts';
 import { Counters, FULLEST_SHARE, PowerMeter, readUtilization } from './counter.ts';
 import { readDetails, tileFacts } from './details.ts';
@@ -20,8 +20,8 @@ import {
 } from './readings.ts';
 
 /** Starting the driver opens every card, so it waits for a discrete one to wake, if there is any. */
-export function dormant(): Dormant | undefined {
-  const busIds = [...busIdsOf('i915'), ...busIdsOf('xe')].sort();
+export function deferStart(): DeferredDriver | undefined {
+  const busIds = [...listBusIds('i915'), ...listBusIds('xe')].sort();
   const integrated = busIds.filter(isIntelIntegrated);
   const discrete = busIds.filter((busId) => !isIntelIntegrated(busId));
   const awaited = discrete.length > 0 ? discrete : integrated;
@@ -37,7 +37,7 @@ const STEP_MS = 100;
 
 /** One Intel GPU. */
 class LevelZeroProbe implements Probe {
-  readonly #card: Card;
+  readonly #card: IntelCard;
   readonly #index: number;
   readonly #engines = new Counters(FULLEST_SHARE);
   readonly #power: PowerMeter;
@@ -49,14 +49,14 @@ class LevelZeroProbe implements Probe {
   #nowMs = 0;
   #identity;
 
-  constructor(card: Card, index: number) {
+  constructor(card: IntelCard, index: number) {
     this.#card = card;
     this.#index = index;
     this.#power = new PowerMeter(card);
     this.#identity = this.#identify();
   }
 
-  get sleeper(): Sleeper | undefined {
+  get runtimePm(): RuntimePm | undefined {
     const identity = { ...this.#identity, status: 'ok' } as const;
     if (identity.pciBusId === null) return undefined;
     return {
@@ -70,11 +70,11 @@ class LevelZeroProbe implements Probe {
     this.#nowMs = nowMs;
     this.#clock = readClock(this.#card);
     const { smClockMhz } = this.#clock;
-    this.#trail.follow(nowMs, valueOf(smClockMhz), endsWindow);
+    this.#trail.update(nowMs, valueOf(smClockMhz), endsWindow);
     return smClockMhz === 'lost' ? 10 * STEP_MS : STEP_MS;
   }
 
-  read(extras: Extras): DriverDevice {
+  read(collect: CollectOptions): DriverDevice {
     const card = this.#card;
     const identity = (this.#identity = this.#identify());
     const processes = listProcesses(card);
@@ -90,14 +90,14 @@ class LevelZeroProbe implements Probe {
       maxSmClockMhz: maxClockMhz(card),
       memoryClockMhz: readClock(card, ZE.ZES_FREQ_DOMAIN_MEMORY).smClockMhz,
       clockPoints: this.#trail.window.clockPoints,
-      ...this.#power.read(this.#nowMs, extras),
+      ...this.#power.read(this.#nowMs, collect),
       temperatureCelsius: readTemperature(card, ZE.ZES_TEMP_SENSORS_GPU),
       memoryTemperatureCelsius: readTemperature(card, ZE.ZES_TEMP_SENSORS_MEMORY),
       fanPercent: readFanPercent(card),
       gpm: 'other-vendor',
-      slices: this.#readTiles(extras),
+      slices: this.#readTiles(collect),
       processes,
-      ...(extras.details && { details: readDetails(card) }),
+      ...(collect.details && { details: readDetails(card) }),
     };
   }
 
@@ -112,11 +112,11 @@ class LevelZeroProbe implements Probe {
       index: this.#index,
       vendor: 'Intel',
       ...nameAndUuid(card.identity),
-      pciBusId: busIdOf(card),
+      pciBusId: formatBusId(card),
     };
   }
 
-  #readTiles({ details }: Extras): Slice[] {
+  #readTiles({ details }: CollectOptions): Slice[] {
     return this.#card.tiles.map((core, tile) => ({
       gpuInstanceId: tile,
       computeInstanceId: null,
@@ -135,11 +135,11 @@ export function openSource(isSecondTry = false): Source | 'start-over' {
   const started = loadLevelZero(isSecondTry);
   if (started === 'start-over') return started;
   const { ze, hasOwnHandles } = started;
-  const cards = discover(ze, hasOwnHandles).map((handles) => new Card(ze, handles));
+  const cards = discover(ze, hasOwnHandles).map((handles) => new IntelCard(ze, handles));
   const [first] = cards;
   if (!first) throw new NoGpuError('the Intel driver reports no GPU. See what `dmesg` says.');
   return {
-    driverVersion: driverVersionOf(first),
+    driverVersion: readDriverVersion(first),
     cudaVersion: 'other-vendor',
     deviceCount: cards.length,
     driverFiles: /\/(renderD\d+|dxg)$/,

@@ -3,7 +3,7 @@ import type { Device, Frame } from './frame.ts';
 /** What tensor work is assumed to be. The counters cannot tell most of these apart. */
 export const PRECISIONS = ['bf16', 'fp16', 'tf32', 'fp8', 'int8', 'fp4'] as const;
 export type Precision = (typeof PRECISIONS)[number];
-export const USUAL_PRECISION: Precision = 'bf16';
+export const DEFAULT_PRECISION: Precision = 'bf16';
 
 /** What `--precision` said when the frame was recorded. */
 export const declaredPrecision = (frame: Frame) =>
@@ -11,7 +11,7 @@ export const declaredPrecision = (frame: Frame) =>
 
 export type Pipe = Precision | 'fp32' | 'fp64' | 'fp64Tensor';
 
-interface Card {
+interface CardRates {
   capability: string;
   name?: RegExp;
   /** Dense operations that one SM does in a cycle in which the pipe is active. */
@@ -22,7 +22,7 @@ const HOPPER = { bf16: 4096, fp16: 4096, tf32: 2048, fp8: 8192, int8: 8192, fp32
 const BLACKWELL = { bf16: 8192, fp16: 8192, tf32: 4096, fp8: 16_384, fp32: 256 };
 
 /** The first row that fits applies. docs/speed.md says which were measured. */
-const CARDS: Card[] = [
+const CARDS: CardRates[] = [
   // It is not known what the counter of a cut-down pipe shows at full speed.
   { capability: '9.0', name: /\bH20\b/, perCycle: {} },
   { capability: '9.0', name: /\bH800\b/, perCycle: HOPPER },
@@ -44,7 +44,12 @@ export function reachesMaxClock({ name }: Device): boolean {
 }
 
 /** The share of the card's top speed that was used, in percent. */
-export function ofPeakOf(raw: number, corrected: number, meanMhz: number, maxMhz: number): number {
+export function computeOfPeak(
+  raw: number,
+  corrected: number,
+  meanMhz: number,
+  maxMhz: number,
+): number {
   // The true clock may run a little above the maximum that the driver states.
   return Math.min(corrected, (raw * meanMhz) / maxMhz);
 }

@@ -10,15 +10,15 @@ export type DriverProcess = Pick<
 export type DriverDevice = Omit<Device, 'processes'> & { processes: Reading<DriverProcess[]> };
 
 /** What costs enough to be read only for a command that uses it. */
-export interface Extras {
+export interface CollectOptions {
   details?: boolean;
   /** Leaves the secrets in command lines unmasked. */
   fullCommands?: boolean | undefined;
-  /** With `seldom`, a total that is dear to read is repeated for a few seconds. */
-  energy?: boolean | 'seldom';
+  /** With `cached`, a total that is expensive to read is repeated for a few seconds. */
+  energy?: boolean | 'cached';
   /** The names of the GPM metrics that are used, where not all are. */
   metrics?: string[] | undefined;
-  /** The names of the sensors that are used. The dear ones are read only if they are here. */
+  /** The names of the sensors that are used. The expensive ones are read only if they are here. */
   sensors?: string[] | undefined;
   /** More of them, for a GPU that has no GPM. */
   sensorsWithoutGpm?: string[] | undefined;
@@ -27,7 +27,7 @@ export interface Extras {
 }
 
 /** What the sampler needs to know to leave a card asleep. None of it touches the card. */
-export interface Sleeper {
+export interface RuntimePm {
   /** The PCI device's, in /sys. */
   folder: string;
   /** For how long it must go unread to fall asleep, where the kernel's files do not say. */
@@ -39,17 +39,17 @@ export interface Sleeper {
   /** Gives up whatever holds it awake, until the probe's next step. */
   letGo?: () => void;
   /** The card without its readings. */
-  unread: (extras: Extras) => DriverDevice;
+  unread: (collect: CollectOptions) => DriverDevice;
 }
 
 /** One GPU, as the sampler drives it. Times are monotonic milliseconds. */
 export interface Probe {
   /** Undefined where its PCI address is not known. */
-  readonly sleeper?: Sleeper | undefined;
+  readonly runtimePm?: RuntimePm | undefined;
   /** Takes the cheap readings, about every 100 ms, and says how long to wait for the next. */
   step(nowMs: number, endsWindow: boolean): number;
   /** Reads everything else, for the window that ended. Steps of the next may have come since. */
-  read(extras: Extras): DriverDevice;
+  read(collect: CollectOptions): DriverDevice;
   /** Forgets the window so far, because time or the counters cannot be trusted across it. */
   restart(): void;
 }

@@ -177,7 +177,7 @@ const device = z
     powerWatts: reading,
     powerLimitWatts: reading,
     energyJoules: reading.describe(
-      'A running total. Dear, so collected by `run` and `serve` alone.',
+      'A running total. Expensive, so collected by `run` and `serve` alone.',
     ),
     temperatureCelsius: celsius,
     memoryTemperatureCelsius: celsius,
@@ -211,7 +211,7 @@ const device = z
     sensors: z
       .record(z.string(), reading)
       .optional()
-      .describe('Further readings, by the name and in the unit of their quantity.'),
+      .describe('Further readings, by the name and in the unit of their metric.'),
     smCount: reading.optional(),
     computeCapability: text.optional().describe('Such as 9.0.'),
     memoryBusBits: reading.optional(),

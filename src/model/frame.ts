@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { frameSchema } from './frame-schema.ts';
 import { joined } from '../base/joined.ts';
+import type { frameSchema } from './frame-schema.ts';
 import { isKnown, REASONS, valueOf, type Reading, type Reason } from './reading.ts';
 
 export type Frame = z.infer<typeof frameSchema>;
@@ -109,7 +109,7 @@ export interface Target {
 }
 
 /** A device, then each of its slices. */
-export function targetsOf(device: Device): Target[] {
+export function listTargets(device: Device): Target[] {
   return [{ device }, ...device.slices.map((slice) => ({ device, slice }))];
 }
 

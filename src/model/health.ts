@@ -108,6 +108,6 @@ export const FAULTS: readonly Fault[] = [
   },
 ];
 
-export function faultsOf(device: Device): Fault[] {
+export function findFaults(device: Device): Fault[] {
   return FAULTS.filter((fault) => fault.isPresent(device));
 }

@@ -1,5 +1,5 @@
 // What a job is, and what a desktop is. Every command goes by these rules; docs/jobs.md lists them.
-import { sumOf } from '../base/numbers.ts';
+import { sumBy } from '../base/numbers.ts';
 import { GIB } from '../base/units.ts';
 import { processesOn, type Ancestor, type Device, type Process, type Target } from './frame.ts';
 import { isKnown, valueOf } from './reading.ts';
@@ -58,7 +58,7 @@ export function unlistedBytes({ device, slice }: Target): number | undefined {
   // A job whose size is unknown may have all of it.
   const bytesOf = (process: Process) =>
     valueOf(process.gpuMemoryBytes) ?? (isDesktop(process, device) ? 0 : Infinity);
-  return isKnown(usedBytes) ? Math.max(0, usedBytes - sumOf(listed, bytesOf)) : undefined;
+  return isKnown(usedBytes) ? Math.max(0, usedBytes - sumBy(listed, bytesOf)) : undefined;
 }
 
 /** Whether a job that cannot be seen, as from a container, has memory there. */
@@ -86,7 +86,7 @@ function scriptName(command: string): string {
 }
 
 /** A process's parent, its parent, and so on, as far as the frame lists them. */
-export function ancestryOf(process: Process, ancestors: readonly Ancestor[] = []): Ancestor[] {
+export function listAncestors(process: Process, ancestors: readonly Ancestor[] = []): Ancestor[] {
   const line: Ancestor[] = [];
   for (let pid = process.parentPid; ;) {
     const parent = ancestors.find((ancestor) => ancestor.pid === pid);

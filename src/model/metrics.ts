@@ -1,116 +1,133 @@
-/** One GPM metric. Ids and names are NVML's. */
-export interface Metric {
-  id: number;
-  name: string;
-  unit: '%' | 'MiB/s' | '#' | 'C/R';
-  group: string;
-  meaning: string;
-  /** A ratio of SM cycles, which therefore has a corrected value. */
-  isSm: boolean;
+import { maxBy } from '../base/numbers.ts';
+import { DEFAULT_PRECISION } from './cards.ts';
+import type { CollectOptions } from './driver.ts';
+import { listTargets, type Device, type Target } from './frame.ts';
+import { FROM_GPM } from './metrics/gpm.ts';
+import { getGpm, type Metric } from './metrics/metric.ts';
+import { SENSORS } from './metrics/sensors.ts';
+import { SPEED } from './metrics/speed.ts';
+import { WORK } from './metrics/work.ts';
+import { isKnown, valueOf, type Reading } from './reading.ts';
+
+export type { Measure, Metric } from './metrics/metric.ts';
+
+/** Every figure that gpmtop can show, chart, log or export. */
+export const METRICS: readonly Metric[] = [...FROM_GPM, ...SPEED, ...WORK, ...SENSORS];
+
+const BY_NAME_OR_ID = new Map(
+  METRICS.flatMap((each) => [each.name, String(each.id)].map((key) => [key, each])),
+);
+
+/** Finds a metric by its id, or by its name in any case, with or without NVML's prefix. */
+export function findMetric(nameOrId: string): Metric | undefined {
+  const wanted = nameOrId
+    .toUpperCase()
+    .replaceAll('-', '_')
+    .replace(/^NVML_GPM_METRIC_/, '');
+  return BY_NAME_OR_ID.get(wanted);
 }
 
-type Row = [id: number, name: string, meaning: string, unit?: Metric['unit']];
-
-function group(name: string, unit: Metric['unit'], rows: Row[]): Metric[] {
-  return rows.map(([id, metricName, meaning, ownUnit]) => ({
-    id,
-    name: metricName,
-    unit: ownUnit ?? unit,
-    group: name,
-    meaning,
-    isSm: id >= 2 && id <= 13 && id !== 10,
-  }));
+/** For a name that is written in the code. */
+export function getMetric(name: string): Metric {
+  const found = BY_NAME_OR_ID.get(name);
+  if (!found) throw new Error(`there is no metric ${name}`);
+  return found;
 }
 
-function numbered(count: number, rows: (n: number) => Row[]): Row[] {
-  return Array.from({ length: count }, (_, n) => rows(n)).flat();
+/** Those of these names that the table has, in the order given. */
+export function findMetrics(names: readonly string[]): Metric[] {
+  return [...new Set(names.flatMap((name) => findMetric(name) ?? []))];
 }
 
-function engines(firstId: number, count: number, name: string, kind: string): Row[] {
-  return numbered(count, (n) => [[firstId + n, `${name}_${n}_UTIL`, `Activity of ${kind} ${n}`]]);
+export const findCorrected = ({ name }: Metric) => BY_NAME_OR_ID.get(`${name}_CORRECTED`);
+
+/** The chosen metrics, then their corrected forms, then their other companions. */
+export function withCompanions(chosen: readonly Metric[]): Metric[] {
+  const corrected = chosen.flatMap((each) => findCorrected(each) ?? []);
+  const others = chosen.flatMap(({ companions = [] }) => companions.map(getMetric));
+  return [...new Set([...chosen, ...corrected, ...others])];
 }
 
-function nvlinkTraffic(n: number): Row[] {
-  const id = n < 18 ? 62 + 2 * n : 212 + 2 * (n - 18);
-  return [
-    [id, `NVLINK_L${n}_RX_PER_SEC`, `Bytes received over NVLink ${n}`],
-    [id + 1, `NVLINK_L${n}_TX_PER_SEC`, `Bytes sent over NVLink ${n}`],
-  ];
+/** One window's value. */
+export function readAt(
+  { read, factorAt }: Metric,
+  target: Target,
+  precision = DEFAULT_PRECISION,
+): Reading | undefined {
+  const value = read(target);
+  if (!factorAt || !isKnown(value)) return value;
+  const factor = factorAt(target.device, precision);
+  return factor === undefined ? 'unsupported' : value * factor;
 }
 
-function c2cTraffic(firstId: number, name: string, link: string): Row[] {
-  return [
-    [firstId, `${name}_TOTAL_TX_PER_SEC`, `Bytes sent over ${link}, with protocol overhead`],
-    [firstId + 1, `${name}_TOTAL_RX_PER_SEC`, `Bytes received over ${link}, with overhead`],
-    [firstId + 2, `${name}_DATA_TX_PER_SEC`, `Payload sent over ${link}`],
-    [firstId + 3, `${name}_DATA_RX_PER_SEC`, `Payload received over ${link}`],
-  ];
+/** Whether a GPU is of a kind that has GPM, even if it gives no figures now. */
+export function hasGpm(device: Device): boolean {
+  return listTargets(device)
+    .map(getGpm)
+    .some((gpm) => gpm !== 'unsupported' && gpm !== 'other-vendor');
 }
 
-function cache(firstId: number, name: string, memory: string): Row[] {
-  return [
-    [firstId, `${name}_CACHE_HIT`, `Accesses to ${memory} that hit the cache`],
-    [firstId + 1, `${name}_CACHE_MISS`, `Accesses to ${memory} that missed the cache`],
-  ];
+/** What `log` prints of a GPU with GPM unless told otherwise. Scripts rely on this order. */
+export const DEFAULT_METRICS = [
+  'GRAPHICS_UTIL',
+  'SM_UTIL',
+  'SM_OCCUPANCY',
+  'INTEGER_UTIL',
+  'ANY_TENSOR_UTIL',
+  'DFMA_TENSOR_UTIL',
+  'HMMA_TENSOR_UTIL',
+  'IMMA_TENSOR_UTIL',
+  'DRAM_BW_UTIL',
+  'FP64_UTIL',
+  'FP32_UTIL',
+  'FP16_UTIL',
+  'PCIE_TX_PER_SEC',
+  'PCIE_RX_PER_SEC',
+].map(getMetric);
+
+/** And of any other GPU. */
+export const DEFAULT_SENSORS = [
+  'UTILIZATION',
+  'MEMORY_UTILIZATION',
+  'MEMORY_USED',
+  'POWER',
+  'TEMPERATURE',
+  'SM_CLOCK',
+  'MEMORY_CLOCK',
+  'FAN_SPEED',
+  'ENCODER_UTIL',
+  'DECODER_UTIL',
+  'PCIE_TX_PER_SEC',
+  'PCIE_RX_PER_SEC',
+  'NVLINK_TOTAL_TX_PER_SEC',
+  'NVLINK_TOTAL_RX_PER_SEC',
+  'PCIE_GENERATION',
+  'PCIE_WIDTH',
+].map(getMetric);
+
+/** The sensors that a driver must read for these metrics, on GPUs with GPM and without. */
+export function sensorsFor(
+  chosen: readonly Metric[],
+  withoutGpm = chosen,
+): Pick<CollectOptions, 'sensors' | 'sensorsWithoutGpm'> {
+  const names = (list: readonly Metric[]) => list.map(({ name }) => name);
+  return {
+    sensors: names(chosen.filter(({ needsSensors }) => needsSensors === 'always')),
+    sensorsWithoutGpm: names(withoutGpm.filter(({ needsSensors }) => needsSensors)),
+  };
 }
 
-function contextSwitches(n: number): Row[] {
-  const [id, name, engine] = [170 + 5 * n, `GR${n}_CTXSW`, `graphics engine ${n}`];
-  return [
-    [id, `${name}_CYCLES_ELAPSED`, `Cycles counted by the context switcher of ${engine}`],
-    [id + 1, `${name}_CYCLES_ACTIVE`, `Cycles that ${engine} spent switching contexts`],
-    [id + 2, `${name}_REQUESTS`, `Context switches asked of ${engine}`],
-    [id + 3, `${name}_CYCLES_PER_REQ`, `Cycles for each context switch on ${engine}`, 'C/R'],
-    [id + 4, `${name}_ACTIVE_PCT`, `Share of cycles that ${engine} spent switching`, '%'],
-  ];
+export const TENSOR_TFLOPS = getMetric('TENSOR_TFLOPS');
+export const PIPE_TFLOPS = [TENSOR_TFLOPS, getMetric('FP32_TFLOPS'), getMetric('FP64_TFLOPS')];
+
+/** The TFLOP/s of the pipe that does the most. The others mostly do the work around it. */
+export function findMainPipe(read: (pipe: Metric) => Reading | undefined) {
+  const pipe = maxBy(PIPE_TFLOPS, (each) => valueOf(read(each)) ?? -1) ?? TENSOR_TFLOPS;
+  return { pipe, teraflops: read(pipe) };
 }
 
-/** Every ratio and rate that GPM has, by id. Its totals since boot (ids from 248) are left out. */
-export const METRICS: readonly Metric[] = [
-  ...group('Activity', '%', [
-    [1, 'GRAPHICS_UTIL', 'Any work was running, on however few SMs'],
-    [2, 'SM_UTIL', 'An SM had at least one warp, averaged over all SMs'],
-    [3, 'SM_OCCUPANCY', 'Warps resident, against the most that the SMs can hold'],
-  ]),
-  ...group('Pipes', '%', [
-    [4, 'INTEGER_UTIL', 'Activity of the integer pipe'],
-    [11, 'FP64_UTIL', 'Activity of the double-precision pipe, without tensor cores'],
-    [12, 'FP32_UTIL', 'Activity of the single-precision pipe, without tensor cores'],
-    [13, 'FP16_UTIL', 'Activity of the half-precision pipe, without tensor cores'],
-  ]),
-  ...group('Tensor', '%', [
-    [5, 'ANY_TENSOR_UTIL', 'Activity of the tensor cores, in any precision'],
-    [6, 'DFMA_TENSOR_UTIL', 'Tensor cores on double-precision fused multiply-adds'],
-    [7, 'HMMA_TENSOR_UTIL', 'Tensor cores on half-precision matrix products'],
-    [8, 'DMMA_TENSOR_UTIL', 'Tensor cores on double-precision matrix products'],
-    [9, 'IMMA_TENSOR_UTIL', 'Tensor cores on integer matrix products'],
-  ]),
-  ...group('DRAM', '%', [[10, 'DRAM_BW_UTIL', 'Device memory traffic, against peak bandwidth']]),
-  ...group('PCIe', 'MiB/s', [
-    [20, 'PCIE_TX_PER_SEC', 'Bytes sent by the GPU over PCIe'],
-    [21, 'PCIE_RX_PER_SEC', 'Bytes received by the GPU over PCIe'],
-  ]),
-  ...group('Video', '%', [
-    ...engines(30, 8, 'NVDEC', 'video decoder'),
-    ...engines(40, 8, 'NVJPG', 'JPEG decoder'),
-    ...engines(50, 2, 'NVOFA', 'optical flow engine'),
-    ...engines(166, 4, 'NVENC', 'video encoder'),
-  ]),
-  ...group('NVLink', 'MiB/s', [
-    [60, 'NVLINK_TOTAL_RX_PER_SEC', 'Bytes received over all NVLinks'],
-    [61, 'NVLINK_TOTAL_TX_PER_SEC', 'Bytes sent over all NVLinks'],
-    ...numbered(36, nvlinkTraffic),
-  ]),
-  ...group('C2C', 'MiB/s', [
-    ...c2cTraffic(100, 'C2C', 'all chip-to-chip links'),
-    ...numbered(14, (n) => c2cTraffic(104 + 4 * n, `C2C_LINK${n}`, `chip-to-chip link ${n}`)),
-  ]),
-  ...group('Cache', '%', [
-    ...cache(160, 'HOSTMEM', 'host memory'),
-    ...cache(162, 'PEERMEM', "another GPU's memory"),
-    ...cache(164, 'DRAM', 'device memory'),
-  ]),
-  ...group('Contexts', '#', numbered(8, contextSwitches)),
-].sort((a, b) => a.id - b.id);
-
-export const SM_METRICS = METRICS.filter((metric) => metric.isSm);
+/** What a pipe's TFLOP/s are of, with what they assume. */
+export const describePipe = (pipe: Metric, precision = DEFAULT_PRECISION) =>
+  pipe === TENSOR_TFLOPS
+    ? `on tensor cores, if ${precision}`
+    : `in ${pipe.name.slice(0, 4).toLowerCase()}`;

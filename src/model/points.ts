@@ -16,7 +16,7 @@ export class ClockTrail {
   #points: ClockPoint[] = [];
   #startMs: number | undefined;
 
-  follow(nowMs: number, smClockMhz: number | undefined, endsWindow: boolean): void {
+  update(nowMs: number, smClockMhz: number | undefined, endsWindow: boolean): void {
     const durationMs = nowMs - (this.#startMs ?? nowMs);
     if (smClockMhz !== undefined && this.#startMs !== undefined)
       this.#points.push({ atMs: Math.round(durationMs), smClockMhz });

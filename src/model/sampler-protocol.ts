@@ -1,5 +1,5 @@
+import type { CollectOptions } from './driver.ts';
 import type { Frame } from './frame.ts';
-import type { Extras } from './driver.ts';
 
 /** Libraries print warnings on stdout, so the child reports on a descriptor of its own. */
 export const REPORT_FD = 3;
@@ -9,10 +9,10 @@ export const SAMPLER_TITLE = 'gpmtop-sampler';
 /** The child sends an empty line if it has sent nothing for this long. */
 export const HEARTBEAT_MS = 1000;
 
-export const INTERVAL_MS = { least: 200, usual: 1000, most: 3_600_000 };
+export const INTERVAL_MS = { min: 200, default: 1000, max: 3_600_000 };
 
 /** A line on the child's stdin. */
-export interface Control extends Pick<Extras, 'sensors'> {
+export interface Control extends Pick<CollectOptions, 'sensors'> {
   intervalMs?: number;
   /** The length of the window in progress alone, which ends at once if it is that long. */
   windowMs?: number;
@@ -21,7 +21,7 @@ export interface Control extends Pick<Extras, 'sensors'> {
 }
 
 /** The child's one argument. */
-export interface Settings extends Control, Extras {
+export interface Settings extends Control, CollectOptions {
   vendor: string;
   /** An earlier child asked to start over. */
   isSecondTry?: boolean;

@@ -1,5 +1,5 @@
 // How a sliced GPU gets figures from its slices.
-import { sumOf } from '../base/numbers.ts';
+import { sumBy } from '../base/numbers.ts';
 import { isMig, type Device, type Target } from './frame.ts';
 import { isKnown, valueOf } from './reading.ts';
 
@@ -17,7 +17,7 @@ export function shareOfGpu({ device, slice }: Target): number {
   const size = ({ smCount, memory }: Pick<Device, 'smCount' | 'memory'>) =>
     valueOf(bySms ? smCount : memory.totalBytes) ?? 0;
   return (
-    size(slice) / Math.max(size(device), sumOf(device.slices, size)) || 1 / device.slices.length
+    size(slice) / Math.max(size(device), sumBy(device.slices, size)) || 1 / device.slices.length
   );
 }
 
@@ -27,8 +27,8 @@ export function combineSlices(
   read: (part: Target, n: number) => number | undefined,
   how: 'mean' | 'sum' = 'mean',
 ): number {
-  if (how === 'sum') return sumOf(parts, (part, n) => read(part, n) ?? NaN);
+  if (how === 'sum') return sumBy(parts, (part, n) => read(part, n) ?? NaN);
   return (
-    sumOf(parts, (part, n) => (read(part, n) ?? NaN) * shareOfGpu(part)) / sumOf(parts, shareOfGpu)
+    sumBy(parts, (part, n) => (read(part, n) ?? NaN) * shareOfGpu(part)) / sumBy(parts, shareOfGpu)
   );
 }

@@ -1,16 +1,16 @@
 import type { Gpm, SliceId } from '../model/frame.ts';
-import type { Metric } from '../model/metrics.ts';
+import type { GpmMetric } from '../model/gpm-metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
+import { once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import { GpmTracker } from './correction/tracker.ts';
 import { absentLinks, NvmlCounters } from './counters.ts';
 import type { Nvml } from './nvml.ts';
-import { once } from './seldom.ts';
 import { GPM_SUPPORT } from './structs.ts';
 
 /** How long GPM may be silent on a busy GPU before it is held to be broken. */
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 /** Utilization from which the counters must show something. */
 const BUSY_PERCENT = 5;
 /** The longest span that a reading of utilization speaks for. */
@@ -39,10 +39,10 @@ export class StreamingWatch {
     // Work that began at the very end of a long window must not condemn a card that has counted.
     const busyMs = this.#hasCounted ? Math.min(durationMs, UTILIZATION_MS) : durationMs;
     if (isBusy) this.#silentMs += busyMs;
-    else if (this.#silentMs < PATIENCE_MS) this.#silentMs = 0;
+    else if (this.#silentMs < TIMEOUT_MS) this.#silentMs = 0;
 
     if (this.#silentMs === 0) return gpm;
-    if (this.#silentMs >= PATIENCE_MS - 50) {
+    if (this.#silentMs >= TIMEOUT_MS - 50) {
       if (this.#isStreamingOff()) return 'streaming-off';
       return isKnown(gpm) ? 'failed' : gpm;
     }
@@ -53,7 +53,7 @@ export class StreamingWatch {
 /** What the rest of the GPU's reading tells GPM when a window ends. */
 export interface WindowEnd {
   maxMhz: Reading;
-  metrics: readonly Metric[];
+  metrics: readonly GpmMetric[];
   /** Asked only when the counters are silent. */
   utilization: () => Reading;
   durationMs: number;

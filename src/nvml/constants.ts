@@ -71,11 +71,11 @@ const REASON_OF_STATUS: Record<number, Reason> = {
 };
 
 /** Why a call that failed with this status has no value. */
-export function reasonOf(status: number): Reason {
+export function toReason(status: number): Reason {
   return REASON_OF_STATUS[status] ?? 'failed';
 }
 
 /** The same for one field or metric of a request, whose id may be newer than the driver. */
-export function reasonOfItem(status: number): Reason {
-  return status === STATUS.NVML_ERROR_INVALID_ARGUMENT ? 'unsupported' : reasonOf(status);
+export function toItemReason(status: number): Reason {
+  return status === STATUS.NVML_ERROR_INVALID_ARGUMENT ? 'unsupported' : toReason(status);
 }

@@ -1,9 +1,9 @@
-import type { Counters } from './correction/tracker.ts';
-import type { Handle } from '../os/ffi/struct.ts';
 import type { Gpm } from '../model/frame.ts';
-import type { Metric } from '../model/metrics.ts';
+import type { GpmMetric } from '../model/gpm-metrics.ts';
 import { isKnown, valueOf, within, type Reading } from '../model/reading.ts';
-import { ARGUMENT, reasonOf, reasonOfItem, STATUS } from './constants.ts';
+import type { Handle } from '../os/ffi/struct.ts';
+import { ARGUMENT, STATUS, toItemReason, toReason } from './constants.ts';
+import type { Counters } from './correction/tracker.ts';
 import type { Nvml } from './nvml.ts';
 import { GPM_METRIC, GPM_REQUEST } from './structs.ts';
 
@@ -11,7 +11,7 @@ import { GPM_METRIC, GPM_REQUEST } from './structs.ts';
 const request = Buffer.alloc(GPM_REQUEST.size + ARGUMENT.NVML_GPM_METRIC_MAX * GPM_METRIC.size);
 const fields = new DataView(request.buffer, request.byteOffset);
 /** The smallest request holds this many. */
-const MOST_PER_CALL = 98;
+const MAX_PER_CALL = 98;
 
 const AT = {
   version: GPM_REQUEST.offsetOf('version'),
@@ -59,7 +59,7 @@ export class NvmlCounters implements Counters<Handle> {
     const status = this.#fill(sample);
     if (status === STATUS.NVML_SUCCESS) return sample;
     this.free(sample);
-    return reasonOf(status);
+    return toReason(status);
   }
 
   free(sample: Handle): void {
@@ -69,7 +69,7 @@ export class NvmlCounters implements Counters<Handle> {
   evaluate(
     older: Handle,
     newer: Handle,
-    metrics: readonly Metric[],
+    metrics: readonly GpmMetric[],
     highestPercent = HIGHEST_IN_STEP,
   ): Reading[] {
     request.fill(0, 0, GPM_REQUEST.size + metrics.length * GPM_METRIC.size);
@@ -82,14 +82,14 @@ export class NvmlCounters implements Counters<Handle> {
     });
     const status = this.#nvml.call('nvmlGpmMetricsGet', request);
     return metrics.map((metric, n) =>
-      status ? reasonOf(status) : this.#answer(metric, n, highestPercent),
+      status ? toReason(status) : this.#answer(metric, n, highestPercent),
     );
   }
 
-  evaluateAll(older: Handle, newer: Handle, wanted: readonly Metric[]): Gpm['raw'] {
+  evaluateAll(older: Handle, newer: Handle, wanted: readonly GpmMetric[]): Gpm['raw'] {
     const raw: Gpm['raw'] = {};
-    for (let first = 0; first < wanted.length; first += MOST_PER_CALL) {
-      const metrics = wanted.slice(first, first + MOST_PER_CALL);
+    for (let first = 0; first < wanted.length; first += MAX_PER_CALL) {
+      const metrics = wanted.slice(first, first + MAX_PER_CALL);
       const answers = this.evaluate(older, newer, metrics, HIGHEST_PERCENT);
       metrics.forEach(({ name }, n) => {
         const answer = answers[n] ?? 'unsupported';
@@ -99,10 +99,10 @@ export class NvmlCounters implements Counters<Handle> {
     return raw;
   }
 
-  #answer(metric: Metric, n: number, highestPercent: number): Reading {
+  #answer(metric: GpmMetric, n: number, highestPercent: number): Reading {
     const offset = n * GPM_METRIC.size;
     const status = fields.getUint32(AT.status + offset, true);
-    if (status) return reasonOfItem(status);
+    if (status) return toItemReason(status);
     const value = fields.getFloat64(AT.value + offset, true);
     // The driver answers 0 for a link that the card lacks, and for an id that it has no name for.
     if (value === 0 && (this.#absentLinks.includes(metric.group) || isNameless(offset))) {

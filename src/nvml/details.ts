@@ -14,7 +14,7 @@ const onOrOff = (mode: number | boolean) => (mode ? 'on' : 'off');
 const hex = (value: number) => `0x${value.toString(16)}`;
 const tenths = (value: number) => value.toFixed(1);
 
-/** What `details` and `doctor` show of a GPU. Some of these calls are dear. */
+/** What `details` and `doctor` show of a GPU. Some of these calls are expensive. */
 export function readDetails(nvml: Nvml, handle: Handle, device: DriverDevice): Details {
   const uint = (name: FunctionName, ...inputs: number[]) => nvml.uint(name, handle, ...inputs);
   const { smCount = 'not-collected', memoryBusBits: busBits = 'not-collected' } = device;

@@ -1,11 +1,12 @@
 import { joined } from '../base/joined.ts';
-import type { DriverDevice, DriverProcess, Extras } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice, DriverProcess } from '../model/driver.ts';
 import type { Memory, Slice } from '../model/frame.ts';
-import { METRICS, type Metric } from '../model/metrics.ts';
+import { GPM_METRICS, type GpmMetric } from '../model/gpm-metrics.ts';
 import { ClockTrail } from '../model/points.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import { GpmAccess, type Activity } from './activity.ts';
+import { cached, once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import { LATCH_MS } from './correction/step.ts';
 import { healthReader, isSilent } from './health.ts';
@@ -14,7 +15,6 @@ import type { SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 import { listProcesses, ProcessUsage } from './processes.ts';
 import { readEnergy, readMemory, readPlain, readUtilization, sumMemory } from './readings.ts';
-import { once, seldom } from './seldom.ts';
 import { Sensors } from './sensors.ts';
 import { Slices } from './slices.ts';
 
@@ -24,12 +24,15 @@ const SILENCE_MS = 1000;
 /** The correction rests on these. */
 const ALWAYS_NEEDED = ['GRAPHICS_UTIL', 'SM_UTIL'];
 
-/** Every fifth window of the usual length. The call costs nearly as much as a second's samples. */
-const SELDOM_ENERGY_MS = 4900;
+/** Every fifth window of the default length. The call costs nearly as much as a second's samples. */
+const ENERGY_CACHE_MS = 4900;
 
-function metricsFor({ metrics, onlyMetrics: names = metrics }: Extras): readonly Metric[] {
+function metricsFor({
+  metrics,
+  onlyMetrics: names = metrics,
+}: CollectOptions): readonly GpmMetric[] {
   const needed = names && new Set([...ALWAYS_NEEDED, ...names]);
-  return needed ? METRICS.filter(({ name }) => needed.has(name)) : METRICS;
+  return needed ? GPM_METRICS.filter(({ name }) => needed.has(name)) : GPM_METRICS;
 }
 
 /** One GPU that the driver can reach. */
@@ -44,20 +47,20 @@ export class Gpu {
   readonly #activity: Activity;
   readonly #slices: Slices;
   readonly #usage: ProcessUsage;
-  #metrics: readonly Metric[] | undefined;
+  #metrics: readonly GpmMetric[] | undefined;
   #clockMhz: Reading = 'not-collected';
   readonly #trail = new ClockTrail();
   #nowMs = 0;
   readonly #readMaxMhz = once(() => this.#readClock('nvmlDeviceGetMaxClockInfo'));
   #silentSinceMs: number | undefined;
-  readonly #readFan = seldom(
+  readonly #readFan = cached(
     () => this.#nvml.uint('nvmlDeviceGetFanSpeed', this.handle),
     (answer) => answer === 'unsupported',
   );
-  readonly #readEnergySeldom = seldom(
+  readonly #readCachedEnergy = cached(
     () => readEnergy(this.#nvml, this.handle),
     isKnown,
-    SELDOM_ENERGY_MS,
+    ENERGY_CACHE_MS,
   );
 
   constructor(nvml: Nvml, handle: Handle, driverVersion: string | null, switched: SwitchedLinks) {
@@ -84,7 +87,7 @@ export class Gpu {
     this.#clockMhz = this.#readClock('nvmlDeviceGetClockInfo');
     const isSick = this.#clockMhz === 'failed' && isSilent(this.#nvml, this.handle);
     this.#silentSinceMs = isSick ? (this.#silentSinceMs ?? nowMs) : undefined;
-    this.#trail.follow(nowMs, valueOf(this.#clockMhz), endsWindow);
+    this.#trail.update(nowMs, valueOf(this.#clockMhz), endsWindow);
     if (!endsWindow) this.#sensors.step();
     const mayWait = () => !endsWindow && this.#isUnused();
     const edges = this.#activities().map((activity) => this.#sample(activity, mayWait));
@@ -92,23 +95,26 @@ export class Gpu {
     return edges.includes(true) ? LATCH_MS / 2 : LATCH_MS;
   }
 
-  read(extras: Extras): Partial<DriverDevice> {
+  read(collect: CollectOptions): Partial<DriverDevice> {
     if (this.#slices.refresh(this.#nowMs)) {
       for (const activity of this.#slices.activities) {
         this.#sample(activity);
         activity.endWindow();
       }
     }
-    const { onlyMetrics } = extras;
+    const { onlyMetrics } = collect;
     const hasGpm = this.#gpm.missing !== 'unsupported';
-    const wanted = [...(extras.sensors ?? []), ...(hasGpm ? [] : (extras.sensorsWithoutGpm ?? []))];
+    const wanted = [
+      ...(collect.sensors ?? []),
+      ...(hasGpm ? [] : (collect.sensorsWithoutGpm ?? [])),
+    ];
     const sensors = this.#sensors.read(this.#nowMs, wanted, hasGpm);
     const isGpmOnly = onlyMetrics && wanted.length === 0;
     const plain = isGpmOnly ? undefined : readPlain(this.#nvml, this.handle);
     const { durationMs, clockPoints } = this.#trail.window;
     const end = {
       maxMhz: this.#readMaxMhz(),
-      metrics: (this.#metrics ??= metricsFor(extras)),
+      metrics: (this.#metrics ??= metricsFor(collect)),
       utilization: () => (plain ?? readUtilization(this.#nvml, this.handle)).utilizationPercent,
       durationMs,
     };
@@ -123,7 +129,7 @@ export class Gpu {
       gpm,
       slices,
       sensors,
-      energyJoules: this.#readEnergy(extras),
+      energyJoules: this.#readEnergy(collect),
       fanPercent: this.#readFan(this.#nowMs),
       memory: this.#readMemory(slices),
       smClockMhz: this.#clockMhz,
@@ -159,8 +165,8 @@ export class Gpu {
     return within(this.#nvml.uint(name, this.handle, ARGUMENT.NVML_CLOCK_SM), 1, FASTEST_MHZ);
   }
 
-  #readEnergy({ energy }: Extras): Reading {
-    if (energy === 'seldom') return this.#readEnergySeldom(this.#nowMs);
+  #readEnergy({ energy }: CollectOptions): Reading {
+    if (energy === 'cached') return this.#readCachedEnergy(this.#nowMs);
     return energy ? readEnergy(this.#nvml, this.handle) : 'not-collected';
   }
 

@@ -1,10 +1,10 @@
 import { mapReading, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
+import { cached } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import { Nvlinks, PcieLink, type SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 import { readMemory } from './readings.ts';
-import { seldom } from './seldom.ts';
 
 /** Whether unrelated readings all fail. A sick GPU need not say that it is lost. */
 export function isSilent(nvml: Nvml, device: Handle): boolean {
@@ -17,7 +17,7 @@ export function isSilent(nvml: Nvml, device: Handle): boolean {
 
 /** Reads what repair a GPU waits for, and how its links are. */
 export function healthReader(nvml: Nvml, device: Handle, switched: SwitchedLinks) {
-  const readRemap = seldom(() => {
+  const readRemap = cached(() => {
     const out = Buffer.alloc(16);
     const outputs = [0, 4, 8, 12].map((at) => out.subarray(at, at + 4));
     return nvml.answer('nvmlDeviceGetRemappedRows', [device, ...outputs], () => ({
@@ -27,8 +27,8 @@ export function healthReader(nvml: Nvml, device: Handle, switched: SwitchedLinks
       hasFailed: out.readUInt32LE(12) !== 0,
     }));
   });
-  const readRetirement = seldom(() => nvml.field(device, ARGUMENT.NVML_FI_DEV_RETIRED_PENDING));
-  const readAction = seldom(() => nvml.field(device, ARGUMENT.NVML_FI_DEV_GET_GPU_RECOVERY_ACTION));
+  const readRetirement = cached(() => nvml.field(device, ARGUMENT.NVML_FI_DEV_RETIRED_PENDING));
+  const readAction = cached(() => nvml.field(device, ARGUMENT.NVML_FI_DEV_GET_GPU_RECOVERY_ACTION));
   const [pcieLink, nvlinks] = [new PcieLink(nvml, device), new Nvlinks(nvml, device, switched)];
   return (nowMs: number, pstate: Reading) => {
     const remap = readRemap(nowMs);
@@ -46,7 +46,7 @@ export function healthReader(nvml: Nvml, device: Handle, switched: SwitchedLinks
           nvlinkErrors: nvlink.isErring,
         },
       },
-      /** What the faults rest on, by the names of their quantities. */
+      /** What the faults rest on, by the names of their metrics. */
       counts: {
         REMAPPED_CORRECTABLE_ROWS: mapReading(remap, ({ corrected }) => corrected),
         REMAPPED_UNCORRECTABLE_ROWS: mapReading(remap, ({ uncorrected }) => uncorrected),

@@ -1,7 +1,7 @@
 import { mapReading, valueOf, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
+import { once } from './cache.ts';
 import type { Nvml } from './nvml.ts';
-import { once } from './seldom.ts';
 import { PCI_INFO } from './structs.ts';
 
 /** Some WSL2 drivers answer with bytes that are no text at all. */

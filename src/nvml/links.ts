@@ -1,13 +1,13 @@
 // The health of PCIe and NVLink.
 import { readFileSync } from 'node:fs';
-import { sumOf } from '../base/numbers.ts';
+import { sumBy } from '../base/numbers.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
+import { LINKS_EVERY_MS, once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import { readBusId } from './identity.ts';
 import { readMigEnabled } from './mig.ts';
 import { orOlder, type Nvml } from './nvml.ts';
-import { LINKS_EVERY_MS, once } from './seldom.ts';
 
 const MINUTE_MS = 60_000;
 /** Errors come with traffic, so a pause in it must not clear the fault. */
@@ -26,7 +26,7 @@ export class Rising {
     this.#allowed = allowed;
   }
 
-  follow(total: Reading, nowMs: number): void {
+  update(total: Reading, nowMs: number): void {
     if (!isKnown(total)) {
       this.state = nowMs < this.#untilMs || total;
       return;
@@ -50,13 +50,13 @@ const REPLAYS_A_MINUTE = 8;
 /** In slower states a card may turn lanes off to save power. */
 const SLOWEST_WORKING_PSTATE = 2;
 /** A hypervisor's imitation of a port claims 32. */
-const MOST_LANES = 16;
+const MAX_LANES = 16;
 
 /** The lanes of the port that a card hangs from. NVML's own maximum may be the card's alone. */
 export function portLanes(busId: string | null, devices = '/sys/bus/pci/devices'): number {
   try {
     const lanes = Number(readFileSync(`${devices}/${busId}/../max_link_width`, 'utf8'));
-    return lanes <= MOST_LANES ? lanes : 0;
+    return lanes <= MAX_LANES ? lanes : 0;
   } catch {
     return 0;
   }
@@ -87,7 +87,7 @@ export class PcieLink {
       this.#dueMs = nowMs + LINKS_EVERY_MS;
       this.#judgeWidth(pstate);
       this.#replays = this.#nvml.uint('nvmlDeviceGetPcieReplayCounter', this.#device);
-      this.#rising.follow(this.#replays, nowMs);
+      this.#rising.update(this.#replays, nowMs);
     }
     return { isNarrow: this.#isNarrow, isReplaying: this.#rising.state, replays: this.#replays };
   }
@@ -116,12 +116,12 @@ interface Link {
   recoveries: Reading;
 }
 
-const MOST_LINKS = 64;
+const MAX_LINKS = 64;
 
-function totalOf(readings: Reading[]): Reading {
+function sumLinks(readings: Reading[]): Reading {
   const present = readings.filter((reading) => reading !== 'unsupported');
   if (present.length === 0) return 'unsupported';
-  return present.find((one) => !isKnown(one)) ?? sumOf(present, (one) => valueOf(one) ?? 0);
+  return present.find((one) => !isKnown(one)) ?? sumBy(present, (one) => valueOf(one) ?? 0);
 }
 
 /** The health of a GPU's NVLinks. They take turns to be read, so that no window waits for all. */
@@ -143,7 +143,7 @@ export class Nvlinks {
       within(
         nvml.field(device, ARGUMENT.NVML_FI_DEV_NVLINK_LINK_COUNT) || 'unsupported',
         1,
-        MOST_LINKS,
+        MAX_LINKS,
       ),
     );
   }
@@ -156,7 +156,7 @@ export class Nvlinks {
     for (const link of due) this.#refresh(link, nowMs);
     if (due.some(({ id }) => id === count - 1)) this.#sumErrors(links, nowMs);
 
-    const up = totalOf(links.map(({ isUp }) => mapReading(isUp, Number)));
+    const up = sumLinks(links.map(({ isUp }) => mapReading(isUp, Number)));
     this.#mostUp = Math.max(this.#mostUp, valueOf(up) ?? 0);
     const expected = Math.max(this.#mostUp, this.#switched.get(count) ?? 0);
     // MIG turns NVLink off.
@@ -220,10 +220,10 @@ export class Nvlinks {
 
   #sumErrors(links: Link[], nowMs: number): void {
     const totals = (['replays', 'recoveries'] as const).map((kind) => {
-      const total = totalOf(links.map((link) => link[kind]));
-      this.#rising[kind].follow(total, nowMs);
+      const total = sumLinks(links.map((link) => link[kind]));
+      this.#rising[kind].update(total, nowMs);
       return total;
     });
-    this.#errors = totalOf(totals);
+    this.#errors = sumLinks(totals);
   }
 }

@@ -55,7 +55,7 @@ export function loadLibrary() {
   return handle;
 }
 
-/** Loads and starts NVML, or says what stands in the way and how to mend it. */
+/** Loads and starts NVML, or says what stands in the way and how to fix it. */
 export function loadNvml(): Nvml {
   const nvml = new Nvml(loadLibrary(), FUNCTIONS, STATUS.NVML_ERROR_FUNCTION_NOT_FOUND);
   const status = nvml.call('nvmlInit_v2');

@@ -1,6 +1,6 @@
-import type { Handle } from '../os/ffi/struct.ts';
 import type { Slice } from '../model/frame.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../model/reading.ts';
+import type { Handle } from '../os/ffi/struct.ts';
 import { readName } from './identity.ts';
 import type { Nvml } from './nvml.ts';
 import { ATTRIBUTES } from './structs.ts';

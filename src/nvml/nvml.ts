@@ -2,7 +2,7 @@ import koffi from 'koffi';
 import { isKnown, type Reading } from '../model/reading.ts';
 import { Library, type Argument } from '../os/ffi/library.ts';
 import { textIn, type Handle, type Struct, type ValueOf } from '../os/ffi/struct.ts';
-import { ARGUMENT, reasonOf, reasonOfItem, STATUS } from './constants.ts';
+import { ARGUMENT, STATUS, toItemReason, toReason } from './constants.ts';
 import { FIELD_VALUE } from './structs.ts';
 
 import './structs.ts';
@@ -109,7 +109,7 @@ export class Nvml extends Library<FunctionName> {
   /** What `read` finds in the call's output, or why the call failed. */
   answer<T>(name: FunctionName, values: Argument[], read: () => Reading<T>): Reading<T> {
     const status = this.call(name, ...values);
-    return status === STATUS.NVML_SUCCESS ? read() : reasonOf(status);
+    return status === STATUS.NVML_SUCCESS ? read() : toReason(status);
   }
 
   uint(name: FunctionName, ...inputs: Argument[]): Reading {
@@ -158,7 +158,7 @@ export class Nvml extends Library<FunctionName> {
     const out = FIELD_VALUE.alloc({ fieldId, scopeId });
     return this.answer('nvmlDeviceGetFieldValues', [device, 1, out], () => {
       const status = out.readUInt32LE(FIELD_VALUE.offsetOf('nvmlReturn'));
-      if (status) return reasonOfItem(status);
+      if (status) return toItemReason(status);
       const at = FIELD_VALUE.offsetOf('value');
       const isWide = WIDE_TYPES.includes(out.readUInt32LE(FIELD_VALUE.offsetOf('valueType')));
       if (!isWide) return out.readUInt32LE(at);

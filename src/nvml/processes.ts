@@ -1,8 +1,8 @@
-import { meanOf } from '../base/numbers.ts';
+import { weightedMean } from '../base/numbers.ts';
 import type { Process } from '../model/frame.ts';
 import { isKnown, type Reading } from '../model/reading.ts';
-import { amountOf, type Handle } from '../os/ffi/struct.ts';
-import { reasonOf, STATUS } from './constants.ts';
+import { decodeAmount, type Handle } from '../os/ffi/struct.ts';
+import { STATUS, toReason } from './constants.ts';
 import { orOlder, type FunctionName, type Nvml } from './nvml.ts';
 import { PROCESS_INFO, PROCESS_SAMPLE } from './structs.ts';
 
@@ -16,7 +16,7 @@ const LISTS = [
 
 /** Drivers 535.43 to 535.86 added a member to the entries of the `_v3` lists. */
 const WIDE_ENTRY = 32;
-const MOST_ENTRIES = 1 << 20;
+const MAX_ENTRIES = 1 << 20;
 
 function v3EntrySize(driverVersion: string | null): number {
   const [major, minor = 0] = (driverVersion ?? '').split('.').map(Number);
@@ -33,7 +33,7 @@ export function fillArray(call: (count: Buffer, array: Buffer) => number) {
     count.writeUInt32LE(room);
     const status = call(count, entries);
     const wanted = count.readUInt32LE();
-    if (status !== STATUS.NVML_ERROR_INSUFFICIENT_SIZE || wanted <= room || wanted > MOST_ENTRIES) {
+    if (status !== STATUS.NVML_ERROR_INSUFFICIENT_SIZE || wanted <= room || wanted > MAX_ENTRIES) {
       return { status, entries, count: Math.min(wanted, room) };
     }
     // The list may grow again before the next call.
@@ -43,7 +43,7 @@ export function fillArray(call: (count: Buffer, array: Buffer) => number) {
 
 function readList(nvml: Nvml, name: FunctionName, device: Handle, entrySize: number) {
   const { status, entries, count } = fillArray((...outputs) => nvml.call(name, device, ...outputs));
-  if (status !== STATUS.NVML_SUCCESS) return reasonOf(status);
+  if (status !== STATUS.NVML_SUCCESS) return toReason(status);
   return Array.from({ length: count }, (_, n) =>
     PROCESS_INFO.decode(entries.subarray(n * entrySize)),
   );
@@ -68,7 +68,7 @@ export function listProcesses(
       const listed = byPid.get(pid) ?? {
         pid,
         types: [],
-        gpuMemoryBytes: amountOf(usedGpuMemory),
+        gpuMemoryBytes: decodeAmount(usedGpuMemory),
         sharedMemoryBytes: 'unsupported',
       };
       if (!listed.types.includes(type)) listed.types.push(type);
@@ -78,9 +78,9 @@ export function listProcesses(
   return [...byPid.values()];
 }
 
-/** The driver samples processes as seldom as this, so a shorter window may hold no sample. */
+/** The driver samples processes no more often than this, so a shorter window may hold no sample. */
 const SAMPLE_PERIOD_MS = 1000;
-/** The call is dear, so while the same processes run, each answer covers this long. */
+/** The call is expensive, so while the same processes run, each answer covers this long. */
 const SETTLED_PERIOD_MS = 3000;
 
 /** How much of one GPU's SMs each process uses. */
@@ -91,7 +91,7 @@ export class ProcessUsage {
   #firstSeenMs = new Map<number, number>();
   /** The driver stamps samples with Unix time, in microseconds. */
   #newestUs = 0;
-  #percentOf: (pid: number) => Reading = () => 'not-collected';
+  #measurePercent: (pid: number) => Reading = () => 'not-collected';
 
   constructor(nvml: Nvml, device: Handle) {
     this.#nvml = nvml;
@@ -106,13 +106,15 @@ export class ProcessUsage {
     );
     const periodMs = isSettled ? SETTLED_PERIOD_MS : SAMPLE_PERIOD_MS;
     if (pids.length > 0 && nowMs - this.#readAtMs >= 0.9 * periodMs) {
-      this.#percentOf = this.#readSamples(Math.min(nowMs - this.#readAtMs, 10 * SAMPLE_PERIOD_MS));
+      this.#measurePercent = this.#readSamples(
+        Math.min(nowMs - this.#readAtMs, 10 * SAMPLE_PERIOD_MS),
+      );
       this.#readAtMs = nowMs;
     }
     return (pid) =>
       (this.#firstSeenMs.get(pid) ?? nowMs) > this.#readAtMs
         ? 'not-collected'
-        : this.#percentOf(pid);
+        : this.#measurePercent(pid);
   }
 
   #readSamples(elapsedMs: number): (pid: number) => Reading {
@@ -126,7 +128,7 @@ export class ProcessUsage {
     );
     // Only processes that did some work have samples.
     if (status === STATUS.NVML_ERROR_NOT_FOUND) return () => 0;
-    if (status !== STATUS.NVML_SUCCESS) return () => reasonOf(status);
+    if (status !== STATUS.NVML_SUCCESS) return () => toReason(status);
 
     const byPid = new Map<number, Map<number, number>>();
     for (let n = 0; n < count; n++) {
@@ -143,7 +145,7 @@ export class ProcessUsage {
       if (!samples) return 0;
       if (samples.size === 0) return 'failed';
       return Math.round(
-        meanOf(
+        weightedMean(
           [...samples.values()],
           (percent) => percent,
           () => 1,

@@ -2,25 +2,25 @@ import { joined } from '../base/joined.ts';
 import { unknownMemory, type Memory } from '../model/frame.ts';
 import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
-import { amountOf, type Handle } from '../os/ffi/struct.ts';
+import { decodeAmount, type Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT, CLOCK_EVENT } from './constants.ts';
 import { orOlder, type Nvml } from './nvml.ts';
-import { MEMORY_V1, MEMORY_V2, TEMPERATURE, UTILIZATION, versionOf } from './structs.ts';
+import { MEMORY_V1, MEMORY_V2, structVersion, TEMPERATURE, UTILIZATION } from './structs.ts';
 
 /** The memory of a GPU or a slice. Only the newer call leaves the driver's reserve out of `used`. */
 export function readMemory(nvml: Nvml, device: Handle): Memory {
   const memory = orOlder(
     nvml.struct('nvmlDeviceGetMemoryInfo_v2', device, MEMORY_V2, {
-      version: versionOf(MEMORY_V2, 2),
+      version: structVersion(MEMORY_V2, 2),
     }),
     () => nvml.struct('nvmlDeviceGetMemoryInfo', device, MEMORY_V1),
   );
   // Only a GPU with no memory of its own, such as a GB10 or a Jetson, refuses both calls.
   if (!isKnown(memory)) return unknownMemory(memory === 'unsupported' ? 'unified' : memory);
   return {
-    totalBytes: amountOf(memory.total),
-    usedBytes: amountOf(memory.used),
-    freeBytes: amountOf(memory.free),
+    totalBytes: decodeAmount(memory.total),
+    usedBytes: decodeAmount(memory.used),
+    freeBytes: decodeAmount(memory.free),
   };
 }
 
@@ -58,7 +58,7 @@ const fromMilli = (reading: Reading) => mapReading(reading, (value) => value / 1
 
 function readTemperature(nvml: Nvml, device: Handle): Reading {
   const sensorType = ARGUMENT.NVML_TEMPERATURE_GPU;
-  const inputs = { version: versionOf(TEMPERATURE, 1), sensorType };
+  const inputs = { version: structVersion(TEMPERATURE, 1), sensorType };
   const newer = nvml.struct('nvmlDeviceGetTemperatureV', device, TEMPERATURE, inputs);
   return orOlder(
     mapReading(newer, ({ temperature }) => temperature),

@@ -1,9 +1,9 @@
 import { round } from '../base/numbers.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
+import { cached } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import type { FunctionName, Nvml } from './nvml.ts';
-import { seldom } from './seldom.ts';
 
 const WRAP = 2 ** 32;
 /** A total that falls was cleared, if a wrap would mean this many times the traffic around it. */
@@ -88,7 +88,7 @@ const engine =
 
 const slowToChange =
   (call: FunctionName): Open =>
-  (nvml, device) => ({ read: seldom(() => nvml.uint(call, device)) });
+  (nvml, device) => ({ read: cached(() => nvml.uint(call, device)) });
 
 /** A lane of the first generation carries this, and each later one at most twice the last. */
 const LANE_BYTES_PER_MS = 250_000;
@@ -109,7 +109,7 @@ const nvlinkTraffic =
   (nvml, device) =>
     new Traffic(() => mapReading(nvml.field(device, field, ALL_LINKS), (kib) => kib * 1024));
 
-/** What fills a device's `sensors`, by the name and in the unit of each quantity. */
+/** What fills a device's `sensors`, by the name and in the unit of each metric. */
 export const SENSORS: readonly { name: string; open: Open; onlyWithoutGpm?: true }[] = [
   { name: 'ENCODER_UTIL', open: engine('nvmlDeviceGetEncoderUtilization') },
   { name: 'DECODER_UTIL', open: engine('nvmlDeviceGetDecoderUtilization') },

@@ -1,8 +1,8 @@
 import type { SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 
-/** Starting again costs every healthy GPU its older samples, so it is tried ever more seldom. */
-const WAIT_MS = { first: 20_000, most: 600_000 };
+/** Starting again costs every healthy GPU its older samples, so it is tried less and less often. */
+const WAIT_MS = { first: 20_000, max: 600_000 };
 
 interface Member {
   readonly uuid: string | null;
@@ -53,7 +53,7 @@ export class Session {
     this.#shutDown();
     const hasFailed = this.nvml.call('nvmlInit_v2') !== 0;
     // After a failure no GPU has figures to lose.
-    this.#waitMs = hasFailed ? WAIT_MS.first : Math.min(2 * this.#waitMs, WAIT_MS.most);
+    this.#waitMs = hasFailed ? WAIT_MS.first : Math.min(2 * this.#waitMs, WAIT_MS.max);
     this.#notBeforeMs = nowMs + this.#waitMs / 2;
   }
 

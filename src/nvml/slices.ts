@@ -1,17 +1,17 @@
 import { joined } from '../base/joined.ts';
 import type { Slice } from '../model/frame.ts';
-import type { Metric } from '../model/metrics.ts';
+import type { GpmMetric } from '../model/gpm-metrics.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import type { Activity, GpmAccess, WindowEnd } from './activity.ts';
+import { cached } from './cache.ts';
 import { listMigDevices, readMigEnabled, type MigDevice } from './mig.ts';
 import type { Nvml } from './nvml.ts';
 import { readMemory } from './readings.ts';
-import { seldom } from './seldom.ts';
 
 /** A compute instance has its own SMs. Memory, caches, video engines and links are shared. */
-const isOwn = ({ isSm, group }: Metric) => isSm || group === 'Activity' || group === 'Contexts';
+const isOwn = ({ isSm, group }: GpmMetric) => isSm || group === 'Activity' || group === 'Contexts';
 
-const layoutOf = (devices: readonly MigDevice[]) =>
+const describeLayout = (devices: readonly MigDevice[]) =>
   JSON.stringify(devices.map(({ facts }) => facts));
 
 /** The MIG slices of one GPU, followed through changes of layout. */
@@ -19,7 +19,7 @@ export class Slices {
   readonly #nvml: Nvml;
   readonly #parent: Handle;
   readonly #gpm: GpmAccess;
-  readonly #readEnabled = seldom(() => readMigEnabled(this.#nvml, this.#parent));
+  readonly #readEnabled = cached(() => readMigEnabled(this.#nvml, this.#parent));
   #open: (MigDevice & { activity: Activity })[] = [];
 
   constructor(nvml: Nvml, parent: Handle, gpm: GpmAccess) {
@@ -42,7 +42,8 @@ export class Slices {
     const devices = isEnabled ? listMigDevices(this.#nvml, this.#parent) : [];
     const isSame = (device: MigDevice, n: number) =>
       device.handle.address === this.#open[n]?.handle.address;
-    if (layoutOf(devices) === layoutOf(this.#open) && devices.every(isSame)) return false;
+    if (describeLayout(devices) === describeLayout(this.#open) && devices.every(isSame))
+      return false;
 
     for (const activity of this.activities) activity.restart();
     this.#open = devices.map((device) => ({

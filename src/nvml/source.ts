@@ -1,6 +1,6 @@
 import { NoGpuError } from '../base/errors.ts';
 import { joined } from '../base/joined.ts';
-import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice, Probe, RuntimePm, Source } from '../model/driver.ts';
 import { unknownDevice, type Device } from '../model/frame.ts';
 import { isKnown, REASONS, valueOf, type Reading, type Reason } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
@@ -11,7 +11,7 @@ import { isSilent } from './health.ts';
 import { readIdentity } from './identity.ts';
 import { loadNvml } from './load.ts';
 import { Session } from './session.ts';
-import { sleeperAt } from './sleep.ts';
+import { findRuntimePm } from './sleep.ts';
 import { Xids } from './xids.ts';
 
 const RETRY_MS = 5000;
@@ -30,8 +30,8 @@ class NvmlProbe implements Probe {
   #retryAtMs: number | undefined;
 
   #isReleased = false;
-  #extras: Extras = {};
-  #sleeper: Sleeper | undefined;
+  #extras: CollectOptions = {};
+  #runtimePm: RuntimePm | undefined;
 
   constructor(session: Session, index: number) {
     this.#session = session;
@@ -45,10 +45,10 @@ class NvmlProbe implements Probe {
     return this.#identity.uuid;
   }
 
-  get sleeper(): Sleeper | undefined {
+  get runtimePm(): RuntimePm | undefined {
     const { pciBusId } = this.#identity;
     if (pciBusId === null) return undefined;
-    return (this.#sleeper ??= sleeperAt(
+    return (this.#runtimePm ??= findRuntimePm(
       pciBusId,
       () =>
         unknownDevice(
@@ -95,8 +95,8 @@ class NvmlProbe implements Probe {
     return waitMs;
   }
 
-  read(extras: Extras): DriverDevice {
-    this.#extras = extras;
+  read(collect: CollectOptions): DriverDevice {
+    this.#extras = collect;
     this.#session.noteWindowEnd();
     const gpu = this.#gpu;
     const status = typeof gpu === 'string' ? gpu : 'ok';
@@ -108,10 +108,10 @@ class NvmlProbe implements Probe {
     }
     const device: DriverDevice = Object.assign(
       unknownDevice(identity, 'not-collected'),
-      gpu.read(extras),
+      gpu.read(collect),
       this.#xids.read(),
     );
-    if (!extras.details) return device;
+    if (!collect.details) return device;
     return {
       ...device,
       slices: device.slices.map((slice) => ({ ...slice, facts: sliceFacts(slice) })),
@@ -138,12 +138,12 @@ class NvmlProbe implements Probe {
   #find(): Reading<Handle> {
     const { nvml, members, deviceCount } = this.#session;
     const at = (index: number) => nvml.handle('nvmlDeviceGetHandleByIndex_v2', index);
-    const uuidOf = (handle: Reading<Handle>) =>
+    const readUuid = (handle: Reading<Handle>) =>
       isKnown(handle) ? nvml.text('nvmlDeviceGetUUID', handle) : null;
     const own = at(this.#index);
     if (!members.includes(this)) return own;
 
-    const found = uuidOf(own);
+    const found = readUuid(own);
     if (this.uuid !== null && found === this.uuid) return own;
     const count = valueOf(nvml.uint('nvmlDeviceGetCount_v2')) ?? 0;
     if (this.uuid === null) {
@@ -151,11 +151,13 @@ class NvmlProbe implements Probe {
       return isTaken || count !== deviceCount ? 'lost' : own;
     }
     const handles = Array.from({ length: count }, (_, index) => at(index));
-    return handles.find((handle) => uuidOf(handle) === this.uuid) ?? (isKnown(own) ? 'lost' : own);
+    return (
+      handles.find((handle) => readUuid(handle) === this.uuid) ?? (isKnown(own) ? 'lost' : own)
+    );
   }
 }
 
-export { dormant } from './sleep.ts';
+export { deferStart } from './sleep.ts';
 
 /** NVIDIA's GPUs, in NVML's order. */
 export function openSource(): Source {

@@ -102,6 +102,6 @@ export const GPM_REQUEST = new Struct('nvmlGpmMetricsGet_t', {
 });
 
 /** NVML tells the versions of a struct apart by a number with the size folded in. */
-export function versionOf(struct: { size: number }, version: number): number {
+export function structVersion(struct: { size: number }, version: number): number {
   return struct.size | (version << 24);
 }

@@ -1,8 +1,8 @@
 import { plural } from '../base/text.ts';
 import type { Device } from '../model/frame.ts';
 import { isKnown, REASONS, valueOf, type Reason } from '../model/reading.ts';
-import { fail, note, ok, type Examined, type Finding, type Vendor } from '../model/vendor.ts';
-import { entriesOf } from '../os/sysfs.ts';
+import { fail, note, ok, type Diagnosis, type Examined, type Vendor } from '../model/vendor.ts';
+import { listFolder } from '../os/sysfs.ts';
 import { visibleOnly } from './visible.ts';
 import { EXPECTED_XIDS } from './xid-table.ts';
 
@@ -15,7 +15,7 @@ export function whyNoGpm(reason: Reason): string {
   return `${REASONS[reason]}.`;
 }
 
-function gpmFindings({ device, details, gpm }: Examined): Finding[] {
+function gpmFindings({ device, details, gpm }: Examined): Diagnosis[] {
   if (gpm === 'unsupported') return [note(`no GPM: it needs ${GPM_NEEDS}`)];
 
   const streaming = valueOf(details?.gpmStreaming);
@@ -35,7 +35,7 @@ function gpmFindings({ device, details, gpm }: Examined): Finding[] {
   ];
 }
 
-function migFindings({ device, details }: Examined): Finding[] {
+function migFindings({ device, details }: Examined): Diagnosis[] {
   if (!valueOf(details?.migEnabled)) return details?.migEnabled === false ? [ok('MIG is off')] : [];
   if (device.slices.length === 0) {
     return [
@@ -52,16 +52,16 @@ function migFindings({ device, details }: Examined): Finding[] {
   ];
 }
 
-export function diagnose(gpu: Examined): Finding[] {
+export function diagnose(gpu: Examined): Diagnosis[] {
   return [...gpmFindings(gpu), ...migFindings(gpu)];
 }
 
 /** NVML's nvmlDeviceGpuRecoveryAction_t. */
 const RECOVERY = { reboot: 2, drain: 3, drainAndReset: 4 };
 
-/** The strongest that the card's state calls for, since a weaker one would not mend it. */
+/** The strongest that the card's state calls for, since a weaker one would not fix it. */
 export function remedyFor({ index, rowRemapFailed, recoveryAction }: Device): string {
-  if (rowRemapFailed === true) return 'replace the card: a reset does not mend a failed row remap';
+  if (rowRemapFailed === true) return 'replace the card: a reset does not fix a failed row remap';
   if (recoveryAction === RECOVERY.reboot) return 'reboot the machine: a reset is not enough';
   const drain = 'stop all peer-to-peer traffic to it';
   if (recoveryAction === RECOVERY.drain) return `${drain}, then run \`gpmtop doctor\` again`;
@@ -74,13 +74,13 @@ export const nvidia: Vendor = {
   name: 'NVIDIA',
   // WSL2 and sandboxes have working GPUs that the kernel does not list.
   isWorthTrying: () => true,
-  countGpus: () => entriesOf('/proc/driver/nvidia/gpus').length,
+  countGpus: () => listFolder('/proc/driver/nvidia/gpus').length,
   importDriver: () => import('./source.ts'),
   whyNoGpm,
   diagnose,
   remedyFor,
   expectedEvents: EXPECTED_XIDS,
-  visibleOnly: (env, tell) =>
-    env.CUDA_VISIBLE_DEVICES === undefined ? undefined : visibleOnly(env, tell),
+  visibleOnly: (env, notify) =>
+    env.CUDA_VISIBLE_DEVICES === undefined ? undefined : visibleOnly(env, notify),
   brand: /^(NVIDIA|Tesla) (GeForce )?/,
 };

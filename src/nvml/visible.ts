@@ -2,7 +2,7 @@ import { Failure } from '../base/errors.ts';
 import {
   isMig,
   isSameSlice,
-  targetsOf,
+  listTargets,
   type Device,
   type Frame,
   type Target,
@@ -11,7 +11,7 @@ import { mapReading } from '../model/reading.ts';
 
 /** CUDA reads an index as far as it is a number. */
 const isIndex = (entry: string) => /^[+-]?\d/.test(entry);
-const kindOf = (entry: string) => (isIndex(entry) ? 'index' : entry.slice(0, 4));
+const getKind = (entry: string) => (isIndex(entry) ? 'index' : entry.slice(0, 4));
 
 /** `MIG-GPU-<uuid>/<GPU instance>/<compute instance>` is the form from before slices had UUIDs. */
 function isNamed({ device, slice }: Target, entry: string): boolean {
@@ -23,12 +23,12 @@ function isNamed({ device, slice }: Target, entry: string): boolean {
   return startsWith(device.uuid, parent) && isSameSlice(slice, ids);
 }
 
-function targetOf(devices: readonly Device[], entry: string): Target | undefined {
+function findTarget(devices: readonly Device[], entry: string): Target | undefined {
   const numbered = isIndex(entry) ? devices[parseInt(entry, 10)] : undefined;
   // Under MIG, CUDA takes the first slice that it can use.
   const slice = numbered?.slices.find(isMig);
   if (numbered) return { device: numbered, ...(slice && { slice }) };
-  const [target, another] = devices.flatMap(targetsOf).filter((each) => isNamed(each, entry));
+  const [target, another] = devices.flatMap(listTargets).filter((each) => isNamed(each, entry));
   return another ? undefined : target;
 }
 
@@ -37,8 +37,10 @@ function visibleTargets(all: readonly Device[], list: string, isPciOrder: boolea
   // CUDA numbers only the GPUs that it can open, which under a scheduler are the job's.
   const devices = all.filter(({ vendor, status }) => vendor === 'NVIDIA' && status !== 'no-access');
   const entries = list.split(',').map((entry) => entry.trim());
-  const isLikeFirst = (entry: string) => kindOf(entry) === kindOf(entries[0] ?? '');
-  const found = entries.map((entry) => (isLikeFirst(entry) ? targetOf(devices, entry) : undefined));
+  const isLikeFirst = (entry: string) => getKind(entry) === getKind(entries[0] ?? '');
+  const found = entries.map((entry) =>
+    isLikeFirst(entry) ? findTarget(devices, entry) : undefined,
+  );
   const count = found.includes(undefined) ? found.indexOf(undefined) : found.length;
   if (count === 0) throw new Failure(`CUDA_VISIBLE_DEVICES="${list}" leaves no GPU visible`);
 
@@ -78,14 +80,14 @@ function narrowed(device: Device, targets: readonly Target[]): Device[] {
 }
 
 /** Narrows each frame to what CUDA_VISIBLE_DEVICES names in the first. Unset, it names all. */
-export function visibleOnly(env: NodeJS.ProcessEnv, tell: (note: string) => void) {
+export function visibleOnly(env: NodeJS.ProcessEnv, notify: (note: string) => void) {
   const { CUDA_VISIBLE_DEVICES: list, CUDA_DEVICE_ORDER: order } = env;
   let visible: ReturnType<typeof visibleTargets> | undefined;
   return (frame: Frame): Frame => {
     if (list === undefined) return frame;
     if (!visible) {
       visible = visibleTargets(frame.devices, list, order === 'PCI_BUS_ID');
-      for (const note of visible.notes) tell(note);
+      for (const note of visible.notes) notify(note);
     }
     const { targets } = visible;
     return { ...frame, devices: frame.devices.flatMap((device) => narrowed(device, targets)) };

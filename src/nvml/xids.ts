@@ -1,7 +1,7 @@
-import type { Handle } from '../os/ffi/struct.ts';
 import type { Device, DeviceEvent } from '../model/frame.ts';
 import { isKnown, type Reading } from '../model/reading.ts';
-import { ARGUMENT, reasonOf, STATUS } from './constants.ts';
+import type { Handle } from '../os/ffi/struct.ts';
+import { ARGUMENT, STATUS, toReason } from './constants.ts';
 import type { Nvml } from './nvml.ts';
 import { EVENT_DATA } from './structs.ts';
 import { describeXid } from './xid-table.ts';
@@ -10,7 +10,7 @@ import { describeXid } from './xid-table.ts';
 const LOOK_EVERY_MS = 1000;
 const RETRY_MS = 10_000;
 /** The rest of a storm waits in the driver's queue, so that sampling goes on. */
-const MOST_AT_ONCE = 256;
+const MAX_AT_ONCE = 256;
 
 /** The Xid errors of one GPU. The driver queues them, so nothing ever waits for one. */
 export class Xids {
@@ -64,13 +64,13 @@ export class Xids {
     const status = this.#nvml.call('nvmlDeviceRegisterEvents', device, type, set);
     if (status === STATUS.NVML_SUCCESS) return set;
     this.#nvml.call('nvmlEventSetFree', set);
-    return reasonOf(status);
+    return toReason(status);
   }
 
   #collect(): void {
     const set = this.#set;
     this.#lookAtMs = this.#nowMs + (isKnown(set) ? LOOK_EVERY_MS : RETRY_MS);
-    for (let n = 0; isKnown(set) && n < MOST_AT_ONCE; n++) {
+    for (let n = 0; isKnown(set) && n < MAX_AT_ONCE; n++) {
       if (this.#nvml.call('nvmlEventSetWait_v2', set, this.#data, 0) !== STATUS.NVML_SUCCESS) break;
       const code = Number(EVENT_DATA.decode(this.#data).eventData);
       const event = this.#unread.get(code) ?? {

@@ -15,7 +15,7 @@ export interface Existing {
   /** Its first text, by which to tell its format. Empty where a crash left none. */
   head: string;
   /** Makes it fit to go on with, and says how its text ends. */
-  mend(): Promise<'empty' | 'whole line' | 'open line'>;
+  fix(): Promise<'empty' | 'whole line' | 'open line'>;
 }
 
 const read = (path: string, start: number, length: number) =>
@@ -37,7 +37,7 @@ async function lastMemberEnd(path: string, size: number): Promise<number> {
 }
 
 /** Nothing that follows a torn member could be unpacked, so that goes. Returns the last byte of text. */
-async function mendGzip(path: string, size: number): Promise<number | undefined> {
+async function repairGzip(path: string, size: number): Promise<number | undefined> {
   const end = await lastMemberEnd(path, size);
   let last = end > 0 ? NEWLINE : undefined;
   let wholeBytes = end;
@@ -87,9 +87,9 @@ export async function existingFile(path: string): Promise<Existing | undefined> 
   return {
     isGzip,
     head: await readHead(path),
-    async mend() {
+    async fix() {
       const last = isGzip
-        ? await mendGzip(path, stats.size).catch(refuse)
+        ? await repairGzip(path, stats.size).catch(refuse)
         : (await read(path, stats.size - 1, 1))[0];
       return last === undefined ? 'empty' : last === NEWLINE ? 'whole line' : 'open line';
     },

@@ -1,6 +1,6 @@
 import { fstatSync, ftruncateSync, writeFileSync } from 'node:fs';
 import { errorCode, errorText, Failure } from '../base/errors.ts';
-import { printable } from '../base/text.ts';
+import { sanitize } from '../base/text.ts';
 
 /** What waits for a stderr that nobody reads is bounded by this. */
 const MAX_QUEUED_BYTES = 2 ** 20;
@@ -16,14 +16,14 @@ export function writeStderr(text: string): Promise<unknown> {
 /** Says something to the user on one line of stderr, apart from the data on stdout. */
 export function notice(message: string): void {
   const overProgress = process.stderr.isTTY ? '\r\x1b[K' : '';
-  void writeStderr(`${overProgress}gpmtop: ${printable(message)}\n`);
+  void writeStderr(`${overProgress}gpmtop: ${sanitize(message)}\n`);
 }
 
 /** Rewrites one line on a terminal, and says nothing anywhere else. */
 export function progress(message: string): void {
   if (!process.stderr.isTTY) return;
   const room = (process.stderr.columns || 80) - 1;
-  void writeStderr(`\r\x1b[K${printable(message).slice(0, room)}`);
+  void writeStderr(`\r\x1b[K${sanitize(message).slice(0, room)}`);
 }
 
 /** The reader has what it wanted, as `head` does. */

@@ -42,10 +42,10 @@ export interface Inheritance {
 }
 
 const bytesOf = (text: string) => Buffer.from(`${text}\0`, 'latin1');
-const sigsetOf = (mask: bigint) => BigUint64Array.of(mask, ...Array<bigint>(15).fill(0n));
+const toSigset = (mask: bigint) => BigUint64Array.of(mask, ...Array<bigint>(15).fill(0n));
 
 /** A `char **`. It is made once in a run, and never freed. */
-function vectorOf(texts: readonly string[]): BigUint64Array {
+function toVector(texts: readonly string[]): BigUint64Array {
   const copy = (bytes: Buffer) => memcpy(calloc(1, bytes.length), bytes, bytes.length);
   return BigUint64Array.from([...texts.map((text) => koffi.address(copy(bytesOf(text)))), 0n]);
 }
@@ -86,10 +86,10 @@ export function spawnExactly(
   const attributes = Buffer.alloc(OPAQUE_BYTES);
   initAttributes(attributes);
   setFlags(attributes, SET_DEFAULTS_AND_MASK);
-  setMask(attributes, sigsetOf(inheritance.blockedSignals));
-  setDefaults(attributes, sigsetOf(~inheritance.ignoredSignals));
+  setMask(attributes, toSigset(inheritance.blockedSignals));
+  setDefaults(attributes, toSigset(~inheritance.ignoredSignals));
   const pid = Buffer.alloc(4);
-  const vectors = [vectorOf(argv), vectorOf(inheritance.env)];
+  const vectors = [toVector(argv), toVector(inheritance.env)];
   const undo = assume(inheritance);
   const errno = posixSpawnp(pid, bytesOf(argv[0] ?? ''), null, attributes, ...vectors);
   for (const step of undo) step();

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
 /** The names in a folder of the kernel's, which is absent where it has nothing to list. */
-export function entriesOf(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
@@ -13,7 +13,7 @@ export function entriesOf(folder: string): string[] {
 export const sysfs = (path: string) => `${process.env.GPMTOP_SYSFS ?? '/sys'}/${path}`;
 
 /** A small file of the kernel's, which may be absent or refuse to be read. */
-export function textOf(path: string): string | undefined {
+export function readText(path: string): string | undefined {
   try {
     return readFileSync(path, 'utf8').trim();
   } catch {
@@ -24,8 +24,8 @@ export function textOf(path: string): string | undefined {
 export const pciFolder = (busId: string) => sysfs(`bus/pci/devices/${busId}`);
 
 /** The addresses of the devices that a kernel driver has, in order. */
-export const busIdsOf = (driver: string) =>
-  entriesOf(sysfs(`bus/pci/drivers/${driver}`))
+export const listBusIds = (driver: string) =>
+  listFolder(sysfs(`bus/pci/drivers/${driver}`))
     .filter((name) => /^\w+:\w\w:\w\w\.\d$/.test(name))
     .sort();
 
@@ -38,31 +38,33 @@ const PCI_IDS = ['/usr/share/hwdata/pci.ids', '/usr/share/misc/pci.ids', '/usr/s
 export function pciName(vendor: string, device: string): string | undefined {
   const entry = new RegExp(`^${vendor} .*\\n(?:[\\t#].*\\n)*?\\t${device} +(.+)`, 'm');
   for (const path of PCI_IDS) {
-    const name = entry.exec(textOf(path) ?? '')?.[1];
+    const name = entry.exec(readText(path) ?? '')?.[1];
     if (name) return name;
   }
   return undefined;
 }
 
 export const isSuspended = (device: string) =>
-  /^suspend(ed|ing)$/.test(textOf(`${device}/power/runtime_status`) ?? '');
+  /^suspend(ed|ing)$/.test(readText(`${device}/power/runtime_status`) ?? '');
 
 /** Whether the kernel powers the device down once nothing uses it. */
 export const maySuspend = (device: string) =>
-  textOf(`${device}/power/control`) === 'auto' &&
-  textOf(`${device}/power/runtime_status`) !== 'unsupported';
+  readText(`${device}/power/control`) === 'auto' &&
+  readText(`${device}/power/runtime_status`) !== 'unsupported';
 
 /** For how long it must go unused first. Negative means for ever. */
 export function suspendDelayMs(device: string): number | undefined {
-  const delayMs = parseInt(textOf(`${device}/power/autosuspend_delay_ms`) ?? '');
+  const delayMs = parseInt(readText(`${device}/power/autosuspend_delay_ms`) ?? '');
   return Number.isNaN(delayMs) ? undefined : delayMs;
 }
 
 export function lightsADisplay(device: string): boolean {
-  return entriesOf(`${device}/drm`).some((card) =>
-    entriesOf(`${device}/drm/${card}`)
+  return listFolder(`${device}/drm`).some((card) =>
+    listFolder(`${device}/drm/${card}`)
       .filter((name) => name.startsWith(`${card}-`))
       .map((name) => `${device}/drm/${card}/${name}`)
-      .some((port) => textOf(`${port}/enabled`) === 'enabled' && textOf(`${port}/dpms`) !== 'Off'),
+      .some(
+        (port) => readText(`${port}/enabled`) === 'enabled' && readText(`${port}/dpms`) !== 'Off',
+      ),
   );
 }

@@ -14,7 +14,7 @@ import { prepareProcess } from '../os/node-process.ts';
 import { tuneForLightWork } from '../os/v8-tuning.ts';
 import { vendorNamed } from '../vendors.ts';
 import { Poller } from './poller.ts';
-import { dormantSource } from './sleep-gate.ts';
+import { deferredSource } from './sleep-gate.ts';
 
 /** Blocks while the parent does not read, so a slow reader cannot grow our memory. */
 function send(report?: Report): void {
@@ -35,9 +35,9 @@ try {
   const vendor = vendorNamed(settings.vendor);
   if (!vendor) throw new Failure(`this gpmtop has no driver for ${settings.vendor}`);
   const driver = await vendor.importDriver();
-  const dormant = settings.needsUuids ? undefined : driver.dormant?.();
-  const source = dormant
-    ? dormantSource(dormant, () => startOver('woken'))
+  const deferStart = settings.needsUuids ? undefined : driver.deferStart?.();
+  const source = deferStart
+    ? deferredSource(deferStart, () => startOver('woken'))
     : driver.openSource(settings.isSecondTry);
   if (source === 'start-over') startOver('second-try');
   const poller = new Poller(source, settings, send);

@@ -57,12 +57,12 @@ export class Poller {
   async start(): Promise<void> {
     this.#schedule.tick([...this.#probes.values()], now);
     const devices = this.#readDevices();
-    // Details are fixed and dear, so only the first frame has them.
+    // Details are fixed and expensive, so only the first frame has them.
     this.#settings.details = false;
     this.#host.begin(this.#tickMs);
-    this.#frameOf(devices);
+    this.#buildFrame(devices);
     await Promise.race([this.#host.users.settled, sleep(NAMES_MS)]);
-    this.#report(this.#frameOf(devices));
+    this.#report(this.#buildFrame(devices));
     this.#wait();
   }
 
@@ -107,7 +107,7 @@ export class Poller {
     if (isGap) this.#dropWindow();
     else if (this.#schedule.tick([...this.#probes.values()], now)) {
       this.#host.begin(nowMs);
-      this.#report(this.#frameOf(this.#readDevices()));
+      this.#report(this.#buildFrame(this.#readDevices()));
       this.#schedule.setInterval(this.#settings.intervalMs);
     } else if (nowMs - this.#sentMs > 1.1 * HEARTBEAT_MS) {
       this.#sentMs = nowMs;
@@ -139,7 +139,7 @@ export class Poller {
     return this.#mapInStep([...this.#probes.values()], (probe) => probe.read(this.#settings));
   }
 
-  #frameOf(devices: DriverDevice[]): Frame {
+  #buildFrame(devices: DriverDevice[]): Frame {
     const frame: Frame = {
       gpmtopFrame: FRAME_VERSION,
       endTimeMs: this.#tickWallMs,

@@ -1,14 +1,14 @@
-import type { DriverDevice, Extras, Probe, Sleeper, Source } from '../model/driver.ts';
+import type { CollectOptions, DriverDevice, Probe, RuntimePm, Source } from '../model/driver.ts';
 import { unknownDevice, type Device } from '../model/frame.ts';
-import { faultsOf } from '../model/health.ts';
-import { quantity } from '../model/quantities.ts';
+import { findFaults } from '../model/health.ts';
+import { getMetric } from '../model/metrics.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
-import type { Dormant } from '../model/vendor.ts';
+import type { DeferredDriver } from '../model/vendor.ts';
 import { isSuspended, lightsADisplay, maySuspend, pciFolder, suspendDelayMs } from '../os/sysfs.ts';
 
 /** Stands in for a library whose start would wake the cards, until something else wakes one. */
-export function dormantSource(dormant: Dormant, onWaking: () => never): Source {
-  const { vendor, cards, hasWoken, driverVersion } = dormant;
+export function deferredSource(deferStart: DeferredDriver, onWaking: () => never): Source {
+  const { vendor, cards, hasWoken, driverVersion } = deferStart;
   return {
     driverVersion,
     cudaVersion: 'not-collected',
@@ -32,17 +32,17 @@ export function dormantSource(dormant: Dormant, onWaking: () => never): Source {
 const WATCH_MS = 500;
 const IDLE = { belowPercent: 1, forMs: 5000 };
 /** Where the kernel does not give its delay, amdgpu's is the longest. */
-const REST_MS = { usual: 5000, margin: 2000 };
-/** Something else keeps awake a card that rested in vain, so it is tried ever more seldom. */
-const RETRY_MS = { first: 30_000, most: 240_000 };
+const REST_MS = { default: 5000, margin: 2000 };
+/** Something else keeps awake a card that rested in vain, so it is tried less and less often. */
+const RETRY_MS = { first: 30_000, max: 240_000 };
 
-const BUSY = quantity('BUSY');
+const BUSY = getMetric('BUSY');
 
 /** Where a card does not say how busy it is, a clock that stays low stands in. */
-function isIdle(read: DriverDevice, { isKeptAwakeByJobs }: Sleeper): boolean {
+function isIdle(read: DriverDevice, { isKeptAwakeByJobs }: RuntimePm): boolean {
   const device: Device = { ...read, processes: 'not-collected' };
   const hasJob = valueOf(read.processes)?.some(({ types }) => types.includes('compute'));
-  if ((isKeptAwakeByJobs && hasJob) || faultsOf(device).length > 0) return false;
+  if ((isKeptAwakeByJobs && hasJob) || findFaults(device).length > 0) return false;
   const busy = BUSY.read({ device });
   if (isKnown(busy)) return busy < IDLE.belowPercent;
   const topMhz = valueOf(device.maxSmClockMhz) ?? Infinity;
@@ -56,13 +56,13 @@ function isIdle(read: DriverDevice, { isKeptAwakeByJobs }: Sleeper): boolean {
 export class SleepGate implements Probe {
   readonly #probe: Probe;
   /** Undefined while the card cannot sleep. */
-  #sleeper: Sleeper | undefined;
+  #runtimePm: RuntimePm | undefined;
   #state: 'watched' | 'resting' | 'asleep' = 'watched';
   #nowMs = 0;
   #idle: { sinceMs: number; untilMs: number } | undefined;
   #restEndMs = 0;
   #retry: { everyMs: number; atWallMs: number } | undefined;
-  #extras: Extras = {};
+  #extras: CollectOptions = {};
   #lacksGpm = false;
 
   constructor(probe: Probe) {
@@ -73,8 +73,8 @@ export class SleepGate implements Probe {
     this.#nowMs = nowMs;
     if (endsWindow) {
       // Laptops change the setting when they are unplugged.
-      const { sleeper } = this.#probe;
-      this.#sleeper = sleeper && canSleep(sleeper) ? sleeper : undefined;
+      const { runtimePm } = this.#probe;
+      this.#runtimePm = runtimePm && canSleep(runtimePm) ? runtimePm : undefined;
     }
     const [before, state] = [this.#state, this.#nextState()];
     this.#state = state;
@@ -91,12 +91,12 @@ export class SleepGate implements Probe {
     return this.#probe.step(nowMs, endsWindow);
   }
 
-  read(extras: Extras): DriverDevice {
-    this.#extras = extras;
-    const sleeper = this.#sleeper;
-    if (!sleeper) return this.#probe.read(extras);
+  read(collect: CollectOptions): DriverDevice {
+    this.#extras = collect;
+    const runtimePm = this.#runtimePm;
+    if (!runtimePm) return this.#probe.read(collect);
     if (this.#state !== 'watched') {
-      const device = sleeper.unread(extras);
+      const device = runtimePm.unread(collect);
       return {
         ...device,
         gpm: this.#lacksGpm ? 'unsupported' : device.gpm,
@@ -104,10 +104,10 @@ export class SleepGate implements Probe {
         ...(this.#state === 'resting' && { isLeftToSleep: true }),
       };
     }
-    const device = this.#probe.read(extras);
+    const device = this.#probe.read(collect);
     this.#lacksGpm = device.gpm === 'unsupported';
     const idle = { sinceMs: this.#idle?.sinceMs ?? this.#nowMs, untilMs: this.#nowMs };
-    this.#idle = isIdle(device, sleeper) && !lightsADisplay(sleeper.folder) ? idle : undefined;
+    this.#idle = isIdle(device, runtimePm) && !lightsADisplay(runtimePm.folder) ? idle : undefined;
     return { ...device, isAsleep: false };
   }
 
@@ -118,32 +118,32 @@ export class SleepGate implements Probe {
   #leave(): void {
     this.#idle = undefined;
     this.#probe.restart();
-    this.#sleeper?.letGo?.();
+    this.#runtimePm?.letGo?.();
   }
 
   #nextState(): 'watched' | 'resting' | 'asleep' {
-    const sleeper = this.#sleeper;
-    if (!sleeper) return 'watched';
-    if (isSuspended(sleeper.folder)) {
+    const runtimePm = this.#runtimePm;
+    if (!runtimePm) return 'watched';
+    if (isSuspended(runtimePm.folder)) {
       this.#retry = undefined;
       return 'asleep';
     }
     if (this.#state === 'resting') {
       if (this.#nowMs < this.#restEndMs) return 'resting';
       // On the wall clock's beat, so that all samplers of a card come to rest together.
-      const everyMs = Math.min(2 * (this.#retry?.everyMs ?? RETRY_MS.first / 2), RETRY_MS.most);
+      const everyMs = Math.min(2 * (this.#retry?.everyMs ?? RETRY_MS.first / 2), RETRY_MS.max);
       this.#retry = { everyMs, atWallMs: everyMs * Math.ceil(Date.now() / everyMs) };
       return 'watched';
     }
     const idleMs = this.#idle ? this.#idle.untilMs - this.#idle.sinceMs : 0;
     if (idleMs < IDLE.forMs || Date.now() < (this.#retry?.atWallMs ?? 0)) return 'watched';
-    const delayMs = sleeper.delayMs ?? suspendDelayMs(sleeper.folder) ?? REST_MS.usual;
+    const delayMs = runtimePm.delayMs ?? suspendDelayMs(runtimePm.folder) ?? REST_MS.default;
     this.#restEndMs = this.#nowMs + delayMs + REST_MS.margin;
     return 'resting';
   }
 }
 
-function canSleep({ folder, driverAllows }: Sleeper): boolean {
+function canSleep({ folder, driverAllows }: RuntimePm): boolean {
   if (isSuspended(folder)) return true;
   return maySuspend(folder) && (suspendDelayMs(folder) ?? 0) >= 0 && (driverAllows?.() ?? true);
 }

@@ -5,13 +5,13 @@ import type { Frame } from '../model/frame.ts';
 import { notice } from '../os/output.ts';
 
 /** No frames are coming, for this reason. It is said again about every second. */
-export interface Trouble {
+export interface SourceError {
   trouble: string;
   sinceMs: number;
 }
 
 /** A frame's `warnings` say what is wrong with a vendor whose figures it lacks. */
-export type SourceEvent = { frame: Frame; warnings?: string[] } | Trouble;
+export type SourceEvent = { frame: Frame; warnings?: string[] } | SourceError;
 
 /** The shortest window of a machine that is not looked at closely. */
 export const LEAN_INTERVAL_MS = 3000;
@@ -102,7 +102,7 @@ export abstract class SupervisedSource {
   protected async *receive<T>(
     next: Promise<T>,
     silence: string,
-  ): AsyncGenerator<Trouble, T | undefined> {
+  ): AsyncGenerator<SourceError, T | undefined> {
     const { silenceMs, giveUpMs } = this.#supervision;
     let message = await this.wait(silenceMs, next);
     for (let silentMs = silenceMs; message === undefined; silentMs += REMINDER_MS) {
@@ -120,7 +120,7 @@ export abstract class SupervisedSource {
     return warnings ? { frame, warnings } : { frame };
   }
 
-  protected reportTrouble(trouble: string, forMs = 0): Trouble {
+  protected reportTrouble(trouble: string, forMs = 0): SourceError {
     this.#troubleSinceMs ??= performance.now() - forMs;
     return { trouble, sinceMs: this.#troubleSinceMs };
   }

@@ -1,6 +1,6 @@
 import { render, type Instance } from 'ink';
 import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
-import { quantitiesNamed } from '../model/quantities.ts';
+import { findMetrics } from '../model/metrics.ts';
 import type { Feed } from './feeds/feed.ts';
 import { Screen } from './screen.tsx';
 import { StoreContext, useStore } from './state/hooks.ts';
@@ -11,7 +11,7 @@ import type { Theme } from './text/theme.ts';
 import { ThemeContext } from './widgets/panel.tsx';
 
 /** Frames from many hosts, or from a fast replay, share a repaint. */
-const LEAST_FRAME_GAP_MS = 100;
+const MIN_FRAME_GAP_MS = 100;
 
 /** Hands the store the feed's frames and notices. */
 export function useFeed(feed: Feed): void {
@@ -24,28 +24,28 @@ export function useFeed(feed: Feed): void {
       dispatch({ type: 'feed', feed: feed.state });
     };
     const takeSoon = () => {
-      pending ??= setTimeout(take, Math.max(0, takenMs + LEAST_FRAME_GAP_MS - performance.now()));
+      pending ??= setTimeout(take, Math.max(0, takenMs + MIN_FRAME_GAP_MS - performance.now()));
     };
-    const tell = (message: string) => {
+    const notify = (message: string) => {
       dispatch({ type: 'notice', message });
     };
-    feed.on('change', takeSoon).on('notice', tell);
+    feed.on('change', takeSoon).on('notice', notify);
     return () => {
       clearTimeout(pending);
-      feed.off('change', takeSoon).off('notice', tell);
+      feed.off('change', takeSoon).off('notice', notify);
     };
   }, [feed, dispatch]);
 }
 
-/** Tells the feed what is on screen, since some sensors, and a host's detail, are dear. */
+/** Tells the feed what is on screen, since some sensors, and a host's detail, are expensive. */
 export function useAttention(feed: Feed): void {
   const { subscribe, getState } = useStore();
-  const metrics = useSyncExternalStore(subscribe, () => getState().view.metrics);
-  const charts = useSyncExternalStore(subscribe, () => getState().view.charts);
+  const metrics = useSyncExternalStore(subscribe, () => getState().ui.metrics);
+  const charts = useSyncExternalStore(subscribe, () => getState().ui.charts);
   useEffect(() => {
-    feed.want?.(quantitiesNamed([...metrics, ...charts]));
+    feed.want?.(findMetrics([...metrics, ...charts]));
   }, [feed, metrics, charts]);
-  const openHost = useSyncExternalStore(subscribe, () => getState().view.openHost);
+  const openHost = useSyncExternalStore(subscribe, () => getState().ui.openHost);
   useEffect(() => {
     feed.watch?.(openHost);
   }, [feed, openHost]);

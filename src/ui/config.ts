@@ -19,7 +19,7 @@ import {
   type ParseError,
 } from 'jsonc-parser';
 import { errorCode, errorText, Failure } from '../base/errors.ts';
-import { findQuantity } from '../model/quantities.ts';
+import { findMetric } from '../model/metrics.ts';
 
 export const CONFIG_VERSION = 1;
 
@@ -119,7 +119,7 @@ function parseConfig(path: string, text: string): Config {
 function namesIn(list: unknown): string[] | undefined {
   const isName = (item: unknown) => typeof item === 'string' || typeof item === 'number';
   if (!Array.isArray(list) || !list.every(isName)) return undefined;
-  return list.map((item) => String(item).trim()).map((name) => findQuantity(name)?.name ?? name);
+  return list.map((item) => String(item).trim()).map((name) => findMetric(name)?.name ?? name);
 }
 
 export function readConfig(path: string): Config {

@@ -1,10 +1,10 @@
 import { bindingsOn } from './state/keys.ts';
-import type { Scene } from './state/scene.ts';
-import { SIGNALS, type ModeOf } from './state/view.ts';
-import { dim, styled, whileFitting, widthOf, type Rich } from './text/spans.ts';
-import { displayable } from './text/width.ts';
+import { SIGNALS, type ModeOf } from './state/ui-state.ts';
+import type { ViewModel } from './state/view-model.ts';
+import { dim, measureWidth, styled, whileFitting, type Rich } from './text/spans.ts';
+import { sanitizeForScreen } from './text/width.ts';
 
-const MOST_MESSAGE_LINES = 4;
+const MAX_MESSAGE_LINES = 4;
 
 /** What each key does, as `keys: meaning`. */
 const HINTS = {
@@ -15,13 +15,13 @@ const HINTS = {
   signal: ['y: send', 'n: cancel', 'Left/Right: choose'],
 };
 
-function hintLine(scene: Scene, width: number): Rich {
-  const { kind } = scene.view.mode;
+function hintLine(model: ViewModel, width: number): Rich {
+  const { kind } = model.ui.mode;
   const hints =
     kind === 'panels'
-      ? bindingsOn(scene)
+      ? bindingsOn(model)
           .toSorted((a, b) => (a.hint?.rank ?? 0) - (b.hint?.rank ?? 0))
-          .map(({ label, hint }) => [hint?.keys ?? label, hint?.text(scene)] as const)
+          .map(({ label, hint }) => [hint?.keys ?? label, hint?.text(model)] as const)
       : HINTS[kind].map((hint) => hint.split(': '));
   return whileFitting(
     hints.map(([keys = '', text]) => text && [' ', styled('accent', keys), dim(` ${text} `)]),
@@ -50,33 +50,34 @@ function question(mode: ModeOf<'signal'>, hints: Rich): Rich[] {
 function messageLines(message: string, width: number): Rich[] {
   const room = Math.max(1, width - 2);
   const lines =
-    displayable(message).match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{1,${room}}`, 'gu')) ??
-    [];
-  return lines.slice(0, MOST_MESSAGE_LINES).map((line) => styled('warning', ` ${line}`));
+    sanitizeForScreen(message).match(
+      new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{1,${room}}`, 'gu'),
+    ) ?? [];
+  return lines.slice(0, MAX_MESSAGE_LINES).map((line) => styled('warning', ` ${line}`));
 }
 
-function promptLines(scene: Scene, width: number): Rich[] {
-  const { mode, tables } = scene.view;
-  if (mode.kind === 'signal') return question(mode, hintLine(scene, width));
+function promptLines(model: ViewModel, width: number): Rich[] {
+  const { mode, tables } = model.ui;
+  if (mode.kind === 'signal') return question(mode, hintLine(model, width));
   const prompt = mode.kind === 'filter' && [
     styled('accent', ' Filter: '),
-    tables[scene.table].filter,
+    tables[model.table].filter,
     styled('selected', ' '),
     '  ',
   ];
-  return [[prompt, hintLine(scene, width - widthOf(prompt))]];
+  return [[prompt, hintLine(model, width - measureWidth(prompt))]];
 }
 
 /** Whether the first so many of the footer's lines hold a question, whole. */
-export function showsQuestion({ view, size: { width } }: Scene, lines: number): boolean {
+export function showsQuestion({ ui, size: { width } }: ViewModel, lines: number): boolean {
   return (
-    view.mode.kind === 'signal' &&
-    lines > messageLines(view.message ?? '', width).length &&
-    widthOf(asking(view.mode)) <= width
+    ui.mode.kind === 'signal' &&
+    lines > messageLines(ui.message ?? '', width).length &&
+    measureWidth(asking(ui.mode)) <= width
   );
 }
 
 /** The lines under the panels: any message, then the keys or a question. */
-export function footerLines(scene: Scene, width: number): Rich[] {
-  return [...messageLines(scene.view.message ?? '', width), ...promptLines(scene, width)];
+export function footerLines(model: ViewModel, width: number): Rich[] {
+  return [...messageLines(model.ui.message ?? '', width), ...promptLines(model, width)];
 }

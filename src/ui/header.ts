@@ -4,13 +4,13 @@ import { GIB, localTime } from '../base/units.ts';
 import { isKnown } from '../model/reading.ts';
 import { isLatest, type FeedState } from './feeds/feed.ts';
 import { totalLines } from './panels/hosts/totals.ts';
-import type { Scene } from './state/scene.ts';
+import type { ViewModel } from './state/view-model.ts';
 import { bar } from './text/meters.ts';
-import { dim, spread, styled, whileFitting, widthOf, type Rich } from './text/spans.ts';
+import { dim, measureWidth, spread, styled, whileFitting, type Rich } from './text/spans.ts';
 
 const LONGEST_TRACK = 40;
 
-function hostLoad({ frame }: Scene, barWidth: number): Rich[] {
+function hostLoad({ frame }: ViewModel, barWidth: number): Rich[] {
   const { cpuPercent: cpu, memoryUsedBytes: used, memoryTotalBytes: total } = frame?.hostLoad ?? {};
   const meter = (label: string, percent: number, style: 'load' | 'memory') => [
     dim(`  ${label} `),
@@ -29,10 +29,10 @@ function hostLoad({ frame }: Scene, barWidth: number): Rich[] {
   ];
 }
 
-function titleLine(scene: Scene, width: number): Rich {
-  const { feed, frame, host } = scene;
+function titleLine(model: ViewModel, width: number): Rich {
+  const { feed, frame, host } = model;
   const cuda = frame?.cudaVersion;
-  const timed = scene.fleet ? feed.hosts.find((each) => each.frame && !each.trouble) : host;
+  const timed = model.fleet ? feed.hosts.find((each) => each.frame && !each.trouble) : host;
   const time = timed?.frame && localTime(timed.timeline.wallTimeAt(timed.atMs));
   const right = width >= 60 && [
     dim(`  ${feed.pace}  `),
@@ -45,11 +45,11 @@ function titleLine(scene: Scene, width: number): Rich {
     feed.hosts.length > 1 && dim(`  ${plural(feed.hosts.length, 'host')}`),
     feed.hosts.length > 1 && down > 0 && styled('danger', `  ${down} down`),
     ['  ', styled('strong', host.name || (frame?.host ?? ''))],
-    ...(isLatest(host) ? hostLoad(scene, width >= 130 ? 10 : 0) : []),
+    ...(isLatest(host) ? hostLoad(model, width >= 130 ? 10 : 0) : []),
     frame?.driverVersion ? [dim('  driver '), frame.driverVersion] : false,
     isKnown(cuda) && [dim('  CUDA '), cudaVersionText(cuda)],
   ];
-  return spread(whileFitting(facts, width - widthOf(right)), right, width);
+  return spread(whileFitting(facts, width - measureWidth(right)), right, width);
 }
 
 function bannerLine(
@@ -57,7 +57,7 @@ function bannerLine(
   width: number,
 ): Rich {
   const left = [styled('badge', ` ${badge} `), ' ', styled('raw', title)];
-  const length = Math.min(LONGEST_TRACK, width - widthOf(left) - place.length - 5);
+  const length = Math.min(LONGEST_TRACK, width - measureWidth(left) - place.length - 5);
   const done = Math.round(clamp(share ?? 0, 0, 1) * (length - 1));
   const track = share !== undefined &&
     length >= 8 && [styled('raw', `${'━'.repeat(done)}●`), dim('─'.repeat(length - 1 - done))];
@@ -65,11 +65,11 @@ function bannerLine(
 }
 
 /** The lines above the panels. */
-export function headerLines(scene: Scene, width: number): Rich[] {
-  const { host, feed, frame, fleet } = scene;
+export function headerLines(model: ViewModel, width: number): Rich[] {
+  const { host, feed, frame, fleet } = model;
   const banner = feed.banner && bannerLine(feed.banner, width);
-  const totals = fleet ? totalLines(fleet.totals, scene.view.precision, width) : [];
+  const totals = fleet ? totalLines(fleet.totals, model.ui.precision, width) : [];
   const trouble = host.trouble &&
     frame && [styled('alarm', ' STALE '), ' ', styled('danger', host.trouble)];
-  return [titleLine(scene, width), banner, trouble, ...totals].filter(Boolean);
+  return [titleLine(model, width), banner, trouble, ...totals].filter(Boolean);
 }

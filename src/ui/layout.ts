@@ -1,4 +1,4 @@
-import { clamp, sumOf } from '../base/numbers.ts';
+import { clamp, sumBy } from '../base/numbers.ts';
 
 export const FLEET_PANELS = ['hosts', 'jobs'] as const;
 export const HOST_PANELS = ['gpus', 'slices', 'charts', 'processes', 'metrics'] as const;
@@ -30,7 +30,7 @@ export interface Content {
 /** Panels side by side, and the lines inside them: at least, ideally, and with room to spare. */
 interface Band {
   panels: PanelName[];
-  heights: [least: number, ideal: number, most: number];
+  heights: [min: number, ideal: number, max: number];
   /** The lowest is the last to be hidden. */
   rank: number;
 }
@@ -38,7 +38,7 @@ interface Band {
 const BOXED_FROM: Size = { width: 96, height: 36 };
 const SIDE_BY_SIDE_FROM = 140;
 const IDEAL_CHART_LINES = 20;
-const MOST_CHART_LINES = 30;
+const MAX_CHART_LINES = 30;
 /** With less room than this beside the lists, the charts take the metrics' place. */
 const METRICS_FROM_LINES = 22;
 const SENSORS_FROM_LINES = 14;
@@ -76,7 +76,7 @@ function bandsFor(size: Area, content: Content, isSideBySide: boolean): Band[] {
     },
     {
       panels: isSideBySide ? ['charts', 'metrics'] : ['charts'],
-      heights: [1, IDEAL_CHART_LINES, MOST_CHART_LINES],
+      heights: [1, IDEAL_CHART_LINES, MAX_CHART_LINES],
       rank: 4,
     },
     {
@@ -102,13 +102,13 @@ function bandsFor(size: Area, content: Content, isSideBySide: boolean): Band[] {
 function share(bands: Band[], height: number, chrome: number, focus: PanelName): Map<Band, number> {
   const rank = (band: Band) => Math.min(band.rank, band.panels.includes(focus) ? 1 : Infinity);
   const heights = new Map<Band, number>();
-  const left = () => height - sumOf([...heights.values()], (lines) => lines);
+  const left = () => height - sumBy([...heights.values()], (lines) => lines);
   for (const band of bands.toSorted((a, b) => rank(a) - rank(b))) {
     const [lines, ideal] = band.heights;
-    const least =
+    const min =
       chrome + (rank(band) === 1 ? clamp(ideal, lines, Math.max(lines, FOCUSED_LINES)) : lines);
-    if (least <= left() || (rank(band) <= 1 && left() > chrome))
-      heights.set(band, Math.min(least, left()));
+    if (min <= left() || (rank(band) <= 1 && left() > chrome))
+      heights.set(band, Math.min(min, left()));
   }
   for (const limit of [1, 2] as const) {
     for (const band of bands) {
@@ -129,7 +129,7 @@ export function layOut(size: Area, content: Content, focus: PanelName, isZoomed:
   const stacked = bandsFor(size, content, false);
   const isShort =
     stacked.every(({ panels }) => panels[0] !== 'metrics') ||
-    sumOf(stacked, ({ heights }) => chrome + heights[1]) > size.height;
+    sumBy(stacked, ({ heights }) => chrome + heights[1]) > size.height;
   const all = isShort && size.width >= SIDE_BY_SIDE_FROM ? bandsFor(size, content, true) : stacked;
   const zoomed: Band = { panels: [focus], heights: [8, Infinity, Infinity], rank: 1 };
   const gpus = all.slice(0, 1).map((band): Band => ({ ...band, heights: [band.heights[0], 0, 0] }));

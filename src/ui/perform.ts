@@ -3,7 +3,7 @@ import type { Process } from '../model/frame.ts';
 import { readStat } from '../os/proc.ts';
 import { keepChoices } from './config.ts';
 import type { Feed } from './feeds/feed.ts';
-import type { Effect } from './state/view.ts';
+import type { Effect } from './state/ui-state.ts';
 
 /** Signals a local process, if its PID still names the one that was seen. Says why if not. */
 function send({ pid, startTicks }: Process, signal: NodeJS.Signals): string | undefined {

@@ -6,7 +6,7 @@ import type { Feed } from './feeds/feed.ts';
 import { ReplayFeed, type ReplayOptions } from './feeds/replay-feed.ts';
 import { perform } from './perform.ts';
 import { Store } from './state/store.ts';
-import { firstView, type ScreenOptions } from './state/view.ts';
+import { initialUiState, type ScreenOptions } from './state/ui-state.ts';
 import { wantsAscii, wantsColour } from './terminal/capabilities.ts';
 import { Terminal } from './terminal/terminal.ts';
 
@@ -17,11 +17,11 @@ export async function show(
   ...notices: (string | undefined)[]
 ): Promise<void> {
   const theme = { hasColour: wantsColour(), isAscii: Boolean(flags.ascii) || wantsAscii() };
-  const view = firstView(flags, savedChoices(), feed.state, notices);
+  const ui = initialUiState(flags, savedChoices(), feed.state, notices);
   const terminal = new Terminal({ hasMouse: !flags['no-mouse'] });
   try {
     await new Promise<void>((quit, fail) => {
-      const store = new Store({ feed: feed.state, view, size: terminal.size }, (effect) => {
+      const store = new Store({ feed: feed.state, ui, size: terminal.size }, (effect) => {
         const message = perform(effect, feed, quit);
         if (message) store.dispatch({ type: 'notice', message });
         // What a key does to the feed does not wait for the next frame's repaint.
@@ -44,7 +44,7 @@ export async function showReplay(
   flags: ScreenOptions,
 ): Promise<void> {
   const feed = new ReplayFeed(recording, options);
-  const notices = [options.excuse];
+  const notices = [options.fallbackReason];
   await new Promise((resolve, reject) => {
     feed.once('notice', (message) => notices.push(message)).once('error', reject);
     void feed.start().then(resolve);

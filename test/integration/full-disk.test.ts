@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { environment, jsonLines, LAUNCHER, scratchFolder } from '../support/gpmtop.ts';
 
 const UNSHARE = ['--map-root-user', '--mount'];
@@ -21,7 +21,7 @@ test.runIf(canUnshare).concurrent.each([
   const { stdout, stderr } = await promisify(execFile)(
     'unshare',
     [...UNSHARE, 'sh', '-c', script, LAUNCHER],
-    { cwd: scratchFolder(), env: environment(standIn({ gpus: [{ steady: 50 }, {}] }).env) },
+    { cwd: scratchFolder(), env: environment(fakeDriver({ gpus: [{ steady: 50 }, {}] }).env) },
   );
   const numbers = jsonLines(stdout).map(({ sequence }) => sequence);
   const missing = numbers.at(-1) - numbers[0] + 1 - numbers.length;

@@ -13,7 +13,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import packageJson from '../../package.json' with { type: 'json' };
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { environment, jsonLines } from '../support/gpmtop.ts';
 import { runInTerminal } from '../support/terminal.ts';
 
@@ -56,7 +56,7 @@ const lastLine = (text: string) => text.trim().split('\n').at(-1);
 
 /** The figure can only come from the sampler, through koffi and the driver. */
 async function expectToSample(cwd: string, gpmtop: string[], env = {}): Promise<void> {
-  const driver = standIn({ gpus: [{ steady: 37 }] });
+  const driver = fakeDriver({ gpus: [{ steady: 37 }] });
   const log = [...gpmtop, 'log', '--format', 'jsonl', '--duration', '2'];
   const frames = jsonLines(await runIn(cwd, log, { ...driver.env, ...env }));
   expect(frames.at(-1).devices[0].gpm.raw.SM_UTIL).toBeCloseTo(37);
@@ -112,7 +112,7 @@ describe('a fresh clone', () => {
 
   it('sets itself up for `npm start`, and with no GPU plays the demo and says why', async () => {
     await clean();
-    const { env } = standIn({ gpus: [] });
+    const { env } = fakeDriver({ gpus: [] });
     await expectToShow(clone, ['npm', 'start'], 'Playing the demo: the NVIDIA driver reports', env);
   });
 

@@ -3,7 +3,12 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { frameSchema } from '../../src/model/frame-schema.ts';
 import { run, scratchFolder, start } from '../support/gpmtop.ts';
-import { compileIntelDriver, intelStandIn, type Condition, type Loader } from '../support/intel.ts';
+import {
+  compileIntelDriver,
+  fakeIntelDriver,
+  type Condition,
+  type Loader,
+} from '../support/intel.ts';
 
 beforeAll(compileIntelDriver);
 
@@ -11,13 +16,13 @@ const GIB = 2 ** 30;
 const ERROR_UNKNOWN = 0x7ffffffe;
 
 async function snapshot(loader: Loader, ...conditions: Condition[]) {
-  const { stdout, status } = await run(['snapshot'], intelStandIn(loader, conditions));
+  const { stdout, status } = await run(['snapshot'], fakeIntelDriver(loader, conditions));
   expect(status).toBe(0);
   return frameSchema.parse(JSON.parse(stdout)).devices;
 }
 
 function watch() {
-  const intel = intelStandIn('conda-forge');
+  const intel = fakeIntelDriver('conda-forge');
   const log = start(['log', '--format', 'jsonl', '--interval', '200'], intel);
   onTestFinished(async () => void (await log.stop()));
   return { intel, log };
@@ -76,7 +81,7 @@ describe.each(['debian', 'conda-forge'] as const)("through %s's loader", (loader
   });
 
   test('a driver that does not start is named beside the other cause', async () => {
-    const { status, stderr } = await run(['list'], intelStandIn(loader, [`init=${0x78000001}`]));
+    const { status, stderr } = await run(['list'], fakeIntelDriver(loader, [`init=${0x78000001}`]));
     expect(status).toBe(1);
     expect(stderr).toMatch(/^gpmtop: no NVIDIA driver.* Also, the Intel driver did not start/);
   });
@@ -96,7 +101,7 @@ test.each([
   // The loader itself asks for a device's properties, and only Debian's does without them.
   const loader = calls === 'properties' ? 'debian' : 'conda-forge';
   expect((await snapshot(loader, ...failures)).at(-1)).toMatchObject(expected);
-  const details = await run(['details'], intelStandIn(loader, failures));
+  const details = await run(['details'], fakeIntelDriver(loader, failures));
   expect(details.status).toBe(0);
   expect(details.stdout).toContain('GPU 1\n');
   expect(details.stdout).not.toMatch(/NaN\n|undefined/);
@@ -142,7 +147,7 @@ test('memory that all reads as free, without CAP_PERFMON, is unknown', async () 
     memory: { totalBytes: 126 * GIB, ...unknown },
     slices: [{ memory: unknown }, { memory: unknown }],
   });
-  const { stdout } = await run(['details'], intelStandIn('conda-forge', ['no-perfmon']));
+  const { stdout } = await run(['details'], fakeIntelDriver('conda-forge', ['no-perfmon']));
   expect(stdout).toMatch(/Free Memory\(MB\)\W+needs root/);
 });
 

@@ -1,6 +1,11 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../support/gpmtop.ts';
-import { compileIntelDriver, intelStandIn, type Condition, type Loader } from '../support/intel.ts';
+import {
+  compileIntelDriver,
+  fakeIntelDriver,
+  type Condition,
+  type Loader,
+} from '../support/intel.ts';
 
 beforeAll(compileIntelDriver);
 
@@ -9,7 +14,7 @@ const CARD = 'Intel(R) Data Center GPU Max 1550';
 const INTEGRATED = 'Intel(R) Iris(R) Plus Graphics 655 [0x3ea5]';
 
 async function print(args: string[], loader: Loader, ...conditions: Condition[]) {
-  const { status, stdout, stderr } = await run(args, intelStandIn(loader, conditions));
+  const { status, stdout, stderr } = await run(args, fakeIntelDriver(loader, conditions));
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   return stdout;
 }
@@ -47,9 +52,7 @@ ${String(process.pid).padStart(8)},                   770.0,                    
   });
 
   test("details has every one of sysmon's fields", async () => {
-    await expect(await print(['-d'], loader)).toMatchFileSnapshot(
-      '../stand-in/levelzero/details.txt',
-    );
+    await expect(await print(['-d'], loader)).toMatchFileSnapshot('../fake/levelzero/details.txt');
   });
 
   test('an ordinary user is told what needs root', async () => {
@@ -71,7 +74,7 @@ ${String(process.pid).padStart(8)},                   770.0,                    
 
   test("the user's own Level Zero settings hide nothing", async () => {
     const env = { ZES_ENABLE_SYSMAN: '1', ZE_AFFINITY_MASK: '0', ZE_FLAT_DEVICE_HIERARCHY: 'FLAT' };
-    const { stdout } = await run(['-p'], intelStandIn(loader, [], env));
+    const { stdout } = await run(['-p'], fakeIntelDriver(loader, [], env));
     expect(stdout).toBe(await print(['-p'], loader));
   });
 });

@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { frameSchema } from '../../src/model/frame-schema.ts';
 import type { Frame } from '../../src/model/frame.ts';
-import { ERROR, standIn, type Fault } from '../support/driver.ts';
+import { ERROR, fakeDriver, type Fault } from '../support/driver.ts';
 import { childrenOf, run, start, until } from '../support/gpmtop.ts';
-import { compileIntelDriver, intelStandIn, type Condition } from '../support/intel.ts';
+import { compileIntelDriver, fakeIntelDriver, type Condition } from '../support/intel.ts';
 
 beforeAll(compileIntelDriver);
 
@@ -11,8 +11,8 @@ const ALL = ['0 NVIDIA ok', '1 NVIDIA ok', '2 Intel ok', '3 Intel ok'];
 const INTEL_FAILS: Condition = `init=${0x78000001}`;
 
 function machine(conditions: Condition[] = [], faults: Fault[] = []) {
-  const nvidia = standIn({ gpus: [{ steady: 40 }, { steady: 70 }], faults });
-  const intel = intelStandIn('conda-forge', conditions, nvidia.env);
+  const nvidia = fakeDriver({ gpus: [{ steady: 40 }, { steady: 70 }], faults });
+  const intel = fakeIntelDriver('conda-forge', conditions, nvidia.env);
   return { nvidia, intel, env: intel.env };
 }
 
@@ -22,7 +22,7 @@ function watch(options: { env: NodeJS.ProcessEnv }, ...args: string[]) {
   return log;
 }
 
-const rowsOf = ({ devices }: Frame) =>
+const buildRows = ({ devices }: Frame) =>
   devices.map(({ index, vendor, status }) => `${index} ${vendor} ${status}`);
 const hasEveryFigure = ({ devices }: Frame) =>
   devices.length === 4 && devices.every(({ powerWatts }) => typeof powerWatts === 'number');
@@ -30,7 +30,7 @@ const hasEveryFigure = ({ devices }: Frame) =>
 async function snapshot(options: { env: NodeJS.ProcessEnv }, ...args: string[]) {
   const { status, stdout, stderr } = await run(['snapshot', ...args], options);
   expect(status, stderr).toBe(0);
-  return { rows: rowsOf(frameSchema.parse(JSON.parse(stdout))), stderr };
+  return { rows: buildRows(frameSchema.parse(JSON.parse(stdout))), stderr };
 }
 
 test("both vendors share each frame, and NVIDIA's GPUs keep their indices", async () => {
@@ -39,7 +39,7 @@ test("both vendors share each frame, and NVIDIA's GPUs keep their indices", asyn
   const frames = log.frames().map((frame) => frameSchema.parse(frame));
   expect(frames.map(({ sequence }) => sequence)).toEqual(frames.map((_, n) => n + 1));
   for (const frame of frames) {
-    expect(rowsOf(frame)).toEqual(ALL);
+    expect(buildRows(frame)).toEqual(ALL);
     const times = frame.devices.flatMap(({ clockPoints }) => clockPoints.map(({ atMs }) => atMs));
     expect(Math.max(...times)).toBeLessThan(frame.durationMs + 50);
   }
@@ -66,14 +66,14 @@ test('--gpu chooses from both vendors, by index or UUID', async () => {
 
 test('a vendor with no chosen GPU is not kept running', async () => {
   const log = watch(machine(), '--gpu', '3');
-  expect(rowsOf(await log.nextFrame())).toEqual([ALL[3]]);
+  expect(buildRows(await log.nextFrame())).toEqual([ALL[3]]);
   await until(() => childrenOf(log.child.pid).length === 1);
 });
 
 test('a machine with no Intel GPU starts no sampler for one', async () => {
   const { env } = machine(['hang']);
   const log = watch({ env: { ...env, ZE_ENABLE_ALT_DRIVERS: undefined } });
-  expect(rowsOf(await log.nextFrame())).toEqual(ALL.slice(0, 2));
+  expect(buildRows(await log.nextFrame())).toEqual(ALL.slice(0, 2));
   expect(childrenOf(log.child.pid)).toHaveLength(1);
 });
 
@@ -83,7 +83,7 @@ describe('at the start', () => {
   const mismatch: Fault = { calls: 'nvmlInit*', does: { status: ERROR.VERSION_MISMATCH } };
 
   test('a missing library is no error', async () => {
-    const { rows, stderr } = await snapshot(intelStandIn('debian'));
+    const { rows, stderr } = await snapshot(fakeIntelDriver('debian'));
     expect(rows).toEqual(INTEL_ALONE);
     expect(stderr).not.toContain('NVIDIA driver');
   });
@@ -108,9 +108,9 @@ describe('at the start', () => {
   test('a vendor that answers late joins in', async () => {
     const both = machine(['hang']);
     const log = watch(both);
-    expect(rowsOf(await log.nextFrame())).toEqual(NVIDIA_ALONE);
+    expect(buildRows(await log.nextFrame())).toEqual(NVIDIA_ALONE);
     both.intel.set();
-    expect(rowsOf(await log.nextFrame(hasEveryFigure))).toEqual(ALL);
+    expect(buildRows(await log.nextFrame(hasEveryFigure))).toEqual(ALL);
   });
 
   test('with both hanging, a command times out', async () => {
@@ -136,7 +136,7 @@ describe('in the middle of a run', () => {
       else both.nvidia.update({ faults: [{ does }] });
 
       const expected = ALL.map((row) => row.replace(`${vendor} ok`, `${vendor} lost`));
-      const frame = await log.nextFrame((next) => rowsOf(next).join() === expected.join());
+      const frame = await log.nextFrame((next) => buildRows(next).join() === expected.join());
       for (const device of frame.devices) {
         expect(device.name).not.toBeNull();
         expect(device.smClockMhz).toEqual(device.vendor === vendor ? 'lost' : expect.any(Number));
@@ -146,7 +146,7 @@ describe('in the middle of a run', () => {
 
       both.intel.set();
       both.nvidia.update({ faults: [] });
-      expect(rowsOf(await log.nextFrame(hasEveryFigure))).toEqual(ALL);
+      expect(buildRows(await log.nextFrame(hasEveryFigure))).toEqual(ALL);
     },
   );
 

@@ -3,9 +3,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { CLI, environment, jsonLines, run, scratchFolder, start } from '../support/gpmtop.ts';
-import { compileIntelDriver, intelStandIn } from '../support/intel.ts';
+import { compileIntelDriver, fakeIntelDriver } from '../support/intel.ts';
 import { GIB, HWMON, RADEON, simulatedSysfs, under, writeFiles, XE } from '../support/sysfs.ts';
 
 const UNSHARE = ['-rmpf', '--mount-proc', '--kill-child'];
@@ -59,12 +59,12 @@ const fdinfo = (id: number, lines: string) =>
 
 describe.skipIf(!canUnshare).concurrent('over a simulated /sys', () => {
   it("shows AMD and Intel cards after NVIDIA's, in every output", async () => {
-    const { env } = standIn({ gpus: [{}] });
+    const { env } = fakeDriver({ gpus: [{}] });
     const script =
       'gpmtop; gpmtop log --duration 1 2>&1; gpmtop doctor; gpmtop list; gpmtop details';
     const output = await inNamespace(mixedMachine().sys, script, {}, env);
     expect(output).toMatch(
-      /^0 +Stand-in H100 .*\n1 +Intel GPU 8086:fff2 .* <=100 .*\n2 +Simulated Radeon .* 73 +3.0G\/16.0G +2200 +188\/255 +61 +ok$/m,
+      /^0 +Fake H100 .*\n1 +Intel GPU 8086:fff2 .* <=100 .*\n2 +Simulated Radeon .* 73 +3.0G\/16.0G +2200 +188\/255 +61 +ok$/m,
     );
     expect(output).toMatch(/,1,Intel GPU 8086:fff2,,,4101,UTILIZATION_IS_UPPER_BOUND,1.00/);
     expect(output).toMatch(/,2,Simulated Radeon,,,4002,POWER,187.50,W/);
@@ -119,8 +119,8 @@ describe.skipIf(!canUnshare).concurrent('over a simulated /sys', () => {
 
 describe.concurrent('NVIDIA on a laptop', () => {
   async function laptop(power: object) {
-    const { stdout } = await run(['snapshot'], standIn({ gpus: [{}] }));
-    const [sys, driver] = [simulatedSysfs(), standIn({ gpus: [{}] })];
+    const { stdout } = await run(['snapshot'], fakeDriver({ gpus: [{}] }));
+    const [sys, driver] = [simulatedSysfs(), fakeDriver({ gpus: [{}] })];
     const card = sys.addCard('nvidia', jsonLines(stdout)[0].devices[0].pciBusId, power);
     const calls = () => Object.values(driver.journal().calls).reduce((a, b) => a + b, 0);
     return { card, calls, log: start(LOG, { env: { ...driver.env, ...sys.env } }) };
@@ -163,7 +163,7 @@ describe.concurrent('beside Level Zero', () => {
     const { sys, arc } = mixedMachine();
     arc.set(power);
     sys.addCard('i915', '0000:00:02.0', under('drm/card2/gt/gt0', { rps_act_freq_mhz: 350 }));
-    const { env } = intelStandIn('conda-forge', conditions, sys.env);
+    const { env } = fakeIntelDriver('conda-forge', conditions, sys.env);
     return jsonLines((await run(['snapshot', ...args], { env })).stdout)[0].devices;
   }
 

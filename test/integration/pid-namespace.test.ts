@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { CLI, environment, jsonLines } from '../support/gpmtop.ts';
 
 const UNSHARE = ['-rpf', '--mount-proc', '--kill-child'];
@@ -10,7 +10,7 @@ const canUnshare = spawnSync('unshare', [...UNSHARE, 'true']).status === 0;
 /** Runs a script as PID 1 of a new namespace, where the first programs get PIDs 2, 3 and so on. */
 async function inNamespace(pids: number[], script: string) {
   const processes = pids.map((pid) => ({ pid }));
-  const driver = standIn({ gpus: [{ processes }], holdsDeviceFile: true });
+  const driver = fakeDriver({ gpus: [{ processes }], holdsDeviceFile: true });
   const env = environment({ ...driver.env, NODE: process.execPath, CLI, DEV: driver.deviceFile });
   const prelude = 'gpmtop() { "$NODE" "$CLI" "$@"; }';
   const command = [...UNSHARE, 'sh', '-c', `${prelude}\n${script}`];

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ERROR, GIB, MIB, standIn } from '../support/driver.ts';
+import { ERROR, GIB, MIB, fakeDriver } from '../support/driver.ts';
 import { eventually, freePort, startExporter } from '../support/exporter.ts';
 import { scratchFolder } from '../support/gpmtop.ts';
 import { startPrometheus, type Result } from '../support/prometheus.ts';
@@ -49,14 +49,14 @@ describe('a fleet', () => {
     does: { status: ERROR.NO_PERMISSION },
   };
   const drivers = {
-    a: standIn({
+    a: fakeDriver({
       gpus: [
         working,
         working,
         { ...working, clockMhz: 1584, clockEventMask: 0x20, temperature: 88 },
       ],
     }),
-    b: standIn({
+    b: fakeDriver({
       gpus: [
         { gpm: false, processes, memoryUsed: GIB },
         {
@@ -72,13 +72,13 @@ describe('a fleet', () => {
         { state: 'lost' },
       ],
     }),
-    sliced: standIn({
+    sliced: fakeDriver({
       gpus: [
         { ...working, slices, processes: [] },
         { ...working, slices, processes: [], faults: [refusal] },
       ],
     }),
-    hung: standIn({ gpus: [{}] }),
+    hung: fakeDriver({ gpus: [{}] }),
   };
   const stops: (() => unknown)[] = [];
   const hosts = new Map<string, string>();
@@ -119,12 +119,12 @@ describe('a fleet', () => {
 
   afterAll(() => Promise.all(stops.map((stop) => stop())));
 
-  const keyOf = ({ alertname, instance, gpu, fault, xid, reason, user }: Result['metric']) =>
+  const toKey = ({ alertname, instance, gpu, fault, xid, reason, user }: Result['metric']) =>
     [alertname, hosts.get(instance), gpu, fault, xid, reason, user].filter(Boolean).join(' ');
   const answer = async (promql: string) =>
     Object.fromEntries(
       (await prometheus.query(promql)).map(({ metric, value }) => [
-        keyOf(metric),
+        toKey(metric),
         Number(value[1]),
       ]),
     );
@@ -135,7 +135,7 @@ describe('a fleet', () => {
   // An H100 has 132 SMs of 4096 operations a cycle, and moves 5120 bits twice a cycle at 2619 MHz.
   const tensor = (mhz: number) => 0.4 * 132 * 4096 * mhz * 1e6;
   const dram = about((0.5 * 5120 * 2 * 2619e6) / 8);
-  const onA = (usual, slow = usual) => ({ 'a 0': usual, 'a 1': usual, 'a 2': slow });
+  const onA = (normal, slow = normal) => ({ 'a 0': normal, 'a 1': normal, 'a 2': slow });
   const onB = (idle, busy = idle) => ({ 'b 0': idle, 'b 1': busy });
   const justThen = expect.toSatisfy((ms) => ms >= xidMs && ms <= Date.now(), 'the time of the Xid');
   const ANSWERS = {
@@ -161,7 +161,7 @@ describe('a fleet', () => {
     'Time throttled': { 'a 2 thermal': about(1) },
     Power: { ...onA(600), ...onB(135) },
     Temperature: { ...onA(41, 88), ...onB(41) },
-    // The stand-in's GPM always counts 9 MiB/s out and 7 in.
+    // The fake's GPM always counts 9 MiB/s out and 7 in.
     'PCIe traffic, both ways': { ...onA(about(16 * MIB)), ...onB(0, about(400 * MIB)) },
     'NVLink traffic, both ways': { ...onA(0), ...onB(0, about(3000 * MIB)) },
   };
@@ -189,7 +189,7 @@ describe('a fleet', () => {
     ['Held but idle', { '': 2 }],
     ['Held, by owner', { [USER]: 4 }],
     ['Idle, by owner', { [USER]: 2 }],
-    // The whole first GPU, and the second's two slices of 16 SMs: the stand-in gives each its GPU's tensor activity.
+    // The whole first GPU, and the second's two slices of 16 SMs: the fake gives each its GPU's tensor activity.
     ['Tensor arithmetic', { '': about(tensor(1980) * (1 + 32 / 132)) }],
   ])('counts each slice once in the panel %s', async (title, expected) => {
     const { [title]: expr } = Object.fromEntries(queries);

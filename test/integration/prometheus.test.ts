@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { eventually, startExporter } from '../support/exporter.ts';
 import { startPrometheus } from '../support/prometheus.ts';
 import { readTrace, tracePath, truthOf, weighted } from '../support/trace.ts';
@@ -14,13 +14,13 @@ const blocks = (language: string) =>
 
 const TRACE = 'laptop-simulated';
 const RANGE_S = 55;
-const traced = standIn({ gpus: [{ trace: TRACE }], journal: true });
+const traced = fakeDriver({ gpus: [{ trace: TRACE }], journal: true });
 const stops: (() => unknown)[] = [];
 let exporters: Awaited<ReturnType<typeof startExporter>>[];
 let query: Awaited<ReturnType<typeof startPrometheus>>['query'];
 
 beforeAll(async () => {
-  const steady = standIn({
+  const steady = fakeDriver({
     gpus: [
       {},
       { steady: 60, clockMhz: 1584, clockEventMask: 4 },

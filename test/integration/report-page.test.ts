@@ -111,11 +111,11 @@ test('compares two runs, and fits a phone', async () => {
 test('keeps commands and names as text', async () => {
   const text = `</script></title><img src=x onerror=alert(1)><!--"'&amp;`;
   const processes = [processWith({ command: text, user: text })];
-  const hostOf = (host: string) =>
+  const toHost = (host: string) =>
     framesOf(20, (second) => gpu(90, { name: text, processes: second < 5 ? [] : processes }), {
       host,
     });
-  const path = recordingOf([...hostOf(text), ...hostOf('b')], '<img src=x>.jsonl');
+  const path = recordingOf([...toHost(text), ...toHost('b')], '<img src=x>.jsonl');
   for (const recordings of [[path], [path, path]]) {
     const { page, troubles } = await open(recordings);
     expect(await page.locator('img').count()).toBe(0);

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readStat } from '../../src/os/proc.ts';
-import { standIn, type Scenario } from '../support/driver.ts';
+import { fakeDriver, type Scenario } from '../support/driver.ts';
 import { freePort } from '../support/exporter.ts';
 import { childrenOf, run, scratchFolder, until } from '../support/gpmtop.ts';
 import { gpmtopOn, withSsh, writeScript } from '../support/hosts.ts';
@@ -19,12 +19,12 @@ function makeKey(path: string): string {
   return path;
 }
 
-/** A real sshd on loopback with keys of its own, whose logins see a stand-in driver. */
+/** A real sshd on loopback with keys of its own, whose logins see a fake driver. */
 async function startHost(name: string, scenario: Scenario, maxStartups = 10) {
   const folder = scratchFolder();
   const [hostKey, userKey] = ['host', 'user'].map((key) => makeKey(join(folder, key)));
   const port = await freePort();
-  const { env } = standIn(scenario);
+  const { env } = fakeDriver(scenario);
   const settings = Object.entries({ ...env, HOME: folder }).map((pair) => `"${pair.join('=')}"`);
   writeScript(join(folder, 'my gpmtop'), gpmtopOn({ env: {} }));
   writeFileSync(join(folder, 'known'), `${name} ${readFileSync(`${hostKey}.pub`, 'utf8')}`);

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readStat } from '../../src/os/proc.ts';
 import { RemoteHost } from '../../src/sources/remote/remote-host.ts';
 import { shellWord } from '../../src/sources/remote/ssh.ts';
-import { ERROR, MIB, standIn } from '../support/driver.ts';
+import { ERROR, MIB, fakeDriver } from '../support/driver.ts';
 import { jsonLines, run, scratchFolder, start, until } from '../support/gpmtop.ts';
 import { fakeHosts, gpmtopOn, withSsh, writeScript } from '../support/hosts.ts';
 import { openTerminal } from '../support/terminal.ts';
@@ -14,9 +14,9 @@ const GREET = `echo '{"gpmtopAgent":1}'`;
 describe.concurrent('gpmtop --host', () => {
   test('prints a reading of each host, or why there is none', async () => {
     const env = fakeHosts({
-      good: `printf 'Welcome\\nno newline'; ${gpmtopOn(standIn({ gpus: [{}, { steady: 42 }] }))}`,
+      good: `printf 'Welcome\\nno newline'; ${gpmtopOn(fakeDriver({ gpus: [{}, { steady: 42 }] }))}`,
       driverless: gpmtopOn(
-        standIn({ gpus: [{}], faults: [{ does: { status: ERROR.DRIVER_NOT_LOADED } }] }),
+        fakeDriver({ gpus: [{}], faults: [{ does: { status: ERROR.DRIVER_NOT_LOADED } }] }),
       ),
       cut: `echo Welcome >&2; sleep 0.2; ${GREET}; sleep 0.2; printf '{"gpmtopFra'; exit 255`,
       newer: `echo '{"gpmtopAgent":2}'`,
@@ -25,7 +25,7 @@ describe.concurrent('gpmtop --host', () => {
     const hosts = 'good,driverless,cut,newer,rude,bare';
     const { status, stdout } = await run(['--host', hosts, '--gpu', '1'], { env });
     expect(status).toBe(1);
-    expect(stdout).toMatch(/^good .*\n\nGPU.*\n1 +Stand-in H100 +42\.0 +42\.0/);
+    expect(stdout).toMatch(/^good .*\n\nGPU.*\n1 +Fake H100 +42\.0 +42\.0/);
     expect(stdout).toMatch(/^driverless {2}.*driver/m);
     expect(stdout).toContain('cut  the connection ended (exit status 255)\n');
     expect(stdout).toContain('newer  its gpmtop is newer');
@@ -35,9 +35,9 @@ describe.concurrent('gpmtop --host', () => {
 
   test('gives the remote shell a path as one word', async () => {
     const path = join(scratchFolder(), `it's $(a) "b";`);
-    writeScript(path, `PATH=/usr/bin:/bin; ${gpmtopOn(standIn({ gpus: [{}] }))}`);
+    writeScript(path, `PATH=/usr/bin:/bin; ${gpmtopOn(fakeDriver({ gpus: [{}] }))}`);
     const result = await run(['--host', 'a', '--remote-path', path], { env: fakeHosts({}) });
-    expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('Stand-in H100') });
+    expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining('Fake H100') });
   });
 
   test.for(['-oProxyCommand=x', 'a;b', '$(a)', 'me@-a', '`a`'])('refuses %s', async (host) => {
@@ -46,7 +46,7 @@ describe.concurrent('gpmtop --host', () => {
   });
 
   test("passes on a host's warning", async (t) => {
-    const { stdout } = await run(['snapshot'], standIn({ gpus: [{}] }));
+    const { stdout } = await run(['snapshot'], fakeDriver({ gpus: [{}] }));
     const lines = `{"gpmtopAgent":1,"warnings":["Intel is away"]}\n${stdout}`;
     const env = fakeHosts({ one: `printf %s ${shellWord(lines)}; cat >/dev/null` });
     const term = await openTerminal(['--host', 'one'], { env });
@@ -55,7 +55,7 @@ describe.concurrent('gpmtop --host', () => {
   });
 
   test('leaves out a bad frame, says so, and keeps the connection', async () => {
-    const { stdout: good } = await run(['snapshot'], standIn({ gpus: [{}] }));
+    const { stdout: good } = await run(['snapshot'], fakeDriver({ gpus: [{}] }));
     const lines = `{"gpmtopAgent":1}\n${good}{"gpmtopFrame":1}\n${good}`;
     const env = fakeHosts({ one: `printf %s ${shellWord(lines)}; cat >/dev/null` });
     const args = ['log', '--host', 'one', '--format', 'jsonl', '--duration', '2'];
@@ -77,7 +77,7 @@ describe.concurrent('gpmtop --host', () => {
   });
 
   test("shows each host's trouble on its row, and leaves no agent behind", async (t) => {
-    const driver = standIn({ gpus: [{ steady: 42 }] });
+    const driver = fakeDriver({ gpus: [{ steady: 42 }] });
     const pidFile = join(scratchFolder(), 'pid');
     const env = fakeHosts({
       one: `echo $$ >'${pidFile}'; ${gpmtopOn(driver)}`,
@@ -100,8 +100,8 @@ describe.concurrent('gpmtop --host', () => {
 describe.concurrent('log --host', () => {
   const twoHosts = () =>
     fakeHosts({
-      a1: gpmtopOn(standIn({ gpus: [{ steady: 11 }] })),
-      a2: gpmtopOn(standIn({ gpus: [{ steady: 22 }] })),
+      a1: gpmtopOn(fakeDriver({ gpus: [{ steady: 11 }] })),
+      a2: gpmtopOn(fakeDriver({ gpus: [{ steady: 22 }] })),
     });
   const LOG = ['log', '--interval', '500', '--duration', '1', '--metrics', 'utilization'];
 
@@ -114,7 +114,7 @@ describe.concurrent('log --host', () => {
     const [header, ...rows] = readFileSync(path, 'utf8').trim().split('\n');
     expect(header).toMatch(/^timestamp,.*,value,unit,host$/);
     expect(new Set(rows.map((row) => row.split(',')[9]))).toEqual(new Set(['a1', 'a2']));
-    const local = await run(args, standIn({ gpus: [{}] }));
+    const local = await run(args, fakeDriver({ gpus: [{}] }));
     expect(local.stderr).toContain('not a csv log made without --host');
   });
 
@@ -134,10 +134,10 @@ describe.concurrent('log --host', () => {
 });
 
 test('free --host has a line for each host with enough, and waits for the first', async () => {
-  const busy = standIn({ gpus: [{}] });
+  const busy = fakeDriver({ gpus: [{}] });
   const env = fakeHosts({
     busy: gpmtopOn(busy),
-    spare: gpmtopOn(standIn({ gpus: [{ memoryUsed: MIB, uuidNumber: 1 }] })),
+    spare: gpmtopOn(fakeDriver({ gpus: [{ memoryUsed: MIB, uuidNumber: 1 }] })),
   });
   const result = await run(['free', '--host', 'busy,spare,bare'], { env });
   expect(result).toMatchObject({
@@ -155,7 +155,7 @@ test('free --host has a line for each host with enough, and waits for the first'
 
 test('an agent changes its detail and sensors', async () => {
   const gpus = [{ processes: [{ pid: process.pid }] }, { gpm: false, encoder: 7 }];
-  vi.stubEnv('PATH', fakeHosts({ one: gpmtopOn(standIn({ gpus })) }).PATH);
+  vi.stubEnv('PATH', fakeHosts({ one: gpmtopOn(fakeDriver({ gpus })) }).PATH);
   const host = new RemoteHost('one', { program: 'gpmtop', intervalMs: 200, keepsTrying: false });
   onTestFinished(() => {
     host.stop();
@@ -181,7 +181,7 @@ test('an agent changes its detail and sensors', async () => {
 });
 
 test('gpmtop agent greets, follows its input, and ends with it', async () => {
-  const agent = start(['agent', '--interval', '3600000'], standIn({ gpus: [{}] }));
+  const agent = start(['agent', '--interval', '3600000'], fakeDriver({ gpus: [{}] }));
   const lines = () => jsonLines<{ durationMs?: number }>(agent.output.stdout);
   agent.child.stdin.write('nonsense\n{"intervalMs":-1}\n{"intervalMs":200}\n');
   await until(() => lines().filter(({ durationMs }) => durationMs).length > 3);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { ERROR, GIB, standIn, type Scenario } from '../support/driver.ts';
+import { ERROR, GIB, fakeDriver, type Scenario } from '../support/driver.ts';
 import {
   childrenOf,
   CLI,
@@ -20,13 +20,13 @@ import { openTerminal } from '../support/terminal.ts';
 /** Prints its PID, and lives as long as the shell that starts it. */
 const WORKER = `'echo $$; exec tail -f /dev/null --pid='$$`;
 
-const idle = () => standIn({ gpus: [{}] });
+const idle = () => fakeDriver({ gpus: [{}] });
 const shell = (script: string) => ['run', '--', 'sh', '-c', script];
 const numberIn = (text: string, pattern: RegExp) => Number(pattern.exec(text)?.[1]);
 
 /** Runs a job that prints a PID, has the driver list it, and ends once gpmtop has seen that. */
 async function jobOn(before: Scenario, during: (pid: number) => Scenario, script = 'echo $$') {
-  const driver = standIn(before);
+  const driver = fakeDriver(before);
   const output = join(scratchFolder(), 'job.jsonl');
   writeFileSync(output, '');
   const job = start(['run', '-o', output, '--', 'sh', '-c', `${script}; read _`], driver);
@@ -151,14 +151,14 @@ describe.concurrent('the summary', () => {
       ],
     });
     const { stderr } = await jobOn(machine(), (pid) => machine(pid, process.pid), script);
-    expect(stderr.match(/^GPU .*/gm)).toEqual(['GPU 0:2.0: Stand-in H100, MIG 1g.10gb']);
+    expect(stderr.match(/^GPU .*/gm)).toEqual(['GPU 0:2.0: Fake H100, MIG 1g.10gb']);
     expect(stderr).toContain('40.0% corrected');
     expect(stderr).toContain('with 1 other job,');
     expect(stderr).not.toMatch(/assumed|No process/);
   });
 
   test('starts with a GPU that was lost, and the recording keeps how the job ended', async () => {
-    const driver = standIn({ gpus: [{ steady: 99 }] });
+    const driver = fakeDriver({ gpus: [{ steady: 99 }] });
     const output = join(scratchFolder(), 'job.jsonl');
     const job = start(['run', '-o', output, '--', 'sh', '-c', 'echo $$; read _; kill $$'], driver);
     const pid = await until(() => Number(job.output.stdout));
@@ -184,7 +184,7 @@ describe.concurrent('the summary', () => {
   });
 
   test('counts a job that is shorter than a window', async () => {
-    const driver = standIn({ gpus: [{}, { steady: 55 }] });
+    const driver = fakeDriver({ gpus: [{}, { steady: 55 }] });
     const { stderr } = await run(['run', '--interval', '60000', '--', 'sleep', '0.8'], driver);
     expect(stderr).toContain('so these are all that were active');
     expect(stderr).not.toContain('GPU 0');
@@ -205,7 +205,7 @@ describe.concurrent('the summary', () => {
     const trace = join(scratchFolder(), 'burst.csv');
     writeFileSync(trace, [header, ...rows, ''].join('\n'));
 
-    const { stderr } = await run(['run', '--', 'sleep', '10.3'], standIn({ gpus: [{ trace }] }));
+    const { stderr } = await run(['run', '--', 'sleep', '10.3'], fakeDriver({ gpus: [{ trace }] }));
     const truth = 200 / numberIn(stderr, /([\d.]+) s wall/);
     expect(Math.abs(numberIn(stderr, /([\d.]+)% corrected/) - truth)).toBeLessThan(1);
     expect(numberIn(stderr, /([\d.]+)% raw/)).toBeGreaterThan(2 * truth);
@@ -217,7 +217,7 @@ describe.concurrent('the job outlives', () => {
     ['a missing driver', [{ does: { status: ERROR.DRIVER_NOT_LOADED } }], 'Not monitored: '],
     ['a hung driver', [{ does: 'hang' }], 'the driver is not responding'],
   ])('%s', async ([, faults, note]) => {
-    const result = await run(shell('echo ran; exit 3'), standIn({ gpus: [{}], faults }));
+    const result = await run(shell('echo ran; exit 3'), fakeDriver({ gpus: [{}], faults }));
     expect(result).toMatchObject({ status: 3, stdout: 'ran\n' });
     expect(result.stderr).toContain(note);
   });

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { shellWord } from '../../src/sources/remote/ssh.ts';
 import { afterAll, describe, expect, it } from 'vitest';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { jsonLines, run, start, until } from '../support/gpmtop.ts';
 import { fakeHosts } from '../support/hosts.ts';
 import { framesOf, gpu, processWith, recordingOf } from '../support/runs.ts';
@@ -14,7 +14,7 @@ const MASKED = '--hf-token *** --epochs 3';
 
 const other = spawn('sh', ['-c', 'read _', 'other', ...ARGUMENTS]);
 afterAll(() => void other.kill());
-const machine = () => standIn({ gpus: [{ processes: [{ pid: other.pid }] }] });
+const machine = () => fakeDriver({ gpus: [{ processes: [{ pid: other.pid }] }] });
 const commandsIn = ({ devices, ancestors }) => ({
   processes: devices[0].processes.map(({ command }) => command),
   ancestors: ancestors.map(({ command }) => command),

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
 import { DCGM_FAMILIES } from '../../src/outputs/prometheus/dcgm.ts';
 import { familiesFor } from '../../src/outputs/prometheus/families.ts';
-import { GIB, standIn } from '../support/driver.ts';
+import { GIB, fakeDriver } from '../support/driver.ts';
 import { eventually, startExporter, valueIn } from '../support/exporter.ts';
 import { childrenOf, run } from '../support/gpmtop.ts';
 
@@ -10,7 +10,7 @@ describe.concurrent('gpmtop serve', () => {
   test('exports what is known in base units, and nothing else', async (t) => {
     const shared = { gpuInstanceId: 1, profile: '1c.3g.40gb', memoryUsed: GIB };
     const exporter = await startExporter(
-      standIn({
+      fakeDriver({
         gpus: [
           { name: 'A "b"\\\n\x1b[2J', steady: 50, clockMhz: 1584, clockEventMask: 4 },
           { gpm: false, eccUncorrected: 2, processes: [{ pid: process.pid }] },
@@ -52,7 +52,7 @@ describe.concurrent('gpmtop serve', () => {
   });
 
   test('shows a hung driver, and keeps its counters through a new sampler', async (t) => {
-    const driver = standIn({ gpus: [{ steady: 100 }] });
+    const driver = fakeDriver({ gpus: [{ steady: 100 }] });
     const exporter = await startExporter(driver);
     t.onTestFinished(() => void exporter.stop());
     const counters = async () => {
@@ -80,7 +80,7 @@ describe.concurrent('gpmtop serve', () => {
   });
 
   test('says that the driver is up, at the start and after a hang, at any interval', async (t) => {
-    const driver = standIn({ gpus: [{ steady: 100 }] });
+    const driver = fakeDriver({ gpus: [{ steady: 100 }] });
     const exporter = await startExporter(driver, '--interval', '1h');
     t.onTestFinished(() => void exporter.stop());
     const isUp = async () => valueIn(await exporter.scrape(), 'driver_up') === 1;
@@ -95,7 +95,7 @@ describe.concurrent('gpmtop serve', () => {
   });
 
   test('is read-only, refuses a port in use, and stops cleanly', async (t) => {
-    const driver = standIn({ gpus: [{}] });
+    const driver = fakeDriver({ gpus: [{}] });
     const exporter = await startExporter(driver);
     t.onTestFinished(() => void exporter.stop());
     t.expect((await exporter.get('/metrics', { method: 'POST' })).status).toBe(405);
@@ -127,7 +127,7 @@ describe.concurrent('gpmtop serve', () => {
     const shared = { gpuInstanceId: 2, profile: '1c.2g.20gb', memoryUsed: GIB };
     const worn = { pcieReplays: 7, remappedCorrected: 3, remappedUncorrected: 2 };
     const exporter = await startExporter(
-      standIn({
+      fakeDriver({
         gpus: [
           { ...worn, steady: 50, tensor: 30, dram: 20, memoryUsed: 2 * GIB, memoryTotal: 80 * GIB },
           { slices: [0, 1].map((n) => ({ ...shared, computeInstanceId: n, steady: 10 + 20 * n })) },
@@ -141,11 +141,11 @@ describe.concurrent('gpmtop serve', () => {
       const text = await exporter.scrape();
       return text.match(/^DCGM_FI_PROF_SM_ACTIVE/gm)?.length === 2 ? text : undefined;
     });
-    const valuesOf = (gpu: number) =>
+    const queryValues = (gpu: number) =>
       [...text.matchAll(new RegExp(`^DCGM_FI_(\\w+){gpu="${gpu}".*} (.*)`, 'gm'))].map(
         ([, name, value]) => [name, Number(Number(value).toFixed(3))],
       );
-    t.expect(Object.fromEntries(valuesOf(0))).toMatchObject({
+    t.expect(Object.fromEntries(queryValues(0))).toMatchObject({
       DEV_SM_CLOCK: 1980,
       DEV_GPU_TEMP: 41,
       DEV_POWER_USAGE: 135,
@@ -162,14 +162,14 @@ describe.concurrent('gpmtop serve', () => {
       PROF_PIPE_TENSOR_ACTIVE: 0.3,
       PROF_DRAM_ACTIVE: 0.2,
     });
-    t.expect(valuesOf(1).filter(([name]) => /FB_USED|SM_ACTIVE|GPU_UTIL/.test(name))).toEqual([
+    t.expect(queryValues(1).filter(([name]) => /FB_USED|SM_ACTIVE|GPU_UTIL/.test(name))).toEqual([
       ['DEV_FB_USED', 1024],
       ['PROF_SM_ACTIVE', 0.2],
     ]);
-    t.expect(valuesOf(2)).toEqual([]);
+    t.expect(queryValues(2)).toEqual([]);
     t.expect(text).toContain('# TYPE DCGM_FI_DEV_PCIE_REPLAY_COUNTER counter');
     t.expect(text).toMatch(
-      /^DCGM_FI_DEV_GPU_TEMP{gpu="1",UUID="GPU-[\w-]+",pci_bus_id="00000000:1B:00.0",device="nvidia1",modelName="Stand-in H100",GPU_I_PROFILE="2g.20gb",GPU_I_ID="2",Hostname="(.+)",hostname="\1",DCGM_FI_DRIVER_VERSION="580.178.04"} 41$/m,
+      /^DCGM_FI_DEV_GPU_TEMP{gpu="1",UUID="GPU-[\w-]+",pci_bus_id="00000000:1B:00.0",device="nvidia1",modelName="Fake H100",GPU_I_PROFILE="2g.20gb",GPU_I_ID="2",Hostname="(.+)",hostname="\1",DCGM_FI_DRIVER_VERSION="580.178.04"} 41$/m,
     );
   });
 });

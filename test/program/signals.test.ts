@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { NO_DEBUGGER_FLAG } from '../../src/os/node-process.ts';
 import { readArguments, readOpenFiles, readProcFile } from '../../src/os/proc.ts';
-import { standIn } from '../support/driver.ts';
+import { fakeDriver } from '../support/driver.ts';
 import {
   childrenOf,
   environment,
@@ -18,7 +18,7 @@ import {
 import { openTerminal, runInTerminal } from '../support/terminal.ts';
 import { inShell, scratchFile } from './commands/machine.ts';
 
-const busy = () => standIn({ gpus: [{ steady: 80, processes: [{ pid: process.pid }] }] });
+const busy = () => fakeDriver({ gpus: [{ steady: 80, processes: [{ pid: process.pid }] }] });
 const familyOf = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(familyOf)];
 const framesIn = (path: string) => jsonLines(readFileSync(path, 'utf8'));
 

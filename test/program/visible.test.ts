@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { processesOn, targetLabel, targetsOf } from '../../src/model/frame.ts';
-import { standIn } from '../support/driver.ts';
+import { processesOn, targetLabel, listTargets } from '../../src/model/frame.ts';
+import { fakeDriver } from '../support/driver.ts';
 import { jsonLines, run } from '../support/gpmtop.ts';
 import { openTerminal } from '../support/terminal.ts';
 
 const slices = [1, 2].map((n) => ({ gpuInstanceId: n, processes: [{ pid: 5_000_000 + n }] }));
 const machine = (list: string | undefined, more = {}) => ({
   env: {
-    ...standIn({ gpus: [{ state: 'no-access' }, {}, { name: 'Other' }, { slices }] }).env,
+    ...fakeDriver({ gpus: [{ state: 'no-access' }, {}, { name: 'Other' }, { slices }] }).env,
     CUDA_VISIBLE_DEVICES: list,
     CUDA_DEVICE_ORDER: 'PCI_BUS_ID',
     ...more,
@@ -31,7 +31,7 @@ describe.concurrent('--visible', () => {
   ] as const)('with %j shows %s', async ([list, labels, note]) => {
     const { stdout, stderr } = await run(SNAPSHOT, machine(list));
     const { devices } = jsonLines(stdout)[0];
-    const shown = devices.flatMap(targetsOf);
+    const shown = devices.flatMap(listTargets);
     expect(shown.map(({ device, slice }) => targetLabel(device.index, slice)).join(' ')).toBe(
       labels,
     );
@@ -57,6 +57,6 @@ describe.concurrent('--visible', () => {
     const term = await openTerminal(['--visible'], machine('1', { CUDA_DEVICE_ORDER: undefined }));
     t.onTestFinished(() => void term.quit());
     await term.waitFor(/Other[^]*CUDA_DEVICE_ORDER=PCI_BUS_ID/);
-    expect(term.text()).not.toContain('Stand-in');
+    expect(term.text()).not.toContain('Fake');
   });
 });

@@ -6,13 +6,13 @@ import { SCRATCH } from './gpmtop.ts';
 
 const inProject = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const LIBRARY = inProject('build/stand-in/libnvidia-ml.so.1');
+export const LIBRARY = inProject('build/fake/libnvidia-ml.so.1');
 /** The same without the symbols that came after driver 470. */
-export const LIBRARY_470 = inProject('build/stand-in/470/libnvidia-ml.so.1');
+export const LIBRARY_470 = inProject('build/fake/470/libnvidia-ml.so.1');
 export const PTY = inProject('build/pty');
 
 const DAY_MS = 86_400_000;
-const SOURCES = inProject('test/stand-in/nvml');
+const SOURCES = inProject('test/fake/nvml');
 const SHARED = ['-shared', '-fPIC', '-fvisibility=hidden', '-pthread', '-lm'];
 
 /** Compiles the C files among `inputs`, unless the output is newer than all of them. */

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { scenarioText, type GpuSpec, type Scenario } from '../stand-in/nvml/scenario.ts';
+import { scenarioText, type GpuSpec, type Scenario } from '../fake/nvml/scenario.ts';
 import { LIBRARY, LIBRARY_470 } from './compile.ts';
 import { scratchFolder } from './gpmtop.ts';
 
-export * from '../stand-in/nvml/scenario.ts';
+export * from '../fake/nvml/scenario.ts';
 
 /** `slice` is a position in the GPU's slices, or -1. Rows count on through a trace's loops. */
 type Event = { gpu: number; slice: number } & (
@@ -27,7 +27,7 @@ function readTallies(path: string): Record<string, number> {
 }
 
 /** A simulated machine, which a program sees through `env`. compile.ts must have run. */
-export function standIn(first: Scenario) {
+export function fakeDriver(first: Scenario) {
   const folder = scratchFolder();
   const inFolder = (name: string) => join(folder, name);
   const library = first.driverVersion?.startsWith('470.') ? LIBRARY_470 : LIBRARY;
@@ -44,7 +44,7 @@ export function standIn(first: Scenario) {
   writeFileSync(inFolder('nvidiactl'), '');
   if (first.unversionedName) symlinkSync(library, inFolder('libnvidia-ml.so'));
   return {
-    env: { LD_LIBRARY_PATH: `${dirname(library)}:${folder}`, STAND_IN_NVML: folder },
+    env: { LD_LIBRARY_PATH: `${dirname(library)}:${folder}`, FAKE_NVML: folder },
     /** A process that has this open looks like a user of the driver. */
     deviceFile: inFolder('nvidiactl'),
     update,
@@ -72,4 +72,4 @@ export function standIn(first: Scenario) {
   };
 }
 
-export type StandIn = ReturnType<typeof standIn>;
+export type FakeDriver = ReturnType<typeof fakeDriver>;

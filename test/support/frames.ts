@@ -1,10 +1,10 @@
 import fc from 'fast-check';
+import { Timeline } from '../../src/history/timeline.ts';
 import { FRAME_VERSION } from '../../src/model/frame-limits.ts';
 import { unknownDevice } from '../../src/model/frame.ts';
 import { REASONS } from '../../src/model/reading.ts';
 import { THROTTLE_REASONS } from '../../src/model/throttle.ts';
-import { Timeline } from '../../src/timeline/timeline.ts';
-import { hostOf } from '../../src/ui/feeds/feed.ts';
+import { toHost } from '../../src/ui/feeds/feed.ts';
 
 const IDENTITY = {
   index: 0,
@@ -148,13 +148,13 @@ export const anyFrame = fc
     host,
   }));
 
-export function timelineOf(frames) {
+export function buildTimeline(frames) {
   const timeline = new Timeline();
   for (const frame of frames) timeline.add(frame);
   return timeline;
 }
 
-export const hostWith = (frames, name = '') => hostOf(name, timelineOf(frames));
+export const hostWith = (frames, name = '') => toHost(name, buildTimeline(frames));
 
 /** A window's GPM figures under a steady load, with any further metrics. */
 export function steadyGpm(percent: number, mhz: number, { durationMs = 1000, ...more } = {}) {

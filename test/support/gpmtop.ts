@@ -13,7 +13,7 @@ export const LAUNCHER = fileURLToPath(new URL('../../bin/gpmtop', import.meta.ur
 export const SCRATCH = fileURLToPath(new URL('../../build/scratch', import.meta.url));
 
 /** Long enough for a machine that is busy with other tests. */
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 export function scratchFolder(): string {
   mkdirSync(SCRATCH, { recursive: true });
@@ -28,7 +28,7 @@ export function environment(env: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
 
 /** The first answer of `look` that is truthy. */
 export async function until<T>(look: () => T, describe = () => look.toString()) {
-  for (const endMs = performance.now() + PATIENCE_MS; performance.now() < endMs; await sleep(25)) {
+  for (const endMs = performance.now() + TIMEOUT_MS; performance.now() < endMs; await sleep(25)) {
     const found = look();
     if (found) return found;
   }
@@ -48,7 +48,7 @@ export function childrenOf(pid = NaN): number[] {
   return everyone.filter((other) => readStat(other)?.parentPid === pid);
 }
 
-/** Starts the built program with no terminal. A stand-in driver serves as the options. */
+/** Starts the built program with no terminal. A fake driver serves as the options. */
 export function start(args: string[], { env }: { env?: NodeJS.ProcessEnv } = {}) {
   const child = spawn(process.execPath, [CLI, ...args], { env: environment(env) });
   const output = { stdout: '', stderr: '' };

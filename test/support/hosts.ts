@@ -8,7 +8,7 @@ export function writeScript(path: string, body: string): string {
   return path;
 }
 
-/** A shell command that becomes the built program, on a stand-in driver. */
+/** A shell command that becomes the built program, on a fake driver. */
 export function gpmtopOn({ env }: { env: Record<string, string> }): string {
   const settings = Object.entries(env).map((setting) => setting.join('='));
   return `exec env ${[...settings, process.execPath, CLI].map(shellWord).join(' ')} "$@"`;

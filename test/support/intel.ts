@@ -16,9 +16,9 @@ import { scratchFolder } from './gpmtop.ts';
 const inProject = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 const LOADER = 'libze_loader.so.1';
-const SOURCES = inProject('test/stand-in/levelzero');
-const DRIVER = inProject('build/stand-in/libze_stand_in.so');
-const STUBS = inProject('build/stand-in/level-zero-stubs.c');
+const SOURCES = inProject('test/fake/levelzero');
+const DRIVER = inProject('build/fake/libze_fake.so');
+const STUBS = inProject('build/fake/level-zero-stubs.c');
 
 /** The real loaders. Debian 12's has no `zesInit`. */
 export const LOADERS = {
@@ -38,7 +38,7 @@ function writeStubs(): void {
     .map((name) => `__attribute__((weak, visibility("default"))) int ${name}() { return 0; }\n`)
     .join('');
   if (existsSync(STUBS) && readFileSync(STUBS, 'utf8') === source) return;
-  mkdirSync(inProject('build/stand-in'), { recursive: true });
+  mkdirSync(inProject('build/fake'), { recursive: true });
   writeFileSync(`${STUBS}.${process.pid}`, source);
   renameSync(`${STUBS}.${process.pid}`, STUBS);
 }
@@ -50,7 +50,7 @@ export function compileIntelDriver(): void {
   compileC(DRIVER, [...files, STUBS], flags);
 }
 
-/** `name=status` makes the stand-in's function of that name answer the status. */
+/** `name=status` makes the fake's function of that name answer the status. */
 export type Condition =
   | 'user'
   | 'old-driver'
@@ -65,7 +65,7 @@ export type Condition =
   | `${string}=${number}`;
 
 /** A machine with Intel GPUs, added to the one that `others` describes. This process uses the card. */
-export function intelStandIn(
+export function fakeIntelDriver(
   loader: Loader,
   conditions: Condition[] = [],
   others: NodeJS.ProcessEnv = {},
@@ -87,7 +87,7 @@ export function intelStandIn(
       ...others,
       LD_LIBRARY_PATH: [folder, others.LD_LIBRARY_PATH ?? []].flat().join(':'),
       ZE_ENABLE_ALT_DRIVERS: DRIVER,
-      STAND_IN_ZE: file,
+      FAKE_ZE: file,
     },
   };
 }

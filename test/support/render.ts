@@ -4,7 +4,7 @@ import { createElement } from 'react';
 import { mount } from '../../src/ui/app.tsx';
 import { Screen } from '../../src/ui/screen.tsx';
 import { Store } from '../../src/ui/state/store.ts';
-import { FIRST_VIEW } from '../../src/ui/state/view.ts';
+import { DEFAULT_UI_STATE } from '../../src/ui/state/ui-state.ts';
 import { hostWith } from './frames.ts';
 
 /** Mounts an element, and keeps the latest screen that Ink hands to the terminal. */
@@ -34,13 +34,13 @@ export function renderTree(tree): string {
   return drawOnce(elementOf(tree), tree.props.width);
 }
 
-/** The screen after some keys. Hosts come as frames, since a bundle of this has its own quantities. */
+/** The screen after some keys. Hosts come as frames, since a bundle of this has its own metrics. */
 export function renderScreen({ state, keys, size, theme }): string {
   const hosts = state.hosts.map(({ name, frames, trouble }) => ({
     ...hostWith(frames, name),
     trouble,
   }));
-  const store = new Store({ feed: { ...state, hosts }, view: FIRST_VIEW, size });
+  const store = new Store({ feed: { ...state, hosts }, ui: DEFAULT_UI_STATE, size });
   for (const key of keys) store.dispatch({ type: 'key', key });
   return drawOnce(createElement(Screen), size.width, store, theme);
 }

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { History } from '../../src/history/timeline.ts';
 import {
   findJobGpus,
   judgeDevice,
@@ -10,10 +11,9 @@ import {
   summarizeJobs,
 } from '../../src/insight/jobs.ts';
 import { ReportBuilder } from '../../src/insight/report/report.ts';
-import { PIPE_TFLOPS } from '../../src/model/quantities.ts';
+import { PIPE_TFLOPS } from '../../src/model/metrics.ts';
 import { frameLine } from '../../src/outputs/text/jsonl.ts';
-import { History } from '../../src/timeline/timeline.ts';
-import { deviceWith, frameWith, steadyGpm, timelineOf } from './frames.ts';
+import { buildTimeline, deviceWith, frameWith, steadyGpm } from './frames.ts';
 import { jsonLines, scratchFolder } from './gpmtop.ts';
 
 export const GIB = 2 ** 30;
@@ -79,13 +79,13 @@ export function jobsAfter(frames) {
   const history = new History();
   for (const frame of frames) history.add(frame);
   return summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, { quantities: PIPE_TFLOPS })),
+    history.cursors.flatMap((cursor) => measureNow(cursor, { metrics: PIPE_TFLOPS })),
   );
 }
 
 /** The verdicts of a GPU or slice at the end of some frames of one host. */
 export function verdictsAfter(frames, index = 0, sliceIndex?: number) {
-  const timeline = timelineOf(frames);
+  const timeline = buildTimeline(frames);
   const { endMs } = timeline;
   const device = timeline.frame.devices[index];
   const target = { device, slice: device.slices[sliceIndex] };

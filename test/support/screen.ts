@@ -4,7 +4,7 @@ import { createElement } from 'react';
 import { onTestFinished, vi } from 'vitest';
 import { Screen } from '../../src/ui/screen.tsx';
 import { Store } from '../../src/ui/state/store.ts';
-import { firstView } from '../../src/ui/state/view.ts';
+import { initialUiState } from '../../src/ui/state/ui-state.ts';
 import { mounted } from './render.ts';
 
 /** The screen on some hosts, with no terminal. Effects are listed, and not performed. */
@@ -12,10 +12,8 @@ export function openScreen(hosts, { width = 120, height = 50, flags = {}, saved 
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   const effects = [];
   const feed = { hosts, isPaused: false, pace: '', canSignal: true };
-  const view = firstView(flags, saved, feed, []);
-  const store = new Store({ feed, view, size: { width, height } }, (effect) =>
-    effects.push(effect),
-  );
+  const ui = initialUiState(flags, saved, feed, []);
+  const store = new Store({ feed, ui, size: { width, height } }, (effect) => effects.push(effect));
   const { screen, unmount } = mounted(createElement(Screen), width, store);
   onTestFinished(() => {
     unmount();
@@ -47,5 +45,5 @@ export function openScreen(hosts, { width = 120, height = 50, flags = {}, saved 
     return look();
   }
 
-  return { ...store, feed, effects, press, look, point, view: () => store.getState().view };
+  return { ...store, feed, effects, press, look, point, ui: () => store.getState().ui };
 }

@@ -30,7 +30,7 @@ export function traceCounters(rows: Row[]) {
   const state = { row: 0, live: 0, taken: 0 };
   const totals = new Map<string, number[]>();
   /** Running totals, as the driver keeps, so that an old sample costs no more than a new one. */
-  const sumOf = (older, newer, column: string, weight?: string) => {
+  const sumBy = (older, newer, column: string, weight?: string) => {
     const key = `${column} ${weight}`;
     let sum = 0;
     if (!totals.has(key))
@@ -42,10 +42,10 @@ export function traceCounters(rows: Row[]) {
   };
   const answer = (older, newer, name: string) => {
     const weighted = (column: string, weight: string) =>
-      sumOf(older, newer, column, weight) / sumOf(older, newer, weight) || 0;
+      sumBy(older, newer, column, weight) / sumBy(older, newer, weight) || 0;
     if (name === 'GRAPHICS_UTIL') return weighted('graphics', 'sys_cycles');
     if (name in RATE_COLUMNS)
-      return sumOf(older, newer, RATE_COLUMNS[name]) / (newer.row - older.row) || 0;
+      return sumBy(older, newer, RATE_COLUMNS[name]) / (newer.row - older.row) || 0;
     // A difference of large totals can round a full load past 100.
     return name in SM_COLUMNS ? Math.min(100, weighted(SM_COLUMNS[name], 'sm_mcycles')) : 0;
   };

@@ -116,7 +116,7 @@ export async function runInTerminal(
         () => `${String(unwanted)} to leave this screen:\n${text()}`,
       ),
 
-    /** Presses a key, seldom, until a text is written, since a question takes no instant answer. */
+    /** Presses a key, rarely, until a text is written, since a question takes no instant answer. */
     answer(key: string, wanted: string) {
       let looks = 0;
       return until(() => output.includes(wanted) || (++looks % 80 === 10 && press(key)));

@@ -38,14 +38,14 @@ export const truthOf = (rows: Row[]) =>
   total(rows, (row) => (row.latches ? row.true_sm * row.latches : 0)) /
   total(rows, (row) => row.latches);
 
-export const ofPeakOf = (rows: Row[], maxMhz: number) =>
+export const computeOfPeak = (rows: Row[], maxMhz: number) =>
   total(rows, (row) => row.sm * row.sm_mcycles) / total(rows, (row) => row.latches * 0.1 * maxMhz);
 
-type Stretch = [latches: number, activity: number, mhz: number, readingMhz?: number];
+type Interval = [latches: number, activity: number, mhz: number, readingMhz?: number];
 
-/** A trace of plain stretches. Its utilization is unknown, and so never ends a rest. */
-export function traceOf(stretches: Stretch[]) {
-  return stretches
+/** A trace of plain intervals. Its utilization is unknown, and so never ends a rest. */
+export function traceOf(intervals: Interval[]) {
+  return intervals
     .flatMap(([latches, sm, mhz, reading = mhz]) =>
       Array.from({ length: latches }, () => ({
         latches: 1,

@@ -1,11 +1,11 @@
 // The same frames must get the same answer from every command.
 import { describe, expect, it } from 'vitest';
+import { History } from '../../src/history/timeline.ts';
 import { describeVerdict } from '../../src/insight/verdict-text.ts';
 import { Exporter } from '../../src/outputs/prometheus/exporter.ts';
 import { jobsJson, reportJson } from '../../src/outputs/report/json.ts';
 import { runSummary } from '../../src/outputs/report/run-summary.ts';
 import { summarizeHosts } from '../../src/outputs/text/summary.ts';
-import { History } from '../../src/timeline/timeline.ts';
 import { hostWith } from '../support/frames.ts';
 import { framesOf, gpu, jobsAfter, processWith, reportOn, START_MS } from '../support/runs.ts';
 import { openScreen } from '../support/screen.ts';
@@ -65,7 +65,7 @@ describe.each([
 
   it('has them in the exporter', async () => {
     const exporter = new Exporter();
-    for (const frame of frames) exporter.take({ frame }, frame.endTimeMs);
+    for (const frame of frames) exporter.add({ frame }, frame.endTimeMs);
     const metrics = await exporter.scrape(EXIT.timeMs);
     const holding = metrics
       .match(/^gpmtop_verdict.*gpu="0".* 1$/gm)

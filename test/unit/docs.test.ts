@@ -8,7 +8,7 @@ import { FLAGS, type Flag } from '../../src/cli/flags.ts';
 import { VERDICT_KINDS } from '../../src/insight/verdicts.ts';
 import { operationsPerCycle, PRECISIONS } from '../../src/model/cards.ts';
 import { FAULTS } from '../../src/model/health.ts';
-import { QUANTITIES } from '../../src/model/quantities.ts';
+import { METRICS } from '../../src/model/metrics.ts';
 import { REASONS } from '../../src/model/reading.ts';
 import { THROTTLE_REASONS } from '../../src/model/throttle.ts';
 import { PROCESS_FIELDS } from '../../src/ui/panels/processes/rows.ts';
@@ -97,11 +97,11 @@ describe('the manual', () => {
     for (const row of rows) expect(row.filter(Boolean)).toHaveLength(4);
   });
 
-  it("lists gpmtop's own quantities by id", () => {
-    const listed = cellsUnder('docs/commands.md', 'Quantities')
+  it("lists gpmtop's own metrics by id", () => {
+    const listed = cellsUnder('docs/commands.md', 'Metric names')
       .filter(([ids]) => /^\d/.test(ids))
       .flatMap(([ids, names]) => ids.split(', ').map((id, n) => `${id} ${codeIn(names)[n]}`));
-    const own = QUANTITIES.filter(({ id }) => id >= 2000).map(({ id, name }) => `${id} ${name}`);
+    const own = METRICS.filter(({ id }) => id >= 2000).map(({ id, name }) => `${id} ${name}`);
     expect(listed.sort()).toEqual(own.sort());
   });
 

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { METRICS, SM_METRICS } from '../../src/model/metrics.ts';
-import { quantity } from '../../src/model/quantities.ts';
-import { Series } from '../../src/timeline/series.ts';
-import { MEAN_POWER } from '../../src/timeline/states.ts';
-import { DAY_MS, ONE_DAY, fitting, HALF_HOUR } from '../../src/timeline/tiers.ts';
-import { Timeline } from '../../src/timeline/timeline.ts';
-import { deviceWith, frameWith, steadyGpm, timelineOf } from '../support/frames.ts';
+import { Series } from '../../src/history/series.ts';
+import { MEAN_POWER } from '../../src/history/states.ts';
+import { DAY_MS, fitting, HALF_HOUR, ONE_DAY } from '../../src/history/tiers.ts';
+import { Timeline } from '../../src/history/timeline.ts';
+import { GPM_METRICS, SM_METRICS } from '../../src/model/gpm-metrics.ts';
+import { getMetric } from '../../src/model/metrics.ts';
+import { buildTimeline, deviceWith, frameWith, steadyGpm } from '../support/frames.ts';
 import { total } from '../support/trace.ts';
 
 const over = (timeline, device, name, fromMs, toMs, columns = 1) =>
-  timeline.query({ device }, quantity(name), { fromMs, toMs }, columns);
+  timeline.query({ device }, getMetric(name), { fromMs, toMs }, columns);
 const whole = (timeline, device, name) => over(timeline, device, name, 0, timeline.endMs)[0];
 
 /** Windows, gaps and settings of the wall clock. Lengths are in units of one tier's bucket. */
@@ -71,8 +71,8 @@ describe.each([1000, 10_000, 60_000, 300_000])('with windows in units of %i ms',
           const values = parts.map(({ value }) => value);
           const mean = total(parts, (p) => p.value * p.weight) / total(parts, (p) => p.weight);
           expect(found.mean).toBeCloseTo(mean, 2);
-          expect(found.least).toBeCloseTo(Math.min(...values), 3);
-          expect(found.most).toBeCloseTo(Math.max(...values), 3);
+          expect(found.min).toBeCloseTo(Math.min(...values), 3);
+          expect(found.max).toBeCloseTo(Math.max(...values), 3);
         }
       }
       for (const { toMs, wallMs } of windows) expect(timeline.wallTimeAt(toMs)).toBe(wallMs);
@@ -99,18 +99,18 @@ it('gives the same from any tiers as from a list of every tick, once rings have 
     }
     const [from, to] = [16 * Math.floor((start % ticks.length) / 16), ticks.length - back];
     const known = ticks.slice(from, Math.max(0, to)).filter(Number.isFinite);
-    const { mean, weight, most } = series.summary(from, to);
+    const { mean, weight, max } = series.summary(from, to);
     expect(weight).toBeCloseTo(known.length, 2);
     if (known.length === 0) return;
     expect(mean).toBeCloseTo(total(known, Number) / known.length, 2);
-    expect(most).toBe(Math.max(...known));
+    expect(max).toBe(Math.max(...known));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 it('cuts SM activity inside a window, raw by cycles and corrected by time', () => {
   const devices = [steadyGpm(100, 1500), steadyGpm(0, 500)].map((gpm) => deviceWith({ gpm }));
-  const timeline = timelineOf(devices.map((device, n) => frameWith([device], n)));
+  const timeline = buildTimeline(devices.map((device, n) => frameWith([device], n)));
   const mean = (name, fromMs) => over(timeline, devices[1], name, fromMs, 2000)[0].mean;
   expect([mean('SM_UTIL', 0), mean('SM_UTIL_CORRECTED', 0), mean('SM_UTIL', 500)]).toEqual([
     75, 50, 60,
@@ -120,15 +120,17 @@ it('cuts SM activity inside a window, raw by cycles and corrected by time', () =
 it('keeps a stall of 100 ms in view for a day', () => {
   const stalled = steadyGpm(100, 1980);
   stalled.points[4].correctedPercent = 0;
-  const timeline = timelineOf([frameWith([deviceWith({ gpm: stalled })], 0)]);
+  const timeline = buildTimeline([frameWith([deviceWith({ gpm: stalled })], 0)]);
   const device = deviceWith({ gpm: steadyGpm(100, 1980, { durationMs: 3_590_000 }) });
   for (let hour = 1; hour <= 24; hour++) timeline.add(frameWith([device], hour, 3_590_000));
   const columns = over(timeline, device, 'SM_UTIL_CORRECTED', 0, timeline.endMs, 100);
-  expect(columns.map(({ least }) => least).slice(0, 2)).toEqual([0, 100]);
+  expect(columns.map(({ min }) => min).slice(0, 2)).toEqual([0, 100]);
 });
 
 it('holds a day of 8 GPUs in 25 MB, with every metric of an H100 changing', () => {
-  const names = METRICS.filter(({ id }) => id < 100 || (id >= 160 && id < 210)).map((m) => m.name);
+  const names = GPM_METRICS.filter(({ id }) => id < 100 || (id >= 160 && id < 210)).map(
+    (m) => m.name,
+  );
   const timeline = new Timeline();
   for (let hour = 0; hour < 25; hour += 8) {
     const all = (list) => Object.fromEntries(list.map((name) => [name, 10 + hour]));
@@ -186,7 +188,7 @@ it('sums up a job of weeks', () => {
 
 it('follows a GPU by its UUID when the indices change', () => {
   const gpu = (index, uuid, powerWatts) => deviceWith({ index, uuid, powerWatts });
-  const timeline = timelineOf([
+  const timeline = buildTimeline([
     frameWith([gpu(0, 'GPU-a', 100), gpu(1, 'GPU-b', 500)], 0),
     frameWith([gpu(0, 'GPU-b', 700)], 1),
   ]);
@@ -203,7 +205,7 @@ it('combines the slices of a GPU: shares by their SMs, and rates by adding', () 
   });
   const slices = [slice(1, 60, 100), slice(2, 20, 0)];
   const device = deviceWith({ slices, computeCapability: '9.0' });
-  const timeline = timelineOf([frameWith([device])]);
+  const timeline = buildTimeline([frameWith([device])]);
   expect(whole(timeline, device, 'SM_UTIL_CORRECTED').mean).toBe(75);
   expect(whole(timeline, device, 'TENSOR_TFLOPS').mean).toBeCloseTo((0.5 * 80 * 4096) / 1000);
 });
@@ -212,7 +214,7 @@ it('never counts 0 W for a window with no energy reading before it', () => {
   const frames = [5000, 5300, 10, 310].map((energyJoules, n) =>
     frameWith([deviceWith({ energyJoules, powerWatts: 280 })], n + 1),
   );
-  const columns = timelineOf(frames).query(
+  const columns = buildTimeline(frames).query(
     { device: deviceWith({}) },
     MEAN_POWER,
     { fromMs: 0, toMs: 4000 },
@@ -229,15 +231,15 @@ it('keeps processes, faults and gaps as intervals', () => {
     frameWith([deviceWith({ processes: [{ ...process, gpuMemoryBytes: 9 }] })], 2),
     frameWith([deviceWith({ processes: [] })], 6),
   ];
-  const timeline = timelineOf(frames);
+  const timeline = buildTimeline(frames);
   const [{ processes, faults }] = timeline.tracks;
   expect(timeline.gaps.all).toEqual([{ fromMs: 3000, toMs: 6000 }]);
   expect(faults.within(0, Infinity)).toMatchObject([
-    { fromMs: 1000, toMs: 2000, what: { name: 'remap' } },
+    { fromMs: 1000, toMs: 2000, value: { name: 'remap' } },
   ]);
   const [life] = processes.within(0, Infinity);
   expect(life).toMatchObject({ fromMs: 1000, toMs: 3000, isOver: true, isOlder: false });
-  expect([1500, 2500].map((ms) => life.what.bytesAt(ms))).toEqual([1, 9]);
+  expect([1500, 2500].map((ms) => life.value.bytesAt(ms))).toEqual([1, 9]);
 });
 
 it('keeps a figure, its least and its most when it moves to other tiers and back', () => {
@@ -248,8 +250,8 @@ it('keeps a figure, its least and its most when it moves to other tiers and back
     const before = figures();
     for (const tiers of [HALF_HOUR, ONE_DAY]) {
       timeline.retier(tiers);
-      figures().forEach(({ mean, least, most }, n) => {
-        expect([least, most]).toEqual([before[n].least, before[n].most]);
+      figures().forEach(({ mean, min, max }, n) => {
+        expect([min, max]).toEqual([before[n].min, before[n].max]);
         expect(mean || 0).toBeCloseTo(before[n].mean || 0, 2);
       });
     }

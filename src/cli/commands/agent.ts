@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Failure } from '../../base/errors.ts';
-import { sensorsFor, USUAL_SENSORS } from '../../model/quantities.ts';
+import { DEFAULT_SENSORS, sensorsFor } from '../../model/metrics.ts';
 import { print } from '../../os/output.ts';
 import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { frameLine } from '../../outputs/text/jsonl.ts';
@@ -11,13 +11,13 @@ import {
   parseControl,
   STATUS_EVERY_MS,
   statusLine,
-  type Wishes,
+  type AgentControl,
 } from '../../sources/remote/protocol.ts';
 import type { SourceEvent } from '../../sources/source.ts';
 import type { Flags } from '../flags.ts';
 import { FIRST_WINDOW_MS, samplerOptions } from '../sources.ts';
 
-function linesOf(event: SourceEvent, { lean }: Wishes): string {
+function toLines(event: SourceEvent, { lean }: AgentControl): string {
   if ('trouble' in event) return statusLine({ trouble: event.trouble });
   const { frame, warnings } = event;
   return (
@@ -30,22 +30,22 @@ export async function agent(flags: Flags): Promise<number> {
   await print(statusLine());
   const sampler = new Sampler({
     ...samplerOptions(flags),
-    ...sensorsFor([], USUAL_SENSORS),
+    ...sensorsFor([], DEFAULT_SENSORS),
     firstWindowMs: FIRST_WINDOW_MS,
   });
   tuneForLightWork();
-  const wishes: Wishes = {};
+  const settings: AgentControl = {};
   let sentMs = 0;
   createInterface(process.stdin)
     .on('line', (line) => {
       const control = parseControl(line);
-      Object.assign(wishes, control);
+      Object.assign(settings, control);
       if (control?.sensors) sampler.setSensors(control.sensors);
       if (control?.intervalMs) sampler.setInterval(control.intervalMs);
     })
     .on('close', () => process.exit());
   setInterval(() => {
-    if (wishes.lean && performance.now() - sentMs < LEAN_SILENCE_MS) return;
+    if (settings.lean && performance.now() - sentMs < LEAN_SILENCE_MS) return;
     // A reader that has stalled needs no queue of these.
     if (process.stdout.writableLength === 0) print(statusLine()).catch(() => process.exit());
   }, STATUS_EVERY_MS);
@@ -53,7 +53,7 @@ export async function agent(flags: Flags): Promise<number> {
   try {
     for await (const event of sampler.events()) {
       sentMs = performance.now();
-      await print(linesOf(event, wishes));
+      await print(toLines(event, settings));
     }
     return 0;
   } catch (error) {

@@ -1,5 +1,5 @@
 import { Failure, UsageError } from '../../base/errors.ts';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import {
   diagnoseDevice,
   diagnoseDrivers,
@@ -7,7 +7,7 @@ import {
   diagnoseVendors,
 } from '../../insight/diagnosis.ts';
 import type { Frame } from '../../model/frame.ts';
-import { fail, type Finding } from '../../model/vendor.ts';
+import { fail, type Diagnosis } from '../../model/vendor.ts';
 import { print } from '../../os/output.ts';
 import { isInHostPidNamespace } from '../../os/proc.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
@@ -15,7 +15,7 @@ import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
 import type { Flags } from '../flags.ts';
 import { samplerOptions } from '../sources.ts';
 
-type Section = [title: string, findings: Finding[]];
+type Section = [title: string, findings: Diagnosis[]];
 
 /** Long enough to hold several refreshes of the counters. */
 const WINDOW_MS = 500;
@@ -45,12 +45,12 @@ async function examineGpus(flags: Flags): Promise<Section[]> {
   }
 }
 
-function linesOf([title, findings]: Section): string[] {
+function toLines([title, findings]: Section): string[] {
   return [
     findings.length > 0 ? title : `${title}: nothing to check`,
     ...findings.flatMap(({ level, text, remedy }) => [
       `  ${level.padEnd(4)}  ${text}`,
-      ...(remedy ? [`        to mend: ${remedy}`] : []),
+      ...(remedy ? [`        to fix: ${remedy}`] : []),
     ]),
   ];
 }
@@ -60,8 +60,8 @@ export async function doctor(flags: Flags): Promise<number> {
   const sections = [...(await examineGpus(flags)), host];
   await print(
     sections
-      .flatMap(linesOf)
-      .map((line) => `${printable(line)}\n`)
+      .flatMap(toLines)
+      .map((line) => `${sanitize(line)}\n`)
       .join(''),
   );
   return sections.some(([, findings]) => findings.some(({ level }) => level === 'fail')) ? 1 : 0;

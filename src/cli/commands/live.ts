@@ -1,5 +1,5 @@
 import { NoGpuError } from '../../base/errors.ts';
-import { sensorsFor, USUAL_SENSORS } from '../../model/quantities.ts';
+import { DEFAULT_SENSORS, sensorsFor } from '../../model/metrics.ts';
 import { print } from '../../os/output.ts';
 import { tuneForFleet, tuneForScreen } from '../../os/v8-tuning.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
@@ -22,7 +22,7 @@ async function watchThisMachine(flags: Flags): Promise<void> {
   const notes: string[] = [];
   const options = {
     ...samplerOptions(flags, undefined, (note) => notes.push(note)),
-    ...sensorsFor([], USUAL_SENSORS),
+    ...sensorsFor([], DEFAULT_SENSORS),
     firstWindowMs: FIRST_WINDOW_MS,
   };
   // The driver starts while the screen's code loads.

@@ -14,7 +14,7 @@ export async function log(flags: Flags): Promise<number> {
   const durationMs = 1000 * (flags.duration ?? 0) || Infinity;
   const { intervalMs } = writer.format;
   const sources = await openSources(flags, {
-    ...writer.format.extras(flags),
+    ...writer.format.collect(flags),
     intervalMs,
     keepsTrying: true,
   });

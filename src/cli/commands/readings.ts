@@ -1,7 +1,7 @@
 // The commands that take one reading, and print it.
-import { targetsOf, type Frame } from '../../model/frame.ts';
-import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
-import { gpmOf } from '../../model/quantities/quantity.ts';
+import { listTargets, type Frame } from '../../model/frame.ts';
+import { METRICS, sensorsFor } from '../../model/metrics.ts';
+import { getGpm } from '../../model/metrics/metric.ts';
 import { valueOf } from '../../model/reading.ts';
 import { notice, print } from '../../os/output.ts';
 import { cudamemstatLine } from '../../outputs/text/cudamemstat.ts';
@@ -15,17 +15,19 @@ import { samplerOptions } from '../sources.ts';
 export async function metrics(flags: Flags): Promise<void> {
   if (flags.list) {
     refuseFlags(flags, ['precision', 'interval', 'gpu', 'visible'], 'with --list');
-    return print(catalogueTable(flags.metrics ?? QUANTITIES));
+    return print(catalogueTable(flags.metrics ?? METRICS));
   }
   const frame = await readWindow({ ...samplerOptions(flags), ...sensorsFor(flags.metrics ?? []) });
-  if (frame.devices.flatMap(targetsOf).some((target) => valueOf(gpmOf(target))?.isClockUpperBound))
+  if (
+    frame.devices.flatMap(listTargets).some((target) => valueOf(getGpm(target))?.isClockUpperBound)
+  )
     notice('the effective clock, and all that is made from it, is an upper bound under load');
   return print(metricsTables(frame, flags));
 }
 
 const FORMATS = {
   async json(flags: Flags) {
-    const frame = await readWindow({ ...samplerOptions(flags), ...sensorsFor(QUANTITIES) });
+    const frame = await readWindow({ ...samplerOptions(flags), ...sensorsFor(METRICS) });
     return frameLine(forStorage(frame, flags));
   },
   async cudamemstat(flags: Flags) {

@@ -2,7 +2,8 @@ import { existsSync, fstatSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
 import { Failure, UsageError } from '../../base/errors.ts';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
+import { History } from '../../history/timeline.ts';
 import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
 import { readHead } from '../../os/append.ts';
@@ -13,14 +14,13 @@ import { GpuNumbers } from '../../sources/recording/gpus.ts';
 import { peekWindow } from '../../sources/recording/parse.ts';
 import { Recording } from '../../sources/recording/recording.ts';
 import { withChosenProcesses } from '../../sources/select.ts';
-import { History } from '../../timeline/timeline.ts';
 import type { ReplayOptions } from '../../ui/feeds/replay-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
 import { StreamWriter } from '../stream-writer.ts';
 
 /** How often a pipe may bring its first frame, before it is taken to be fed by our own output. */
-const MOST_ROUNDS = 10;
+const MAX_ROUNDS = 10;
 
 /** A pipe does not say which file fills it, so there the frames must show a loop. */
 async function* withoutLoop(frames: AsyncIterable<Frame>, output: string): AsyncGenerator<Frame> {
@@ -30,7 +30,7 @@ async function* withoutLoop(frames: AsyncIterable<Frame>, output: string): Async
     if (!first && peekWindow(Buffer.from(head))?.endTimeMs === frame.endTimeMs)
       throw new UsageError('the output already holds this recording; write to another file');
     first ??= frame;
-    if (frame.endTimeMs === first.endTimeMs && frame.host === first.host && ++rounds > MOST_ROUNDS)
+    if (frame.endTimeMs === first.endTimeMs && frame.host === first.host && ++rounds > MAX_ROUNDS)
       throw new Failure(
         'the same frames keep coming in: the output seems to lead back to the input',
       );
@@ -76,12 +76,12 @@ async function play(path: string, flags: Flags, options: ReplayOptions): Promise
     return;
   }
   refuseFlags(flags, ['speed'], 'without a terminal to play on');
-  if (options.excuse) notice(options.excuse);
+  if (options.fallbackReason) notice(options.fallbackReason);
   for await (const frame of recording.frames({ onNotice: notice })) {
     const history = new History();
     history.add(frame);
     await print(
-      `${options.badge}: ${printable(options.title)}. Its first window:\n${summarizeHosts(history, new Map(), { precision: recording.precision, ...flags })}`,
+      `${options.badge}: ${sanitize(options.title)}. Its first window:\n${summarizeHosts(history, new Map(), { precision: recording.precision, ...flags })}`,
     );
     return;
   }
@@ -92,8 +92,14 @@ export async function replay(flags: Flags, [path = '']: string[]): Promise<void>
   return play(path, flags, { badge: 'REPLAY', title: basename(path), speed: flags.speed ?? 1 });
 }
 
-/** `excuse` says why the demo is playing, where it was not the first choice. */
-export function playDemo(flags: Flags, excuse?: string): Promise<void> {
+/** `fallbackReason` says why the demo is playing, where it was not the first choice. */
+export function playDemo(flags: Flags, fallbackReason?: string): Promise<void> {
   const title = 'a recording of an H200, not this machine';
-  return play(installedFile(DEMO), flags, { badge: 'DEMO', title, speed: 1, loops: true, excuse });
+  return play(installedFile(DEMO), flags, {
+    badge: 'DEMO',
+    title,
+    speed: 1,
+    loops: true,
+    fallbackReason,
+  });
 }

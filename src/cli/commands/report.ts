@@ -36,7 +36,7 @@ const BY_EXTENSION: Partial<Record<string, string>> = {
   '.htm': 'html',
 };
 
-function formatNameOf({ format, output = '' }: Flags): string {
+function chooseFormatName({ format, output = '' }: Flags): string {
   return format ?? BY_EXTENSION[extname(output.toLowerCase().replace(/\.gz$/, ''))] ?? 'text';
 }
 
@@ -44,23 +44,23 @@ async function read(recording: Recording, flags: Flags): Promise<Report> {
   const { name } = recording;
   const builder = new ReportBuilder(flags);
   const notes: string[] = [];
-  let [windows, toldMs] = [0, performance.now()];
+  let [windows, reportedMs] = [0, performance.now()];
   const onNotice = (message: string) => {
     notes.push(message);
     notice(message);
   };
-  const tell = () => {
-    if (performance.now() - toldMs < PROGRESS_EVERY_MS) return true;
-    toldMs = performance.now();
+  const showProgress = () => {
+    if (performance.now() - reportedMs < PROGRESS_EVERY_MS) return true;
+    reportedMs = performance.now();
     const { share } = recording;
     const done = share === undefined ? '' : `${Math.floor(100 * share)}%, `;
     progress(`${done}${plural(windows, 'window')} of ${name}`);
     return true;
   };
-  for await (const frame of recording.frames({ onNotice, onScan: tell })) {
+  for await (const frame of recording.frames({ onNotice, onScan: showProgress })) {
     builder.add(frame);
     windows++;
-    tell();
+    showProgress();
   }
   progress('');
   if (builder.history.hosts.size === 0)
@@ -85,7 +85,7 @@ async function openFile(
 }
 
 export async function report(flags: Flags, paths: string[]): Promise<void> {
-  const format = chooseFormat(REPORT_FORMATS, formatNameOf(flags));
+  const format = chooseFormat(REPORT_FORMATS, chooseFormatName(flags));
   if (paths.includes('-') && isatty(0))
     throw new UsageError('`-` reads a recording from a pipe or a file, and stdin is a terminal');
   if (paths.filter((path) => path === '-').length > 1)

@@ -1,7 +1,7 @@
 import { UsageError } from '../../base/errors.ts';
 import { ReportBuilder } from '../../insight/report/report.ts';
 import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
-import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
+import { METRICS, sensorsFor } from '../../model/metrics.ts';
 import { maskArguments, withNameOnly } from '../../model/secrets.ts';
 import { restoreDefault } from '../../os/libc.ts';
 import { writeStderr } from '../../os/output.ts';
@@ -55,7 +55,7 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const options = samplerOptions(flags);
   const sampler = new Sampler({
     ...options,
-    ...sensorsFor(flags.output ? QUANTITIES : []),
+    ...sensorsFor(flags.output ? METRICS : []),
     firstWindowMs: Math.min(FIRST_WINDOW_MS, options.intervalMs),
     energy: true,
   });

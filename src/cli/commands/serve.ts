@@ -1,12 +1,12 @@
 import type { AddressInfo } from 'node:net';
-import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
+import { METRICS, sensorsFor } from '../../model/metrics.ts';
 import { notice } from '../../os/output.ts';
 import { onStopSignal } from '../../os/signals.ts';
 import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { Exporter } from '../../outputs/prometheus/exporter.ts';
 import { describeAddress, listen } from '../../outputs/prometheus/server.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { asAddress, USUAL_ADDRESS, type Flags } from '../flags.ts';
+import { asAddress, DEFAULT_ADDRESS, type Flags } from '../flags.ts';
 import { samplerOptions } from '../sources.ts';
 
 /** Gauges, health and the list of slices are as old as a window, which a scrape must not outlast. */
@@ -16,7 +16,7 @@ const PROVING_WINDOW_MS = 1000;
 
 export async function serve(flags: Flags): Promise<void> {
   const exporter = new Exporter(flags);
-  const server = await listen(exporter, flags.listen ?? asAddress(USUAL_ADDRESS));
+  const server = await listen(exporter, flags.listen ?? asAddress(DEFAULT_ADDRESS));
   const { address, port } = server.address() as AddressInfo;
   const options = samplerOptions(flags);
   if (options.intervalMs > LONGEST_WINDOW_MS)
@@ -25,27 +25,27 @@ export async function serve(flags: Flags): Promise<void> {
     Math.min(options.intervalMs, exporter.trouble ? PROVING_WINDOW_MS : LONGEST_WINDOW_MS);
   const sampler = new Sampler({
     ...options,
-    ...sensorsFor(QUANTITIES),
+    ...sensorsFor(METRICS),
     intervalMs: windowMs(),
-    metrics: QUANTITIES.flatMap(({ isMinor, metrics }) => (isMinor ? [] : metrics)),
+    metrics: METRICS.flatMap(({ isMinor, gpmMetrics }) => (isMinor ? [] : gpmMetrics)),
     // DCGM's total is shown as it is read, so its rate would go in steps.
-    energy: flags.dcgm ?? 'seldom',
+    energy: flags.dcgm ?? 'cached',
   });
   onStopSignal(() => {
     sampler.stop();
   });
 
   tuneForLightWork();
-  let told = [exporter.trouble];
+  let reported = [exporter.trouble];
   for await (const event of sampler.events()) {
     const wasMs = windowMs();
-    exporter.take(event, performance.now());
+    exporter.add(event, performance.now());
     if (windowMs() !== wasMs) sampler.setInterval(windowMs());
     const state = [
       exporter.trouble ?? `serving http://${describeAddress(address, port)}/metrics`,
       ...(('frame' in event && event.warnings) || []),
     ];
-    for (const line of state) if (!told.includes(line)) notice(line);
-    told = state;
+    for (const line of state) if (!reported.includes(line)) notice(line);
+    reported = state;
   }
 }

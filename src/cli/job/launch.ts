@@ -92,7 +92,7 @@ class LaunchError extends Failure {
 
 const TERMINAL_SIGNALS = signalNumbers('SIGINT', 'SIGQUIT', 'SIGWINCH');
 
-function nameOf(signal: number): string {
+function nameSignal(signal: number): string {
   const named = Object.entries(system.signals).find(([, number]) => number === signal);
   return named?.[0] ?? `signal ${signal}`;
 }
@@ -128,7 +128,9 @@ export function launch(command: readonly string[], inheritance: Inheritance): Pr
       pid = undefined;
       const { code, signal } = ended;
       resolve(
-        signal ? { status: 128 + signal, signal: nameOf(signal) } : { status: code, signal: null },
+        signal
+          ? { status: 128 + signal, signal: nameSignal(signal) }
+          : { status: code, signal: null },
       );
     });
   });

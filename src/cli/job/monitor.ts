@@ -98,7 +98,7 @@ export class Monitor {
   /** Cuts the window in progress short, so that it counts too. */
   async end(run: Run): Promise<void> {
     this.run = run;
-    this.#source.setInterval(INTERVAL_MS.least);
+    this.#source.setInterval(INTERVAL_MS.min);
     await withTimeout(TIMEOUT_MS.end, this.#following);
     this.#source.stop();
   }

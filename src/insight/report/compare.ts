@@ -1,12 +1,12 @@
 // How two recordings differ. Rates and shares are of the jobs' time after their start-up.
-import { sumOf, type Estimate } from '../../base/numbers.ts';
+import { sumBy, type Estimate } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
 import { formatNumber } from '../../base/units.ts';
-import { describePipe, findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
-import { summaryOf } from '../subject.ts';
+import { lengthOf } from '../../history/intervals.ts';
+import { describePipe, findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
+import { querySummary } from '../subject.ts';
 import { spanAfterStartup, splitTime, type TimeSpent } from '../usage.ts';
-import { findingsOf, isFault, withoutRepeatedAdvice, type Finding } from './findings.ts';
+import { isFault, listFindings, withoutRepeatedAdvice, type Finding } from './findings.ts';
 import { totalEnergy, type DeviceReport, type Report } from './report.ts';
 
 interface Row {
@@ -42,9 +42,9 @@ const SLIGHT_BELOW: Partial<Record<string, number>> = {
 };
 /** A smaller change, in percent, is called none. */
 const ALIKE_WITHIN = 3;
-const MOST_FINDINGS_A_RUN = 3;
+const MAX_FINDINGS_A_RUN = 3;
 
-const BUSY = quantity('BUSY');
+const BUSY = getMetric('BUSY');
 
 const known = (value: number | undefined, sign: Estimate['sign'] = ''): Estimate | undefined =>
   value !== undefined && Number.isFinite(value) ? { value, sign } : undefined;
@@ -55,13 +55,13 @@ export function findWorkers({ gpus }: Report): DeviceReport[] {
   return workers.length > 0 ? workers : gpus;
 }
 
-export function meanWhileWorking({ usage }: Report, of: Quantity): Estimate | undefined {
+export function meanWhileWorking({ usage }: Report, of: Metric): Estimate | undefined {
   const figure = usage?.figures.get(of);
   return known(figure?.mean, figure?.isUpperBound ? '≤' : '');
 }
 
 /** The pipe that does the most in any of these runs. */
-export function mainPipeIn(reports: readonly Report[]): Quantity | undefined {
+export function mainPipeIn(reports: readonly Report[]): Metric | undefined {
   const { pipe, teraflops } = findMainPipe((each) =>
     Math.max(...reports.map((run) => meanWhileWorking(run, each)?.value ?? 0)),
   );
@@ -72,7 +72,7 @@ const scaled = (value: Estimate | undefined, factor: number | undefined) =>
   value && known(value.value * (factor ?? NaN), value.sign);
 
 const hours = (part: 'used' | 'idle') => (report: Report) =>
-  report.usage && known(sumOf(report.users, (user) => user[part]));
+  report.usage && known(sumBy(report.users, (user) => user[part]));
 
 const time = (read: (spent: TimeSpent) => Estimate | undefined) => (report: Report) =>
   report.usage && read(splitTime(report.usage));
@@ -91,10 +91,10 @@ const OF_ANY_RUN: Row[] = [
   { name: 'GPU_HOURS_USED', label: 'GPU-hours used', unit: '', read: hours('used') },
   { name: 'GPU_HOURS_IDLE', label: 'GPU-hours held idle', unit: '', read: hours('idle') },
   { name: 'ENERGY', label: 'Energy, in all', unit: 'kWh', read: ({ gpus }) => known(totalEnergy(gpus)?.kilowattHours, totalEnergy(gpus)?.isEstimate ? '~' : '') },
-  { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => summaryOf(subject, quantity('MEMORY_USED'))?.most ?? []))) },
+  { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => querySummary(subject, getMetric('MEMORY_USED'))?.max ?? []))) },
 ];
 
-const rateWhileBusy = (run: Report, pipe: Quantity) =>
+const rateWhileBusy = (run: Report, pipe: Metric) =>
   scaled(meanWhileWorking(run, pipe), 100 / (meanWhileWorking(run, BUSY)?.value ?? NaN));
 
 /** So many GPUs or slices were at work, on average over the time in which any was. */
@@ -113,17 +113,17 @@ function gpusAtOnce({ jobs, offsetOf }: Report): number {
     coveredMs += Math.max(0, toMs - Math.max(fromMs, endMs));
     endMs = Math.max(endMs, toMs);
   }
-  return sumOf(spans, lengthOf) / coveredMs;
+  return sumBy(spans, lengthOf) / coveredMs;
 }
 
 // prettier-ignore
-const ofPipe = (pipe: Quantity): Row[] => [
+const ofPipe = (pipe: Metric): Row[] => [
   { name: 'TFLOPS_WHILE_BUSY', label: `${pipe.label} while busy`, unit: pipe.unit, read: (run) => rateWhileBusy(run, pipe) },
   { name: 'TFLOPS_IN_ALL', label: `${pipe.label} of all GPUs`, unit: pipe.unit, read: (run) => scaled(meanWhileWorking(run, pipe), gpusAtOnce(run)) },
-  { name: 'TFLOP_PER_JOULE', label: 'Work for the energy', unit: 'TFLOP/J', read: (run) => scaled(meanWhileWorking(run, pipe), 1 / (meanWhileWorking(run, quantity('POWER'))?.value ?? NaN)) },
+  { name: 'TFLOP_PER_JOULE', label: 'Work for the energy', unit: 'TFLOP/J', read: (run) => scaled(meanWhileWorking(run, pipe), 1 / (meanWhileWorking(run, getMetric('POWER'))?.value ?? NaN)) },
 ];
 
-function differenceOf({ read, ...row }: Row, runs: [Report, Report]): Difference {
+function measureDifference({ read, ...row }: Row, runs: [Report, Report]): Difference {
   const [a, b] = runs.map(read);
   const [from, to] = [a?.value ?? NaN, b?.value ?? NaN];
   const changePercent = from === to ? 0 : (100 * (to - from)) / Math.abs(from);
@@ -143,8 +143,9 @@ function changeText({ changePercent: percent, isRough }: Difference): string {
 }
 
 /** Which run did more, and whether by being busy for longer or by being faster while it was. */
-function headline(runs: [Report, Report], pipe: Quantity | undefined): Finding[] {
-  const of = (read: Row['read']) => differenceOf({ name: '', label: '', unit: '', read }, runs);
+function headline(runs: [Report, Report], pipe: Metric | undefined): Finding[] {
+  const of = (read: Row['read']) =>
+    measureDifference({ name: '', label: '', unit: '', read }, runs);
   const against = ({ a, b }: Difference, unit: string) =>
     a && b ? `${valueText(b)}${unit} against ${valueText(a)}${unit}` : undefined;
   const busy = of((run) => meanWhileWorking(run, BUSY));
@@ -178,7 +179,7 @@ function headline(runs: [Report, Report], pipe: Quantity | undefined): Finding[]
 export function compare(a: Report, b: Report): Comparison {
   const runs: Comparison['runs'] = [a, b];
   const pipe = mainPipeIn(runs);
-  const ofQuantities = a.quantities.map((each) => ({
+  const ofMetrics = a.metrics.map((each) => ({
     ...{ name: each.name, label: each.label, unit: each.unit },
     read: (run: Report) => meanWhileWorking(run, each),
   }));
@@ -188,14 +189,14 @@ export function compare(a: Report, b: Report): Comparison {
       : isSlight
         ? -1
         : Math.min(Math.abs(changePercent), Number.MAX_VALUE);
-  const differences = [...ofQuantities, ...(pipe ? ofPipe(pipe) : []), ...OF_ANY_RUN]
+  const differences = [...ofMetrics, ...(pipe ? ofPipe(pipe) : []), ...OF_ANY_RUN]
     .filter(({ name }) => name !== 'TFLOPS_IN_ALL' || runs.some(({ gpus }) => gpus.length > 1))
-    .map((row) => differenceOf(row, runs))
+    .map((row) => measureDifference(row, runs))
     .filter((row) => row.a ?? row.b)
     .sort((one, other) => sizeOf(other) - sizeOf(one));
   const own = runs.flatMap((run, n) =>
-    findingsOf(run)
-      .filter((finding, place) => isFault(finding) || place < MOST_FINDINGS_A_RUN)
+    listFindings(run)
+      .filter((finding, place) => isFault(finding) || place < MAX_FINDINGS_A_RUN)
       .map((finding) => ({ ...finding, text: `In ${n ? 'B' : 'A'}: ${finding.text}` })),
   );
   return { runs, differences, findings: [...headline(runs, pipe), ...withoutRepeatedAdvice(own)] };

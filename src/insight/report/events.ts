@@ -1,19 +1,19 @@
 // What happened in a recording, and when.
-import { clamp, groupBy, median, sumOf } from '../../base/numbers.ts';
+import { clamp, groupBy, median, sumBy } from '../../base/numbers.ts';
 import { compareNaturally, plural, truncate } from '../../base/text.ts';
 import { formatBytes, formatLength, MIB } from '../../base/units.ts';
+import { intersect, lengthOf, type Interval } from '../../history/intervals.ts';
+import type { GpuUse } from '../../history/jobs.ts';
+import { TICK_MS } from '../../history/series.ts';
+import { STALL } from '../../history/stalls.ts';
+import type { Timeline } from '../../history/timeline.ts';
 import { isLeaf, isSameSlice } from '../../model/frame.ts';
 import { describeOwner, isDesktop, userName } from '../../model/job.ts';
-import { quantity } from '../../model/quantities.ts';
+import { getMetric } from '../../model/metrics.ts';
 import { valueOf } from '../../model/reading.ts';
 import { describeThrottle } from '../../model/throttle.ts';
-import { intersect, lengthOf, type Span } from '../../timeline/intervals.ts';
-import type { GpuUse } from '../../timeline/jobs.ts';
-import { TICK_MS } from '../../timeline/series.ts';
-import { STALL } from '../../timeline/stalls.ts';
-import type { Timeline } from '../../timeline/timeline.ts';
 import { summarizeJobs, type JobSummary } from '../jobs.ts';
-import { columnsOf, measureSpeedLost, type Subject } from '../subject.ts';
+import { measureSpeedLost, queryColumns, type Subject } from '../subject.ts';
 import { HELD_IDLE_FROM_MS, measureSpan, spanAfterStartup } from '../usage.ts';
 
 /** A GPU or slice, as an event names it. */
@@ -24,7 +24,7 @@ export interface Place {
 }
 
 /** At a time of its host's timeline. A moment has no length. */
-interface Found extends Span {
+interface Found extends Interval {
   text: string;
   /** What to do about it, or what it may lead to. */
   advice?: string | undefined;
@@ -47,8 +47,8 @@ const MAX_OF_A_KIND = 100;
 const MAX_COMMAND_LENGTH = 100;
 
 const moment = (atMs: number) => ({ fromMs: atMs, toMs: atMs });
-const spanOf = ({ fromMs, toMs }: Span) => ({ fromMs, toMs });
-const longest = <T extends Span>(spans: readonly T[]) =>
+const toInterval = ({ fromMs, toMs }: Interval) => ({ fromMs, toMs });
+const longest = <T extends Interval>(spans: readonly T[]) =>
   spans.toSorted((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MAX_OF_A_KIND);
 
 /** The wall clock where something begins, which is after any jump at that moment. */
@@ -96,8 +96,8 @@ export function countStalls(uses: readonly GpuUse[]) {
     ...findIdleEnd(use).map((end) => ({ count: 1, totalMs: lengthOf(end) })),
   ]);
   return {
-    count: sumOf(parts, ({ count }) => count),
-    totalMs: sumOf(parts, ({ totalMs }) => totalMs),
+    count: sumBy(parts, ({ count }) => count),
+    totalMs: sumBy(parts, ({ totalMs }) => totalMs),
   };
 }
 
@@ -108,12 +108,12 @@ const TAILS = [1, 1 / 2, 1 / 4, 1 / 8];
 /** A span's growth is not that of one step, such as the loading of a model. */
 const MAX_STEP = 0.5;
 
-const MEMORY = quantity('MEMORY_USED');
+const MEMORY = getMetric('MEMORY_USED');
 
 function measureGrowth(subject: Subject): Found | undefined {
   if (lengthOf(subject) < GROWS_FROM.lengthMs) return undefined;
   // The min of each part, which a batch's passing needs do not move.
-  const floors = columnsOf(subject, MEMORY, GROWS_FROM.parts).map(({ least }) => least * MIB);
+  const floors = queryColumns(subject, MEMORY, GROWS_FROM.parts).map(({ min }) => min * MIB);
   const steps = floors.slice(1).map((bytes, n) => bytes - (floors[n] ?? NaN));
   const [fromBytes = 0] = floors;
   const grown = (floors.at(-1) ?? NaN) - fromBytes;
@@ -123,20 +123,20 @@ function measureGrowth(subject: Subject): Found | undefined {
     steps.every((step) => Math.abs(step) <= MAX_STEP * grown);
   if (!isGrowing) return undefined;
 
-  const maxBytes = (columnsOf(subject, MEMORY, 1)[0]?.most ?? NaN) * MIB;
+  const maxBytes = (queryColumns(subject, MEMORY, 1)[0]?.max ?? NaN) * MIB;
   const toBytes = Math.min(maxBytes, fromBytes + (grown * GROWS_FROM.parts) / steps.length);
   const { device, slice } = subject.target;
   const freeBytes = (valueOf((slice ?? device).memory.totalBytes) ?? NaN) - toBytes;
   const leftMs = (freeBytes * lengthOf(subject)) / (toBytes - fromBytes);
   return {
-    ...spanOf(subject),
+    ...toInterval(subject),
     text: `memory kept growing, from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}`,
     advice: leftMs >= 0 ? `at that rate it would be full ${formatLength(leftMs)} later` : undefined,
   };
 }
 
 /** Memory in use that kept growing up to the end of one of these spans, such as a job's stay. */
-function findGrowths(subject: Subject, spans: readonly Span[]): Found[] {
+function findGrowths(subject: Subject, spans: readonly Interval[]): Found[] {
   const found: Found[] = [];
   for (const span of spans) {
     // A job takes its memory at its start, and gives it back at its end.
@@ -152,7 +152,7 @@ function findGrowths(subject: Subject, spans: readonly Span[]): Found[] {
   return found;
 }
 
-const trackOf = ({ timeline, target }: Subject) => timeline.trackOf(target);
+const getTrack = ({ timeline, target }: Subject) => timeline.getTrack(target);
 
 function findProcessEvents({
   timeline,
@@ -160,11 +160,11 @@ function findProcessEvents({
   fromMs,
   toMs,
 }: Subject): Found[] {
-  const lives = (timeline.trackOf({ device })?.processes.within(fromMs, toMs) ?? []).filter(
-    ({ what: { process } }) =>
+  const lives = (timeline.getTrack({ device })?.processes.within(fromMs, toMs) ?? []).filter(
+    ({ value: { process } }) =>
       !isDesktop(process, device) && (slice ? isSameSlice(process.slice, slice) : !process.slice),
   );
-  const events = longest(lives).flatMap(({ what: { process }, ...life }) => {
+  const events = longest(lives).flatMap(({ value: { process }, ...life }) => {
     const { pid, command } = process;
     const about = [userName(process), describeOwner(process)].filter(Boolean).join(', ');
     const name = `${truncate(command ?? `PID ${pid}`, MAX_COMMAND_LENGTH)}${about && ` (${about})`}`;
@@ -179,15 +179,15 @@ function findProcessEvents({
 
 const OF_A_DEVICE = {
   fault: (subject) =>
-    (trackOf(subject)?.faults.within(0, Infinity) ?? []).map((fault) => ({
-      ...spanOf(fault),
-      text: `${fault.what.meaning}${fault.isOlder ? ', from the first window' : ''}`,
-      advice: fault.what.remedy?.(subject.target.device),
+    (getTrack(subject)?.faults.within(0, Infinity) ?? []).map((fault) => ({
+      ...toInterval(fault),
+      text: `${fault.value.meaning}${fault.isOlder ? ', from the first window' : ''}`,
+      advice: fault.value.remedy?.(subject.target.device),
       isDeviceFault: true,
     })),
 
   error: (subject) =>
-    (trackOf(subject)?.events ?? []).map(({ atMs, event }) => ({
+    (getTrack(subject)?.events ?? []).map(({ atMs, event }) => ({
       ...moment(atMs),
       text: `${event.name}: ${event.meaning}`,
       advice: event.remedy,
@@ -197,7 +197,7 @@ const OF_A_DEVICE = {
   stall: (_, uses) => longest(findStalls(uses)),
 
   throttling: (subject) =>
-    longest(trackOf(subject)?.detector.throttlings ?? []).map(({ fromMs, toMs, reasons }) => {
+    longest(getTrack(subject)?.detector.throttlings ?? []).map(({ fromMs, toMs, reasons }) => {
       const lost = measureSpeedLost({ ...subject, fromMs, toMs });
       const clock = lost ? ` to ${lost.busyMhz.toFixed(0)} of ${lost.topMhz.toFixed(0)} MHz` : '';
       return { fromMs, toMs, text: `throttled${clock} (${describeThrottle([...reasons].sort())})` };
@@ -244,7 +244,7 @@ interface Recorded {
 function findStraggling({ jobs, lengthMs, offsetOf }: Recorded) {
   const count = clamp(Math.floor(lengthMs / PARTS.ms), 1, PARTS.max);
   const gpus = jobs.flatMap((job) => (job.gpus.length > 2 ? job.gpus : []));
-  const found = new Map<unknown, (Span & { percents: number[] })[]>();
+  const found = new Map<unknown, (Interval & { percents: number[] })[]>();
   for (let part = 0; part < count; part++) {
     const spanOn = (host: Timeline) => {
       const [fromMs = 0, toMs = 0] = [part, part + 1].map(
@@ -274,8 +274,8 @@ function findStraggling({ jobs, lengthMs, offsetOf }: Recorded) {
     }
   }
   return (subject: Subject): Found[] =>
-    (found.get(trackOf(subject)) ?? []).map((span) => ({
-      ...spanOf(span),
+    (found.get(getTrack(subject)) ?? []).map((span) => ({
+      ...toInterval(span),
       text: `straggled, ${Math.round(median(span.percents))}% slower than the median of its job's GPUs`,
     }));
 }
@@ -297,7 +297,7 @@ export function findEvents(recorded: Recorded): Event[] {
     ),
     ...recorded.devices.flatMap((device) => {
       const { subject } = device;
-      const own = trackOf(subject);
+      const own = getTrack(subject);
       const uses = gpus.flatMap((gpu) => (gpu.track === own ? gpu.uses : []));
       return ofDevices.flatMap(([kind, find]) =>
         place(kind, find(subject, uses), subject.timeline, device),

@@ -1,9 +1,9 @@
 // What a reader should know first, in words.
-import { groupBy, maxBy, sumOf } from '../../base/numbers.ts';
+import { groupBy, maxBy, sumBy } from '../../base/numbers.ts';
 import { plural, toSentence, truncate } from '../../base/text.ts';
 import { clockFor, formatLength } from '../../base/units.ts';
+import { lengthOf } from '../../history/intervals.ts';
 import { isKnown } from '../../model/reading.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
 import { totalLoss, type JobSummary } from '../jobs.ts';
 import { describeVerdict, verdictLine } from '../verdict-text.ts';
 import type { Verdict } from '../verdicts.ts';
@@ -27,10 +27,11 @@ const MAX_JOBS_EXPLAINED = 3;
 const LOSS_FROM = 3;
 const MAX_NAME_LENGTH = 50;
 
-const placesOf = (events: Event[]) => namePlaces(events.flatMap(({ device }) => device ?? []));
+const nameEventPlaces = (events: Event[]) =>
+  namePlaces(events.flatMap(({ device }) => device ?? []));
 const note = (text: string, advice = ''): Finding => ({ level: 'note', text, advice });
 
-const titleOfJob = ({ command, label, user }: JobSummary) =>
+const nameJobInFull = ({ command, label, user }: JobSummary) =>
   command
     ? `${truncate(command, MAX_NAME_LENGTH)} (${label})`
     : user
@@ -38,7 +39,7 @@ const titleOfJob = ({ command, label, user }: JobSummary) =>
       : 'A job that cannot be seen';
 
 /** The GPUs' faults, and then the errors that a program caused. */
-export function findFaults({ events, lengthMs }: Report): Finding[] {
+export function listFaultFindings({ events, lengthMs }: Report): Finding[] {
   const all = events.filter(({ isDeviceFault }) => isDeviceFault !== undefined);
   return groupBy(all, ({ text }) => text)
     .sort(([a], [b]) => Number(b.isDeviceFault) - Number(a.isDeviceFault))
@@ -50,7 +51,7 @@ export function findFaults({ events, lengthMs }: Report): Finding[] {
           : '';
       return {
         level: isDeviceFault ? 'fault' : 'error',
-        text: `${placesOf(group)}, at ${clockFor(lengthMs)(timeMs)}: ${text}${again}.`,
+        text: `${nameEventPlaces(group)}, at ${clockFor(lengthMs)(timeMs)}: ${text}${again}.`,
         advice:
           `${isDeviceFault ? '' : 'A program caused this, and the GPU is healthy. '}${toSentence(advice)}`.trim(),
       };
@@ -93,7 +94,7 @@ function findJobLosses({ jobs }: Report): Finding[] {
     const isLoss = job !== best && totalLoss(job) >= LOSS_FROM;
     return {
       level: isLoss ? 'loss' : 'note',
-      text: `${lead}${titleOfJob(job)}: ${verdictLine(losses)}.`,
+      text: `${lead}${nameJobInFull(job)}: ${verdictLine(losses)}.`,
       advice: isLoss && losses[0] ? describeVerdict(losses[0]).advice : '',
     };
   };
@@ -108,10 +109,10 @@ function summarizeEvents(report: Report, kind: Event['kind'], advice: string): F
   if (!longest) return [];
   const others = events.filter(({ device }) => device !== longest.device);
   const when = `${formatLength(lengthOf(longest))} from ${clockFor(report.lengthMs)(longest.timeMs)}`;
-  const also = others.length > 0 ? ` Likewise ${placesOf(others)}.` : '';
+  const also = others.length > 0 ? ` Likewise ${nameEventPlaces(others)}.` : '';
   return [
     note(
-      `${placesOf([longest])}: ${longest.text}, for ${when}.${also}`,
+      `${nameEventPlaces([longest])}: ${longest.text}, for ${when}.${also}`,
       `${toSentence(longest.advice)} ${advice}`.trim(),
     ),
   ];
@@ -119,7 +120,7 @@ function summarizeEvents(report: Report, kind: Event['kind'], advice: string): F
 
 function describeRecording({ hosts, notes, gpus, events }: Report): Finding[] {
   const gaps = hosts.map((host) => host.gaps.total());
-  const gapCount = sumOf(gaps, ({ count }) => count);
+  const gapCount = sumBy(gaps, ({ count }) => count);
   const jumps = events.filter(({ kind }) => kind === 'clock').length;
   const lacksSizes = gpus.some(
     ({ subject: { target } }) => target.device.smCount === undefined && isKnown(target.device.gpm),
@@ -127,7 +128,7 @@ function describeRecording({ hosts, notes, gpus, events }: Report): Finding[] {
   return [
     gapCount > 0 &&
       note(
-        `The recording has ${plural(gapCount, 'gap')}, of ${formatLength(sumOf(gaps, ({ totalMs }) => totalMs))} in all.`,
+        `The recording has ${plural(gapCount, 'gap')}, of ${formatLength(sumBy(gaps, ({ totalMs }) => totalMs))} in all.`,
         'The figures are of the rest.',
       ),
     jumps > 0 &&
@@ -153,12 +154,12 @@ export function withoutRepeatedAdvice(findings: readonly Finding[]): Finding[] {
 }
 
 /** Faults, then what the jobs lost, then notes. */
-export function findingsOf(report: Report): Finding[] {
+export function listFindings(report: Report): Finding[] {
   const hasStraggler = report.jobs.some(({ verdicts }) =>
     verdicts.some(({ kind }) => kind === 'straggler'),
   );
   return withoutRepeatedAdvice([
-    ...findFaults(report),
+    ...listFaultFindings(report),
     ...findJobLosses(report),
     ...(hasStraggler
       ? []

@@ -1,36 +1,36 @@
-import { clamp, sumOf } from '../../base/numbers.ts';
-import { quantity } from '../../model/quantities.ts';
-import { HELD } from '../../timeline/states.ts';
-import { lengthOf, type Span } from '../../timeline/intervals.ts';
+import { clamp, sumBy } from '../../base/numbers.ts';
+import { lengthOf, type Interval } from '../../history/intervals.ts';
+import { HELD } from '../../history/states.ts';
+import { getMetric } from '../../model/metrics.ts';
 import { judgeDevice, type JobGpu } from '../jobs.ts';
+import { queryColumns, type Subject } from '../subject.ts';
 import { addUsages, measureUse } from '../usage.ts';
-import { columnsOf, type Subject } from '../subject.ts';
-import { type Verdict } from '../verdicts.ts';
+import type { Verdict } from '../verdicts.ts';
 
 export interface Phase {
-  span: Span;
+  span: Interval;
   /** The span less the columns at its borders, which may hold some of its neighbours' work. */
   subject: Subject;
   verdicts: Verdict[];
 }
 
-const COLUMNS = { ms: 1000, most: 600 };
-const MOST_PHASES = 10;
+const COLUMNS = { ms: 1000, max: 600 };
+const MAX_PHASES = 10;
 /** Two phases differ by this many points, in the signs below taken together. */
-const LEAST_DIFFERENCE = 12;
+const MIN_DIFFERENCE = 12;
 /** A single column is mostly the edge between two phases. */
-const LEAST_COLUMNS = 2;
+const MIN_COLUMNS = 2;
 /** How many times the scatter inside the phases a border must explain, lest a rhythm be cut up. */
-const LEAST_GAIN = 20;
+const MIN_GAIN = 20;
 
 /** What tells phases apart, and the points that one of its units counts for. */
 const SIGNS = [
   ...['BUSY', 'SM_UTIL_CORRECTED', 'ANY_TENSOR_UTIL_CORRECTED', 'FP32_UTIL_CORRECTED'].map(
-    (name) => [quantity(name), 0.7] as const,
+    (name) => [getMetric(name), 0.7] as const,
   ),
-  [quantity('DRAM_BW_UTIL'), 0.7],
-  [quantity('THROTTLED'), 0.1],
-  [quantity('SM_CLOCK_BUSY'), 0.05],
+  [getMetric('DRAM_BW_UTIL'), 0.7],
+  [getMetric('THROTTLED'), 0.1],
+  [getMetric('SM_CLOCK_BUSY'), 0.05],
   [HELD, 30],
 ] as const;
 
@@ -44,7 +44,7 @@ interface Segment {
 }
 
 const squaredDistance = (a: Segment, b: Segment) =>
-  sumOf(a.signs, (sign, n) => (sign - (b.signs[n] ?? NaN)) ** 2 || 0);
+  sumBy(a.signs, (sign, n) => (sign - (b.signs[n] ?? NaN)) ** 2 || 0);
 
 function joined(a: Segment, b: Segment): Segment {
   const count = a.count + b.count;
@@ -67,10 +67,10 @@ function segmented(segments: Segment[]): Segment[] {
       const distance = (a.distance ??= squaredDistance(a, b));
       const cost = (distance * a.count * b.count) / (a.count + b.count);
       const isClear =
-        segments.length <= MOST_PHASES &&
-        Math.min(a.count, b.count) >= LEAST_COLUMNS &&
-        distance >= LEAST_DIFFERENCE ** 2 &&
-        cost >= (LEAST_GAIN * scatter) / columns;
+        segments.length <= MAX_PHASES &&
+        Math.min(a.count, b.count) >= MIN_COLUMNS &&
+        distance >= MIN_DIFFERENCE ** 2 &&
+        cost >= (MIN_GAIN * scatter) / columns;
       if (!isClear && cost < (best?.cost ?? Infinity)) best = { at, cost, pair: [a, b] };
     }
     if (!best) return segments;
@@ -83,9 +83,9 @@ function segmented(segments: Segment[]): Segment[] {
 
 /** The span, cut where the load changes. `gpus` are the parts that jobs had of it. */
 export function findPhases(subject: Subject, gpus: readonly JobGpu[]): Phase[] {
-  const count = clamp(Math.round(lengthOf(subject) / COLUMNS.ms), 1, COLUMNS.most);
+  const count = clamp(Math.round(lengthOf(subject) / COLUMNS.ms), 1, COLUMNS.max);
   const series = SIGNS.map(([measure, points]) =>
-    columnsOf(subject, measure, count).map(({ mean }) => mean * points),
+    queryColumns(subject, measure, count).map(({ mean }) => mean * points),
   );
   const columns = Array.from({ length: count }, (_, first) => ({
     first,

@@ -1,30 +1,31 @@
 // Turns a recording's frames, one by one, into all that a report says.
 import { Failure } from '../../base/errors.ts';
-import { clamp, groupBy, sumOf } from '../../base/numbers.ts';
+import { clamp, groupBy, sumBy } from '../../base/numbers.ts';
 import { compareNaturally } from '../../base/text.ts';
-import { declaredPrecision, USUAL_PRECISION, type Precision } from '../../model/cards.ts';
+import { addHours, type GpuUse, type Hours } from '../../history/jobs.ts';
+import { HELD } from '../../history/states.ts';
+import { fittingWithRecent } from '../../history/tiers.ts';
+import { History, type Timeline } from '../../history/timeline.ts';
+import type { Track } from '../../history/track.ts';
+import { declaredPrecision, DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
 import { MAX_GPUS } from '../../model/frame-limits.ts';
-import { targetLabel, targetsOf, type Frame, type Run } from '../../model/frame.ts';
-import {
-  QUANTITIES,
-  quantitiesNamed,
-  withCompanions,
-  type Quantity,
-} from '../../model/quantities.ts';
-import { addHours, type GpuUse, type Hours } from '../../timeline/jobs.ts';
-import { HELD } from '../../timeline/states.ts';
-import { fittingWithRecent } from '../../timeline/tiers.ts';
-import { History, type Timeline } from '../../timeline/timeline.ts';
-import type { Track } from '../../timeline/track.ts';
+import { listTargets, targetLabel, type Frame, type Run } from '../../model/frame.ts';
+import { findMetrics, METRICS, withCompanions, type Metric } from '../../model/metrics.ts';
 import { findJobGpus, judgeDevice, summarizeJobs, type JobSummary } from '../jobs.ts';
-import { measureEnergy, measureFigure, summaryOf, type Figure, type Subject } from '../subject.ts';
+import {
+  measureEnergy,
+  measureFigure,
+  querySummary,
+  type Figure,
+  type Subject,
+} from '../subject.ts';
 import { addUsages, measureSpan, measureUse, type Usage } from '../usage.ts';
 import type { Verdict } from '../verdicts.ts';
 import { countStalls, findEvents, type Event } from './events.ts';
 import { findPhases, type Phase } from './phases.ts';
 
 /** What a report shows unless `--metrics` says otherwise. */
-export const MAIN_QUANTITIES = quantitiesNamed([
+export const MAIN_METRICS = findMetrics([
   ...['BUSY', 'SM_UTIL_CORRECTED', 'SM_UTIL', 'SM_UTIL_OF_PEAK', 'SM_OCCUPANCY_CORRECTED'],
   ...['ANY_TENSOR_UTIL_CORRECTED', 'TENSOR_TFLOPS', 'FP32_TFLOPS', 'FP64_TFLOPS'],
   ...['DRAM_BW_UTIL', 'DRAM_GB_PER_SEC', 'PCIE_RX_PER_SEC', 'PCIE_TX_PER_SEC'],
@@ -66,8 +67,8 @@ export interface Report {
   offsetOf: (host: Timeline) => number;
   precision: Precision;
   /** Those of `--metrics`, if it was given; and those that are shown. */
-  chosen: readonly Quantity[] | undefined;
-  quantities: readonly Quantity[];
+  chosen: readonly Metric[] | undefined;
+  metrics: readonly Metric[];
   /** The commands that `gpmtop run` recorded. */
   runs: Run[];
   /** By their GPU-hours, the largest first. */
@@ -85,7 +86,7 @@ export interface Report {
 }
 
 interface ReportOptions {
-  metrics?: readonly Quantity[] | undefined;
+  metrics?: readonly Metric[] | undefined;
   precision?: Precision | undefined;
 }
 
@@ -97,21 +98,21 @@ const bucketsFor = (targets: number) =>
 export class ReportBuilder {
   readonly history: History;
   readonly #options: ReportOptions;
-  readonly #quantities: readonly Quantity[];
+  readonly #metrics: readonly Metric[];
   /** A job is measured as it ends, while its past is still kept finely. */
   readonly #usages = new WeakMap<GpuUse, Usage | undefined>();
   #buckets = bucketsFor(1);
 
-  constructor({ metrics, precision }: ReportOptions) {
-    this.#options = { metrics, precision };
-    this.#quantities = metrics ? withCompanions(metrics) : MAIN_QUANTITIES;
-    // Of the very many minor quantities, only those that are chosen are kept.
-    const quantities = QUANTITIES.filter(
-      (each) => !each.isMinor || each.name.endsWith('_BOUND') || this.#quantities.includes(each),
+  constructor(options: ReportOptions) {
+    this.#options = { ...options };
+    this.#metrics = options.metrics ? withCompanions(options.metrics) : MAIN_METRICS;
+    // Of the very many minor metrics, only those that are chosen are kept.
+    const metrics = METRICS.filter(
+      (each) => !each.isMinor || each.name.endsWith('_BOUND') || this.#metrics.includes(each),
     );
     this.history = new History({
       tiers: fittingWithRecent(0, this.#buckets),
-      quantities,
+      metrics,
       maxGone: Infinity,
     });
   }
@@ -120,14 +121,14 @@ export class ReportBuilder {
     if (frame.durationMs === 0 || frame.devices.length === 0) return;
     this.#options.precision ??= declaredPrecision(frame);
     const known = this.history.hosts.get(frame.host);
-    const fresh = frame.devices.flatMap(targetsOf).filter((target) => !known?.trackOf(target));
+    const fresh = frame.devices.flatMap(listTargets).filter((target) => !known?.getTrack(target));
     if (fresh.length > 0) this.#makeRoom(fresh.length);
     const timeline = this.history.add(frame);
     for (const use of timeline.jobs.ended) this.#usages.set(use, this.#measure(timeline, use));
   }
 
   build(name: string, notes: readonly string[] = []): Report {
-    const { metrics: chosen, precision = USUAL_PRECISION } = this.#options;
+    const { metrics: chosen, precision = DEFAULT_PRECISION } = this.#options;
     const hosts = [...this.history.hosts.values()].sort((a, b) => compareNaturally(a.host, b.host));
     const firstMs = Math.min(...hosts.map((host) => host.wallTimeAt(0)));
     const offsetOf = (host: Timeline) => host.wallTimeAt(0) - firstMs;
@@ -154,9 +155,9 @@ export class ReportBuilder {
           ...{ label, track, subject, usage, verdicts },
           hostLabel: hosts.length > 1 ? timeline.host : '',
           startMs: offsetOf(timeline),
-          recordedMs: summaryOf(all, HELD)?.weight ?? 0,
-          whole: measureSpan(all, this.#quantities),
-          figures: this.#quantities.flatMap((each) => measureFigure(all, each) ?? []),
+          recordedMs: querySummary(all, HELD)?.weight ?? 0,
+          whole: measureSpan(all, this.#metrics),
+          figures: this.#metrics.flatMap((each) => measureFigure(all, each) ?? []),
           stalls: countStalls(own.filter((gpu) => gpu.track === track).flatMap(({ uses }) => uses)),
           phases: findPhases(subject, own),
         };
@@ -170,7 +171,7 @@ export class ReportBuilder {
       ...{ name, hosts, lengthMs, offsetOf, precision, chosen, jobs, devices, notes },
       startTimeMs: Math.min(...hosts.map(({ extent }) => extent.fromMs)),
       endTimeMs: Math.max(...hosts.map(({ extent }) => extent.toMs)),
-      quantities: this.#quantities,
+      metrics: this.#metrics,
       runs: hosts.flatMap(({ runs }) => [...runs.values()]),
       users: sumByUser(jobs, hosts),
       gpus,
@@ -180,13 +181,13 @@ export class ReportBuilder {
   }
 
   #measure(timeline: Timeline, use: GpuUse): Usage | undefined {
-    const quantities = [...MAIN_QUANTITIES, ...this.#quantities];
-    return measureUse(timeline, use, { precision: this.#options.precision, quantities });
+    const metrics = [...MAIN_METRICS, ...this.#metrics];
+    return measureUse(timeline, use, { precision: this.#options.precision, metrics });
   }
 
   /** The more GPUs there are, the more coarsely each is kept, so that memory stays within bounds. */
   #makeRoom(more: number): void {
-    const targets = more + sumOf([...this.history.hosts.values()], ({ tracks }) => tracks.length);
+    const targets = more + sumBy([...this.history.hosts.values()], ({ tracks }) => tracks.length);
     if (targets > MAX_GPUS)
       throw new Failure(
         `a report takes at most ${MAX_GPUS} GPUs and slices; choose some with --gpu, --from or --to`,
@@ -227,5 +228,5 @@ export function totalEnergy(gpus: readonly DeviceReport[]) {
   const known = gpus.flatMap(({ subject }) => measureEnergy({ ...subject, fromMs: 0 }) ?? []);
   if (known.length === 0) return undefined;
   const isEstimate = known.length < gpus.length || known.some((each) => each.isEstimate);
-  return { kilowattHours: sumOf(known, ({ joules }) => joules) / 3.6e6, isEstimate };
+  return { kilowattHours: sumBy(known, ({ joules }) => joules) / 3.6e6, isEstimate };
 }

@@ -1,5 +1,5 @@
-import { clamp, sumOf } from '../../base/numbers.ts';
-import { activityOf, isCool, meanByCycles, meanByTime, type Step } from './step.ts';
+import { clamp, sumBy } from '../../base/numbers.ts';
+import { isCool, meanByCycles, meanByTime, measureActivity, type Step } from './step.ts';
 
 /** Under this share of its top clock a card is asleep, or waking, and not throttled. */
 const AWAKE = 0.6;
@@ -16,18 +16,21 @@ const FAVOUR = 0.05;
 /** Neighbours whose activity is within this share of each other are running the same load. */
 const ALIKE = 0.02;
 
-const latchesIn = (steps: readonly Step[]) => sumOf(steps, (step) => step.latches);
+const latchesIn = (steps: readonly Step[]) => sumBy(steps, (step) => step.latches);
 
 /** Shares the busy time out among the steps by their activity, and gives none more than it lasted. */
 function busyShares(steps: readonly Step[], busyLatches: number): number[] {
-  let [busyLeft, workLeft] = [busyLatches, sumOf(steps, (step) => step.latches * activityOf(step))];
-  for (const step of steps.toSorted((a, b) => activityOf(b) - activityOf(a))) {
-    if (activityOf(step) * busyLeft <= workLeft) break;
+  let [busyLeft, workLeft] = [
+    busyLatches,
+    sumBy(steps, (step) => step.latches * measureActivity(step)),
+  ];
+  for (const step of steps.toSorted((a, b) => measureActivity(b) - measureActivity(a))) {
+    if (measureActivity(step) * busyLeft <= workLeft) break;
     busyLeft -= step.latches;
-    workLeft -= step.latches * activityOf(step);
+    workLeft -= step.latches * measureActivity(step);
   }
   const fullActivity = Math.max(0, workLeft / busyLeft || 0);
-  return steps.map((step) => Math.min(1, activityOf(step) / fullActivity));
+  return steps.map((step) => Math.min(1, measureActivity(step) / fullActivity));
 }
 
 /**
@@ -41,16 +44,19 @@ export function burstGains(steps: readonly Step[], graphicsPercent: number, topM
   const none = steps.map(() => 1);
   const awake = steps.filter((step) => step.clock >= AWAKE * topMhz);
   const asleep = steps.filter((step) => step.clock < AWAKE * topMhz);
-  if (awake.length === 0 || asleep.some((step) => activityOf(step) > NOISE)) return none;
+  if (awake.length === 0 || asleep.some((step) => measureActivity(step) > NOISE)) return none;
   // A card that speeds up for work, as a laptop's does, is the other way round.
-  if (meanByCycles(awake, activityOf) > meanByTime(awake, activityOf) + FAVOUR) return none;
+  if (meanByCycles(awake, measureActivity) > meanByTime(awake, measureActivity) + FAVOUR)
+    return none;
 
   const busyLatches =
     (graphicsPercent / 100) * (latchesIn(awake) + ASLEEP_WEIGHT * latchesIn(asleep));
   const shares = busyShares(steps, busyLatches);
-  const extras = steps.map((step, index) => {
-    const activity = activityOf(step);
-    const around = [steps[index - 1], steps[index + 1]].flatMap((s) => (s ? activityOf(s) : []));
+  const collect = steps.map((step, index) => {
+    const activity = measureActivity(step);
+    const around = [steps[index - 1], steps[index + 1]].flatMap((s) =>
+      s ? measureActivity(s) : [],
+    );
     const isEven = around.some((other) => Math.abs(other - activity) <= ALIKE * activity);
     // The gaps of an even load are too short for the card to speed up past its reading.
     const gapMhz = isEven ? Math.min(topMhz, step.readingMhz) : topMhz;
@@ -62,11 +68,11 @@ export function burstGains(steps: readonly Step[], graphicsPercent: number, topM
   });
 
   // The SMs cannot have been active for longer than the GPU was busy.
-  const room = 100 * busyLatches - sumOf(steps, (step) => step.latches * activityOf(step));
-  const added = sumOf(
+  const room = 100 * busyLatches - sumBy(steps, (step) => step.latches * measureActivity(step));
+  const added = sumBy(
     steps,
-    (step, index) => step.latches * activityOf(step) * (extras[index] ?? 0),
+    (step, index) => step.latches * measureActivity(step) * (collect[index] ?? 0),
   );
   if (room <= 0 || added === 0) return none;
-  return extras.map((extra) => 1 + extra * Math.min(1, room / added));
+  return collect.map((extra) => 1 + extra * Math.min(1, room / added));
 }

@@ -1,4 +1,4 @@
-import { Rest } from './rest.ts';
+import { IdleBackoff } from './idle-backoff.ts';
 import { StepMeter } from './step-meter.ts';
 import type { Step } from './step.ts';
 
@@ -12,7 +12,7 @@ interface Anchor<Sample> {
 /** The samples in use, from the first that was taken until the counters break. */
 export interface Run<Sample> {
   meter: StepMeter;
-  rest: Rest;
+  rest: IdleBackoff;
   anchor: Anchor<Sample>;
   /** Takes over once it is old enough itself. */
   nextAnchor: Anchor<Sample>;
@@ -39,7 +39,7 @@ export function beginRun<Sample>(
   const anchor = { sample, sinceMs: nowMs, cycles: 0 };
   return {
     meter: new StepMeter(isSlice),
-    rest: new Rest(),
+    rest: new IdleBackoff(),
     anchor,
     nextAnchor: { ...anchor },
     sinceAnchor: 0,

@@ -11,7 +11,7 @@ interface Latch {
 /** A cool card runs at its reading, or up to this much faster. */
 const COOL_EXCESS = 1.01;
 /** No still clock runs further above its reading than this. */
-const MOST_EXCESS = 1.02;
+const MAX_EXCESS = 1.02;
 /** A clock is still after so many latches at one reading, each this near the one before. */
 const STILL = { latches: 3, within: 0.003 };
 /** A still clock that is further than this under its reading shows that the scale is wrong. */
@@ -71,7 +71,7 @@ export class Scale {
     return isCool && (!this.#isSlice || readingMhz < ASLEEP_MHZ);
   }
 
-  follow(latch: Latch): void {
+  update(latch: Latch): void {
     const last = this.#last;
     const isSame =
       latch.readingMhz === last?.readingMhz &&
@@ -105,7 +105,7 @@ export class Scale {
       this.#ceiling = this.mhzPerCycle = holds ? this.mhzPerCycle : implied;
       this.isTrusted = true;
     } else {
-      this.#ceiling = Math.min(this.#ceiling, implied * (latch.isCool ? COOL_EXCESS : MOST_EXCESS));
+      this.#ceiling = Math.min(this.#ceiling, implied * (latch.isCool ? COOL_EXCESS : MAX_EXCESS));
     }
   }
 }

@@ -93,7 +93,7 @@ export class StepMeter {
     this.#owedLatches = (isAfterRest ? 1 : FADE) * (this.#owedLatches - latches);
     // A waking card is already far above the reading before, which would pull the scale down.
     const boundMhz = readingMhz > WAKING * likelyMhz ? (readingMhz + likelyMhz) / 2 : likelyMhz;
-    if (!isAfterRest) this.scale.follow({ cycles: cycles / latches, readingMhz: boundMhz, isCool });
+    if (!isAfterRest) this.scale.update({ cycles: cycles / latches, readingMhz: boundMhz, isCool });
     this.#last = { cyclesPerLatch: cycles / latches, readingMhz };
     return { kind: 'step', latches, cycles, isGuess: !isRecovered };
   }
@@ -110,8 +110,8 @@ export class StepMeter {
   /** Cycles count a rest's latches, of which the last may be slow. A risen clock adds too many. */
   #countAfterRest(cycles: number, readingMhz: number): number {
     const hasRisen = readingMhz > (this.#last?.readingMhz ?? 0);
-    const most = hasRisen ? this.#latchesByTime : Math.floor(this.#owedLatches + LATCH_SLACK);
-    return clamp(Math.ceil(cycles / this.lastClock - SLOWEST_LATCH), 1, most);
+    const max = hasRisen ? this.#latchesByTime : Math.floor(this.#owedLatches + LATCH_SLACK);
+    return clamp(Math.ceil(cycles / this.lastClock - SLOWEST_LATCH), 1, max);
   }
 
   /** Generous, because the clock may have been far higher between two readings. */

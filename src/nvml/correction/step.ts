@@ -1,5 +1,5 @@
-import { meanOf } from '../../base/numbers.ts';
-import { SM_METRICS } from '../../model/metrics.ts';
+import { weightedMean } from '../../base/numbers.ts';
+import { SM_METRICS } from '../../model/gpm-metrics.ts';
 
 /** The driver refreshes its counters this often, and not in between. */
 export const LATCH_MS = 100;
@@ -21,7 +21,7 @@ export interface Step {
   ratios: readonly number[];
 }
 
-export const activityOf = (step: Step): number => step.ratios[0] ?? 0;
+export const measureActivity = (step: Step): number => step.ratios[0] ?? 0;
 
 /** The hottest work costs the clock a ninth of its activity, so this much costs half a percent. */
 const LIGHT_PERCENT = 5;
@@ -34,17 +34,17 @@ const BOOKKEEPING_PERCENT = 10;
 export function isCool(ratios: readonly number[]): boolean {
   if ((ratios[0] ?? NaN) < LIGHT_PERCENT) return true;
   return SM_METRICS.every(({ name, group }, column) => {
-    const most = name === 'INTEGER_UTIL' ? BOOKKEEPING_PERCENT : UNUSED_PERCENT;
-    return (group !== 'Pipes' && name !== 'ANY_TENSOR_UTIL') || (ratios[column] ?? NaN) < most;
+    const max = name === 'INTEGER_UTIL' ? BOOKKEEPING_PERCENT : UNUSED_PERCENT;
+    return (group !== 'Pipes' && name !== 'ANY_TENSOR_UTIL') || (ratios[column] ?? NaN) < max;
   });
 }
 
 /** The mean that a person expects. */
 export function meanByTime(steps: readonly Step[], value: (step: Step, index: number) => number) {
-  return meanOf(steps, value, (step) => step.latches);
+  return weightedMean(steps, value, (step) => step.latches);
 }
 
 /** The mean that the driver takes. */
 export function meanByCycles(steps: readonly Step[], value: (step: Step) => number) {
-  return meanOf(steps, value, (step) => step.latches * step.clock);
+  return weightedMean(steps, value, (step) => step.latches * step.clock);
 }

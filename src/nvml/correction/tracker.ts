@@ -1,8 +1,8 @@
 import { joined } from '../../base/joined.ts';
 import type { Gpm } from '../../model/frame.ts';
-import { METRICS, SM_METRICS, type Metric } from '../../model/metrics.ts';
+import { GPM_METRICS, SM_METRICS, type GpmMetric } from '../../model/gpm-metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../../model/reading.ts';
-import { splitRest } from './rest.ts';
+import { splitRest } from './idle-backoff.ts';
 import { beginRun, type Run } from './run.ts';
 import { isCool, LATCH_MS } from './step.ts';
 import { correctWindow, type Window } from './window.ts';
@@ -11,9 +11,9 @@ import { correctWindow, type Window } from './window.ts';
 export interface Counters<Sample extends object> {
   sample(): Reading<Sample>;
   /** One reading for each metric. */
-  evaluate(older: Sample, newer: Sample, metrics: readonly Metric[]): Reading[];
-  /** Those that the card has, by name. Some are dear, so this is for whole windows. */
-  evaluateAll(older: Sample, newer: Sample, metrics: readonly Metric[]): Gpm['raw'];
+  evaluate(older: Sample, newer: Sample, metrics: readonly GpmMetric[]): Reading[];
+  /** Those that the card has, by name. Some are expensive, so this is for whole windows. */
+  evaluateAll(older: Sample, newer: Sample, metrics: readonly GpmMetric[]): Gpm['raw'];
   free(sample: Sample): void;
 }
 
@@ -86,15 +86,15 @@ export class GpmTracker<Sample extends object> {
     const flaw = this.#missed ?? this.#flaw;
     if (this.#missed) this.restart();
     const run = this.#run;
-    this.#ended = flaw ?? (run?.steps.length ? this.#windowOf(run) : 'not-collected');
+    this.#ended = flaw ?? (run?.steps.length ? this.#buildWindow(run) : 'not-collected');
     if (!run) return;
     Object.assign(run, { start: run.last, startMs: run.lastMs, steps: [] });
     run.readings = run.readings.slice(-READINGS_KEPT);
     this.#flaw = undefined;
   }
 
-  /** The figures of the window that ended, once. They are dear, so steps may be taken meanwhile. */
-  read(maxMhz: Reading, metrics = METRICS): Reading<Gpm> {
+  /** The figures of the window that ended, once. They are expensive, so steps may be taken meanwhile. */
+  read(maxMhz: Reading, metrics = GPM_METRICS): Reading<Gpm> {
     const gpm = mapReading(this.#ended, ({ start, end, window }) =>
       correctWindow(
         joined(window, { maxMhz, raw: this.#counters.evaluateAll(start, end, metrics) }),
@@ -112,7 +112,7 @@ export class GpmTracker<Sample extends object> {
     this.#freeUnused();
   }
 
-  #windowOf(run: Run<Sample>): Ended<Sample> {
+  #buildWindow(run: Run<Sample>): Ended<Sample> {
     const { mhzPerCycle, isTrusted } = run.meter.scale;
     const window = {
       startMs: run.startMs,
@@ -177,7 +177,7 @@ export class GpmTracker<Sample extends object> {
     const parts = restedLatches > 0 ? splitRest(whole, restedLatches, restClock) : [whole];
     const guessScale = measured.isGuess ? scaleBefore : undefined;
     run.steps.push(...parts.map((part) => ({ step: part, guessScale })));
-    run.rest.follow(whole, readingMhz);
+    run.rest.update(whole, readingMhz);
     run.readings.push(readingMhz);
     for (const anchor of [run.anchor, run.nextAnchor]) anchor.cycles += cycles;
     return nowMs - run.nextAnchor.sinceMs < ANCHOR_AGE_MS ? undefined : this.#reanchor(run);

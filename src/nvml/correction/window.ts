@@ -1,12 +1,12 @@
 import { joined } from '../../base/joined.ts';
-import { clamp, meanOf, round, sumOf } from '../../base/numbers.ts';
-import { ofPeakOf } from '../../model/cards.ts';
+import { clamp, round, sumBy, weightedMean } from '../../base/numbers.ts';
+import { computeOfPeak } from '../../model/cards.ts';
 import type { ActivityPoint, Gpm } from '../../model/frame.ts';
-import { SM_METRICS } from '../../model/metrics.ts';
+import { SM_METRICS } from '../../model/gpm-metrics.ts';
 import { inBatches } from '../../model/points.ts';
 import { mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { burstGains } from './bursts.ts';
-import { activityOf, LATCH_MS, meanByCycles, meanByTime, type Step } from './step.ts';
+import { LATCH_MS, meanByCycles, meanByTime, measureActivity, type Step } from './step.ts';
 
 export interface Window {
   startMs: number;
@@ -30,23 +30,23 @@ function isSteady(steps: readonly Step[], meanMhz: number): boolean {
   return steps.every((step) => Math.abs(step.clock / meanMhz - 1) <= STEADY / 2);
 }
 
-function pointsOf({ steps, startMs }: Window, gains: readonly number[]): ActivityPoint[] {
+function buildPoints({ steps, startMs }: Window, gains: readonly number[]): ActivityPoint[] {
   const gained = steps.map((step, index) => joined(step, { gain: gains[index] ?? 1 }));
   return inBatches(gained).map((batch) => {
-    const corrected = meanOf(
+    const corrected = weightedMean(
       batch,
-      (step) => activityOf(step) * step.gain,
+      (step) => measureActivity(step) * step.gain,
       (step) => step.latches,
     );
     return {
       // The latches of a rest are counted back from its end, and may reach past the window's start.
       atMs: Math.max(0, Math.round((batch.at(-1)?.endMs ?? startMs) - startMs)),
-      durationMs: sumOf(batch, (step) => step.latches * LATCH_MS),
+      durationMs: sumBy(batch, (step) => step.latches * LATCH_MS),
       megacycles: round(
-        sumOf(batch, (step) => (step.clock * step.latches * LATCH_MS) / 1000),
+        sumBy(batch, (step) => (step.clock * step.latches * LATCH_MS) / 1000),
         2,
       ),
-      rawPercent: round(Math.min(100, meanByCycles(batch, activityOf)), 3),
+      rawPercent: round(Math.min(100, meanByCycles(batch, measureActivity)), 3),
       correctedPercent: round(Math.min(100, corrected), 3),
     };
   });
@@ -82,10 +82,10 @@ export function correctWindow(window: Window): Gpm {
     raw,
     corrected,
     ofPeakPercent: mapReading(activity, (percent) =>
-      mapReading(maxMhz, (max) => round(ofPeakOf(percent, ceiling, meanMhz, max), 4)),
+      mapReading(maxMhz, (max) => round(computeOfPeak(percent, ceiling, meanMhz, max), 4)),
     ),
     effectiveSmClockMhz: window.hasClock ? round(meanMhz, 1) : 'unsupported',
     isClockUpperBound: !window.isTrusted,
-    points: pointsOf(window, gains),
+    points: buildPoints(window, gains),
   };
 }

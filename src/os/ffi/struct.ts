@@ -48,7 +48,7 @@ export class Struct<const Members extends Record<string, string>> {
 export type ValueOf<S extends Struct<Record<string, string>>> = ReturnType<S['decode']>;
 
 /** Drivers write all ones, which no number holds, for an amount that they do not know. */
-export function amountOf(value: number | bigint): number | 'unsupported' {
+export function decodeAmount(value: number | bigint): number | 'unsupported' {
   return typeof value === 'number' ? value : 'unsupported';
 }
 

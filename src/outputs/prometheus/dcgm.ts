@@ -1,6 +1,6 @@
 import { MIB } from '../../base/units.ts';
 import type { Device, Frame, Memory, Slice } from '../../model/frame.ts';
-import { quantity } from '../../model/quantities.ts';
+import { getMetric } from '../../model/metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { combineSlices } from '../../model/slices.ts';
 import { asLabels, type Family } from './family.ts';
@@ -12,7 +12,7 @@ interface Entity {
 }
 
 /** As in dcgm-exporter, a sliced GPU has no series but those of its GPU instances. */
-function entitiesOf(device: Device): Entity[] {
+function listEntities(device: Device): Entity[] {
   if (device.vendor !== 'NVIDIA') return [];
   if (device.slices.length === 0) return [{ device, slices: [] }];
   return [...new Set(device.slices.map(({ gpuInstanceId }) => gpuInstanceId))].map((id) => ({
@@ -21,7 +21,7 @@ function entitiesOf(device: Device): Entity[] {
   }));
 }
 
-const labelsOf = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
+const buildLabels = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
   gpu: device.index,
   UUID: device.uuid,
   pci_bus_id: device.pciBusId?.toUpperCase().padStart('00000000:00:00.0'.length, '0'),
@@ -38,7 +38,7 @@ const labelsOf = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
 type Read = (entity: Entity) => Reading | undefined;
 
 const ofGpu = (name: string): Read => {
-  const { read } = quantity(name);
+  const { read } = getMetric(name);
   return ({ device }) => read({ device });
 };
 
@@ -53,7 +53,7 @@ function reservedBytes({ totalBytes: total, usedBytes: used, freeBytes: free }: 
 
 /** Uncorrected, since DCGM's are ratios of cycles too. */
 const profiled = (name: string): Read => {
-  const { read, unit } = quantity(name);
+  const { read, unit } = getMetric(name);
   return ({ device, slices }) => {
     const parts = slices.length > 0 ? slices.map((slice) => ({ device, slice })) : [{ device }];
     const known = parts.filter((part) => isKnown(read(part)));
@@ -104,8 +104,8 @@ const LAST_XID: Family = {
     const last = tally.of(device).at(-1);
     if (!last && !isKnown(device.faultEvent)) return [];
     const { code = 0, meaning = 'No Error' } = last ?? {};
-    return entitiesOf(device).map((entity) => [
-      asLabels({ ...labelsOf(entity, frame), err_code: code, err_msg: meaning }),
+    return listEntities(device).map((entity) => [
+      asLabels({ ...buildLabels(entity, frame), err_code: code, err_msg: meaning }),
       code,
     ]);
   },
@@ -118,7 +118,7 @@ export const DCGM_FAMILIES: Family[] = [
     help: `${help}.`,
     kind,
     read: (device, { frame }) =>
-      entitiesOf(device).map((entity) => [asLabels(labelsOf(entity, frame)), read(entity)]),
+      listEntities(device).map((entity) => [asLabels(buildLabels(entity, frame)), read(entity)]),
   })),
   LAST_XID,
 ];

@@ -1,5 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { clamp } from '../../base/numbers.ts';
+import { LAST_SECONDS } from '../../history/tiers.ts';
+import { Timeline } from '../../history/timeline.ts';
 import {
   findJobGpus,
   judgeDevice,
@@ -11,8 +13,6 @@ import {
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import type { Frame, Target } from '../../model/frame.ts';
 import type { SourceEvent } from '../../sources/source.ts';
-import { LAST_SECONDS } from '../../timeline/tiers.ts';
-import { Timeline } from '../../timeline/timeline.ts';
 import { familiesFor, type Choices } from './families.ts';
 import { EventTally, type Family, type Labels } from './family.ts';
 
@@ -38,7 +38,7 @@ export class SmoothCounter {
    * Gains what somebody else's running total has gained, and does not fall back when it does.
    * A total that was not read for some windows is paid out over as many.
    */
-  follow(total: number, windowMs: number, nowMs: number): void {
+  update(total: number, windowMs: number, nowMs: number): void {
     this.#unmovedMs += windowMs;
     if (total === this.#lastTotal) return;
     this.add(Math.max(0, total - (this.#lastTotal ?? total)), this.#unmovedMs, nowMs);
@@ -61,7 +61,7 @@ interface Kept {
 
 const keys = new WeakMap<Labels, string>();
 
-function keyOf(labels: Labels): string {
+function toKey(labels: Labels): string {
   const key = keys.get(labels) ?? JSON.stringify(labels);
   keys.set(labels, key);
   return key;
@@ -84,7 +84,7 @@ export class Exporter {
   #present: { frame: Frame; counted: Map<Family, Series[]>; jobs?: JobSummary[] } | undefined;
   readonly #timeline = new Timeline({
     tiers: LAST_SECONDS,
-    quantities: KEPT_FOR_VERDICTS,
+    metrics: KEPT_FOR_VERDICTS,
     maxGone: 0,
   });
   readonly #families: Family[];
@@ -94,7 +94,7 @@ export class Exporter {
     this.#families = familiesFor(choices);
   }
 
-  take(event: SourceEvent, nowMs: number): void {
+  add(event: SourceEvent, nowMs: number): void {
     if ('trouble' in event) {
       this.trouble = event.trouble;
       this.#present = undefined;
@@ -102,14 +102,14 @@ export class Exporter {
     }
     const frame = {
       ...event.frame,
-      devices: event.frame.devices.map((gpu) => this.#tally.take(gpu)),
+      devices: event.frame.devices.map((gpu) => this.#tally.add(gpu)),
     };
     this.#measuredMs += frame.durationMs;
     this.#timeline.add(frame);
     const counted = this.#families
       .filter(({ kind }) => kind === 'rate' || kind === 'total')
       .map((family) => [family, this.#count(family, frame, nowMs)] as const);
-    // A sampler that starts, and dies before it ends a window, has mended nothing.
+    // A sampler that starts, and dies before it ends a window, has fixed nothing.
     if (frame.durationMs === 0) return;
     this.#present = { frame, counted: new Map(counted) };
     this.trouble = undefined;
@@ -125,7 +125,7 @@ export class Exporter {
     const { frame, counted } = this.#present;
     for (const family of this.#families) {
       const { name, help, kind } = family;
-      const series: Series[] = counted.get(family) ?? this.#samplesOf(family, frame);
+      const series: Series[] = counted.get(family) ?? this.#listSamples(family, frame);
       if (series.length === 0) continue;
       const labelNames = [...new Set(series.flatMap(([labels]) => Object.keys(labels)))];
       const metric = new (kind === 'gauge' ? Gauge : Counter)({
@@ -151,7 +151,7 @@ export class Exporter {
     return judgeDevice(subject, findJobGpus(jobs ?? [], subject)).verdicts;
   };
 
-  #samplesOf({ read }: Family, frame: Frame): [Labels, number][] {
+  #listSamples({ read }: Family, frame: Frame): [Labels, number][] {
     return frame.devices
       .flatMap((device) => read(device, { frame, tally: this.#tally, judge: this.#judge }))
       .filter((sample): sample is [Labels, number] => Number.isFinite(sample[1]));
@@ -160,12 +160,12 @@ export class Exporter {
   #count(family: Family, frame: Frame, nowMs: number): Series[] {
     const counters = this.#counters.get(family) ?? new Map<string, Kept>();
     this.#counters.set(family, counters);
-    const series = this.#samplesOf(family, frame).map(([labels, value]): Series => {
-      const key = keyOf(labels);
+    const series = this.#listSamples(family, frame).map(([labels, value]): Series => {
+      const key = toKey(labels);
       const kept = counters.get(key) ?? { counter: new SmoothCounter(), seenMs: 0 };
       counters.set(key, kept);
       kept.seenMs = this.#measuredMs;
-      if (family.kind === 'total') kept.counter.follow(value, frame.durationMs, nowMs);
+      if (family.kind === 'total') kept.counter.update(value, frame.durationMs, nowMs);
       else kept.counter.add((value * frame.durationMs) / 1000, frame.durationMs, nowMs);
       return [labels, kept.counter];
     });

@@ -1,26 +1,26 @@
 import { MIB } from '../../base/units.ts';
 import { VERDICT_KINDS } from '../../insight/verdicts.ts';
-import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
+import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
 import {
   isLeaf,
   isSameSlice,
+  listTargets,
   processesOn,
-  targetsOf,
   type Device,
   type Target,
 } from '../../model/frame.ts';
-import { FAULTS, faultsOf } from '../../model/health.ts';
+import { GPM_METRICS, SM_METRICS } from '../../model/gpm-metrics.ts';
+import { FAULTS, findFaults } from '../../model/health.ts';
 import { isHeld, userName } from '../../model/job.ts';
-import { METRICS, SM_METRICS } from '../../model/metrics.ts';
-import { quantity, readAt } from '../../model/quantities.ts';
-import { fromGpm } from '../../model/quantities/gpm.ts';
-import type { Unit } from '../../model/quantities/quantity.ts';
-import { SENSORS } from '../../model/quantities/sensors.ts';
-import { LEAST_WORK_PERCENT } from '../../model/quantities/speed.ts';
+import { getMetric, readAt } from '../../model/metrics.ts';
+import { fromGpm } from '../../model/metrics/gpm.ts';
+import type { Unit } from '../../model/metrics/metric.ts';
+import { SENSORS } from '../../model/metrics/sensors.ts';
+import { MIN_WORK_PERCENT } from '../../model/metrics/speed.ts';
 import { isKnown, valueOf, type Reading } from '../../model/reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from '../../model/throttle.ts';
 import { DCGM_FAMILIES } from './dcgm.ts';
-import { labelsOf, type Family, type Labels, type Sample } from './family.ts';
+import { buildLabels, type Family, type Labels, type Sample } from './family.ts';
 import { XID_FAMILIES } from './xids.ts';
 
 const OWNERS: Family = {
@@ -32,7 +32,7 @@ const OWNERS: Family = {
     for (const process of processesOn(device)) {
       if (!isKnown(process.gpuMemoryBytes)) continue;
       const slice = device.slices.find((each) => isSameSlice(process.slice, each));
-      const labels = labelsOf(
+      const labels = buildLabels(
         { device, slice },
         {
           user: userName(process),
@@ -72,15 +72,15 @@ const flag = (state: boolean | undefined) => (state === undefined ? undefined : 
 
 const ofGpu =
   (value: (device: Device) => Reading | undefined): Family['read'] =>
-  (device) => [[labelsOf({ device }), value(device)]];
+  (device) => [[buildLabels({ device }), value(device)]];
 
 const ofGpuAndSlices =
   (value: (target: Target) => Reading | undefined, extra?: Labels): Family['read'] =>
   (device) =>
-    targetsOf(device).map((target) => [labelsOf(target, extra), value(target)]);
+    listTargets(device).map((target) => [buildLabels(target, extra), value(target)]);
 
-function ofQuantity(name: string, extra?: Labels, precision?: Precision): Family['read'] {
-  const chosen = quantity(name);
+function ofMetric(name: string, extra?: Labels, precision?: Precision): Family['read'] {
+  const chosen = getMetric(name);
   return ofGpuAndSlices(
     (target) => inBaseUnit(readAt(chosen, target, precision), chosen.unit),
     extra,
@@ -92,18 +92,18 @@ const ofGpuInstances =
   (field: 'usedBytes' | 'totalBytes'): Family['read'] =>
   (device) =>
     [...new Map(device.slices.map(({ gpuInstanceId, memory }) => [gpuInstanceId, memory]))].map(
-      ([id, memory]) => [labelsOf({ device }, { gpu_instance: String(id) }), memory[field]],
+      ([id, memory]) => [buildLabels({ device }, { gpu_instance: String(id) }), memory[field]],
     );
 
 const throttled: Family['read'] = (device) => {
-  const share = inBaseUnit(quantity('THROTTLED').read({ device }), '%');
+  const share = inBaseUnit(getMetric('THROTTLED').read({ device }), '%');
   return (Object.keys(THROTTLE_REASONS) as ThrottleReason[]).map((reason) => [
-    labelsOf({ device }, { reason }),
+    buildLabels({ device }, { reason }),
     share && (valueOf(device.throttleReasons)?.includes(reason) ? share : 0),
   ]);
 };
 
-const [BUSY, BUSY_CLOCK] = [quantity('BUSY'), quantity('SM_CLOCK_BUSY')];
+const [BUSY, BUSY_CLOCK] = [getMetric('BUSY'), getMetric('SM_CLOCK_BUSY')];
 
 /** A GPU that is powered down is not read, but is known to do no work. */
 const busyShare = (target: Target) =>
@@ -123,18 +123,18 @@ const ofWork =
     const hertz = inBaseUnit(BUSY_CLOCK.read({ device }), 'MHz');
     const share = BUSY_CLOCK.weigh({ device }, frame) / frame.durationMs / 100;
     // A GPU with next to no work has no busy clock either, and that is a true 0.
-    const lacksClock = hertz === undefined && 100 * share >= LEAST_WORK_PERCENT;
+    const lacksClock = hertz === undefined && 100 * share >= MIN_WORK_PERCENT;
     if (lacksClock || !isKnown(BUSY.read({ device }))) return [];
-    return [[labelsOf({ device }), hertz === undefined ? 0 : share * factor(hertz)]];
+    return [[buildLabels({ device }), hertz === undefined ? 0 : share * factor(hertz)]];
   };
 
 type Row = [name: string, help: string, read: Family['read']];
 
-/** A counter of what a quantity comes to over time. */
-const sumOver = (name: string, of: string, help = `${quantity(of).meaning}.`): Row => [
+/** A counter of what a metric comes to over time. */
+const sumOver = (name: string, of: string, help = `${getMetric(of).meaning}.`): Row => [
   `${name}_total`,
   help,
-  ofQuantity(of),
+  ofMetric(of),
 ];
 
 const ratesAt = (precision: Precision): Row[] => [
@@ -179,8 +179,8 @@ const ratesAt = (precision: Precision): Row[] => [
   ),
   [
     'tensor_flops_total',
-    `${quantity('TENSOR_TFLOPS').meaning}.`,
-    ofQuantity('TENSOR_TFLOPS', { precision }, precision),
+    `${getMetric('TENSOR_TFLOPS').meaning}.`,
+    ofMetric('TENSOR_TFLOPS', { precision }, precision),
   ],
   sumOver('fp32_flops', 'FP32_TFLOPS'),
   sumOver('fp64_flops', 'FP64_TFLOPS'),
@@ -203,14 +203,14 @@ const GAUGES: Row[] = [
     'raw_activity_ratio',
     "The driver's own answer for the last window, not corrected for the clock.",
     (device, around) =>
-      METRICS.filter(({ id }) => id <= 13).flatMap(({ name }) =>
-        ofQuantity(name, { metric: name })(device, around),
+      GPM_METRICS.filter(({ id }) => id <= 13).flatMap(({ name }) =>
+        ofMetric(name, { metric: name })(device, around),
       ),
   ],
   [
     'clock_is_upper_bound',
-    `${quantity('CLOCK_IS_UPPER_BOUND').meaning}.`,
-    ofQuantity('CLOCK_IS_UPPER_BOUND'),
+    `${getMetric('CLOCK_IS_UPPER_BOUND').meaning}.`,
+    ofMetric('CLOCK_IS_UPPER_BOUND'),
   ],
   ...SENSOR_GAUGES,
   ['mig_memory_used_bytes', "A GPU instance's memory in use.", ofGpuInstances('usedBytes')],
@@ -219,21 +219,21 @@ const GAUGES: Row[] = [
     'held',
     '1 while a job has the slice, or the GPU if it has none, whether it works or not.',
     (device) =>
-      targetsOf(device)
+      listTargets(device)
         .filter(isLeaf)
-        .map((part) => [labelsOf(part), held(part)]),
+        .map((part) => [buildLabels(part), held(part)]),
   ],
   [
     'verdict',
     '1 while this verdict holds for the last 10 s of the slice, or of the GPU if it has none.',
     (device, { judge }) =>
-      targetsOf(device)
+      listTargets(device)
         .filter(isLeaf)
         .flatMap((part) => {
           const kinds = device.status === 'ok' ? judge(part).map(({ kind }) => kind) : [];
           return kinds.length > 0
             ? VERDICT_KINDS.map((kind): Sample => [
-                labelsOf(part, { kind }),
+                buildLabels(part, { kind }),
                 Number(kinds.includes(kind)),
               ])
             : [];
@@ -242,14 +242,14 @@ const GAUGES: Row[] = [
   [
     'device_healthy',
     '1 if the GPU has no fault, and 0 if it has any.',
-    ofGpu((gpu) => (gpu.status === 'no-access' ? undefined : flag(faultsOf(gpu).length === 0))),
+    ofGpu((gpu) => (gpu.status === 'no-access' ? undefined : flag(findFaults(gpu).length === 0))),
   ],
   [
     'device_fault',
     `1 if the GPU has this fault. ${FAULTS.map(({ name, meaning }) => `${name}: ${meaning}.`).join(' ')}`,
     (device) =>
       FAULTS.map(({ name, isPresent }) => [
-        labelsOf({ device }, { fault: name }),
+        buildLabels({ device }, { fault: name }),
         flag(isPresent(device)),
       ]),
   ],
@@ -267,7 +267,7 @@ export interface Choices {
 }
 
 /** Every metric of a GPU that the exporter has. docs/prometheus.md lists them. */
-export const familiesFor = ({ precision = USUAL_PRECISION, owners, dcgm }: Choices) => [
+export const familiesFor = ({ precision = DEFAULT_PRECISION, owners, dcgm }: Choices) => [
   ...families('rate', ratesAt(precision)),
   ...families('total', TOTALS),
   ...families('gauge', GAUGES),

@@ -1,22 +1,22 @@
 import { joined } from '../../base/joined.ts';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import type { Verdict } from '../../insight/verdicts.ts';
 import type { Device, DeviceEvent, Frame, Target } from '../../model/frame.ts';
 import type { Reading } from '../../model/reading.ts';
 
-const keyOf = ({ uuid, index }: Device) => uuid ?? index;
+const toKey = ({ uuid, index }: Device) => uuid ?? index;
 
 /** The events of each GPU since the exporter started. Samplers come and go, and forget theirs. */
 export class EventTally {
   readonly #byGpu = new Map<string | number, DeviceEvent[]>();
 
   /** Counts a window's events, and gives the device back with any fault that still stands. */
-  take(device: Device): Device {
+  add(device: Device): Device {
     for (const event of device.events ?? []) {
       const known = this.of(device);
       const count = event.count + (known.find(({ code }) => code === event.code)?.count ?? 0);
       const others = known.filter(({ code }) => code !== event.code);
-      this.#byGpu.set(keyOf(device), [...others, { ...event, count }]);
+      this.#byGpu.set(toKey(device), [...others, { ...event, count }]);
     }
     const faultEvent = this.of(device).findLast(({ isDeviceFault }) => isDeviceFault);
     return faultEvent ? { ...device, faultEvent } : device;
@@ -24,7 +24,7 @@ export class EventTally {
 
   /** The last event of each code, counting all of that code; the latest comes last. */
   of(device: Device): DeviceEvent[] {
-    return this.#byGpu.get(keyOf(device)) ?? [];
+    return this.#byGpu.get(toKey(device)) ?? [];
   }
 }
 
@@ -52,7 +52,7 @@ type LabelValues = Record<string, string | number | null | undefined>;
 export function asLabels(values: LabelValues): Labels {
   return Object.fromEntries(
     Object.entries(values)
-      .map(([name, value]): [string, string] => [name, printable(String(value ?? ''))])
+      .map(([name, value]): [string, string] => [name, sanitize(String(value ?? ''))])
       .filter(([, value]) => value),
   );
 }
@@ -60,7 +60,7 @@ export function asLabels(values: LabelValues): Labels {
 /** Dozens of series share the labels of a frame's GPU or slice. */
 const labelled = new WeakMap<object, Labels>();
 
-export function labelsOf(target: Target, extra?: LabelValues): Labels {
+export function buildLabels(target: Target, extra?: LabelValues): Labels {
   const owner = target.slice ?? target.device;
   const labels = labelled.get(owner) ?? ownLabels(target);
   labelled.set(owner, labels);

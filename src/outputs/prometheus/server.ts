@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { errorCode, errorText, Failure } from '../../base/errors.ts';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import { CONTENT_TYPE, type Exporter } from './exporter.ts';
 
 type Reply = [status: number, body: string, headers?: Record<string, string>];
@@ -23,7 +23,7 @@ async function reply({ method, url = '' }: IncomingMessage, exporter: Exporter):
   if (path === '/metrics')
     return [200, await exporter.scrape(performance.now()), { 'Content-Type': CONTENT_TYPE }];
   if (path === '/healthz')
-    return exporter.trouble ? [503, `${printable(exporter.trouble)}\n`] : [200, 'ok\n'];
+    return exporter.trouble ? [503, `${sanitize(exporter.trouble)}\n`] : [200, 'ok\n'];
   return [path === '/' ? 200 : 404, 'gpmtop serves /metrics and /healthz\n'];
 }
 

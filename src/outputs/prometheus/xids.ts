@@ -1,6 +1,6 @@
 import { isKnown } from '../../model/reading.ts';
 import { vendorNamed } from '../../vendors.ts';
-import { labelsOf, type Family } from './family.ts';
+import { buildLabels, type Family } from './family.ts';
 
 export const XID_FAMILIES: Family[] = [
   {
@@ -12,7 +12,7 @@ export const XID_FAMILIES: Family[] = [
       const expected = isKnown(device.faultEvent) ? vendorNamed(device.vendor)?.expectedEvents : [];
       const counts = new Map(expected?.map((code) => [code, 0]));
       for (const { code, count } of tally.of(device)) counts.set(code, count);
-      return [...counts].map(([xid, count]) => [labelsOf({ device }, { xid }), count]);
+      return [...counts].map(([xid, count]) => [buildLabels({ device }, { xid }), count]);
     },
   },
   {
@@ -23,7 +23,7 @@ export const XID_FAMILIES: Family[] = [
       tally
         .of(device)
         .map(({ code: xid, meaning, remedy, isDeviceFault, timeMs }) => [
-          labelsOf({ device }, { xid, meaning, remedy, device_fault: String(isDeviceFault) }),
+          buildLabels({ device }, { xid, meaning, remedy, device_fault: String(isDeviceFault) }),
           timeMs / 1000,
         ]),
   },

@@ -1,33 +1,33 @@
-import { meanOf } from '../../base/numbers.ts';
-import { mainPipeIn, findWorkers } from '../../insight/report/compare.ts';
-import type { DeviceReport, Report } from '../../insight/report/report.ts';
+import { weightedMean } from '../../base/numbers.ts';
+import { lengthOf } from '../../history/intervals.ts';
+import { TICK_MS, type Summary } from '../../history/series.ts';
+import { ticksToFit } from '../../history/tiers.ts';
+import { findWorkers, mainPipeIn } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
-import { columnsOf, isUpperBound, summaryOf } from '../../insight/subject.ts';
+import type { DeviceReport, Report } from '../../insight/report/report.ts';
+import { isUpperBound, queryColumns, querySummary } from '../../insight/subject.ts';
 import {
-  quantitiesNamed,
-  quantity,
+  findMetrics,
+  getMetric,
   TENSOR_TFLOPS,
   withCompanions,
-  type Quantity,
-} from '../../model/quantities.ts';
-import { BY_CYCLES } from '../../model/quantities/quantity.ts';
-import { TICK_MS, type Summary } from '../../timeline/series.ts';
-import { ticksToFit } from '../../timeline/tiers.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
+  type Metric,
+} from '../../model/metrics.ts';
+import { BY_CYCLES } from '../../model/metrics/metric.ts';
 import type { Chart, Line, PageData, Values } from './page/data.ts';
 import { timeZone } from './preface.ts';
 import { unitText } from './tables.ts';
 
 /** Columns of one line, and of all the lines of a chart together, which bounds the page's size. */
-const MOST_COLUMNS = { line: 4000, chart: 32_000 };
+const MAX_COLUMNS = { line: 4000, chart: 32_000 };
 
 const [ACTIVITY, RAW, BUSY] = [
-  quantity('SM_UTIL_CORRECTED'),
-  quantity('SM_UTIL'),
-  quantity('BUSY'),
+  getMetric('SM_UTIL_CORRECTED'),
+  getMetric('SM_UTIL'),
+  getMetric('BUSY'),
 ];
 /** Of each row, the first that a recording has. */
-const USUAL = [
+const DEFAULT = [
   ['DRAM_GB_PER_SEC', 'DRAM_BW_UTIL'],
   ['SM_CLOCK'],
   ['POWER'],
@@ -35,51 +35,55 @@ const USUAL = [
   ['MEMORY_USED'],
   ['NVLINK_TOTAL_TX_PER_SEC'],
   ['PCIE_RX_PER_SEC'],
-].map(quantitiesNamed);
-const TENSOR_ACTIVITY = quantity('ANY_TENSOR_UTIL_CORRECTED');
+].map(findMetrics);
+const TENSOR_ACTIVITY = getMetric('ANY_TENSOR_UTIL_CORRECTED');
 
 type Grid = Pick<PageData, 'stepS' | 'columns'>;
 
 function gridFor(lengthMs: number, lines: number): Grid {
   const stepMs =
-    TICK_MS * ticksToFit(lengthMs, Math.min(MOST_COLUMNS.line, MOST_COLUMNS.chart / lines));
+    TICK_MS * ticksToFit(lengthMs, Math.min(MAX_COLUMNS.line, MAX_COLUMNS.chart / lines));
   return { stepS: stepMs / 1000, columns: Math.ceil(lengthMs / stepMs) };
 }
 
-/** `--metrics`, or else the usual ones that were ever above 0. */
-function quantitiesFor(runs: readonly Report[]): Quantity[] {
+/** `--metrics`, or else the default ones that were ever above 0. */
+function metricsFor(runs: readonly Report[]): Metric[] {
   const chosen = runs[0]?.chosen;
   if (chosen) return withCompanions(chosen).filter(({ name }) => !name.endsWith('_BOUND'));
   const subjects = runs.flatMap(({ devices }) => devices.map(({ subject }) => subject));
-  const haveGpm = subjects.map((subject) => summaryOf(subject, ACTIVITY) !== undefined);
+  const haveGpm = subjects.map((subject) => querySummary(subject, ACTIVITY) !== undefined);
   return [
     haveGpm.includes(true) && ACTIVITY,
     haveGpm.includes(false) && BUSY,
-    ...[[mainPipeIn(runs) ?? TENSOR_ACTIVITY], ...USUAL].map((row) =>
-      row.find((each) => subjects.some((subject) => summaryOf(subject, each)?.most)),
+    ...[[mainPipeIn(runs) ?? TENSOR_ACTIVITY], ...DEFAULT].map((row) =>
+      row.find((each) => subjects.some((subject) => querySummary(subject, each)?.max)),
     ),
   ].filter((each) => typeof each === 'object');
 }
 
-const columnsIn = ({ subject, startMs }: DeviceReport, of: Quantity, { stepS, columns }: Grid) =>
-  columnsOf({ ...subject, fromMs: -startMs, toMs: 1000 * stepS * columns - startMs }, of, columns);
+const columnsIn = ({ subject, startMs }: DeviceReport, of: Metric, { stepS, columns }: Grid) =>
+  queryColumns(
+    { ...subject, fromMs: -startMs, toMs: 1000 * stepS * columns - startMs },
+    of,
+    columns,
+  );
 
-const valuesOf = (numbers: number[]): Values =>
+const queryValues = (numbers: number[]): Values =>
   numbers.map((value) =>
     Number.isFinite(value) ? Number(value.toFixed(value < 1000 ? 1 : 0)) : null,
   );
 
-function valuesIn(device: DeviceReport, of: Quantity, grid: Grid, hasRange: boolean) {
+function valuesIn(device: DeviceReport, of: Metric, grid: Grid, hasRange: boolean) {
   const columns = columnsIn(device, of, grid);
-  const all = (field: keyof Summary) => valuesOf(columns.map((column) => column[field]));
+  const all = (field: keyof Summary) => queryValues(columns.map((column) => column[field]));
   return {
     mean: all('mean'),
     ...(of.weigh === BY_CYCLES && { weights: all('weight') }),
-    ...(hasRange && { range: { least: all('least'), most: all('most') } }),
+    ...(hasRange && { range: { min: all('min'), max: all('max') } }),
   };
 }
 
-function chartOf(of: Quantity, devices: DeviceReport[], lines: Line[]): Chart[] {
+function buildChart(of: Metric, devices: DeviceReport[], lines: Line[]): Chart[] {
   const notes = [
     of === TENSOR_TFLOPS && `if ${devices[0]?.subject.precision ?? ''}`,
     devices.some(({ subject }) => isUpperBound(subject, of)) && 'at most',
@@ -90,20 +94,21 @@ function chartOf(of: Quantity, devices: DeviceReport[], lines: Line[]): Chart[] 
   return known.length > 0 ? [{ title, unit: unitText(of.unit), top, lines: known }] : [];
 }
 
-/** A line for each GPU and slice. One alone also shows its least and most, and its raw activity. */
+/** A line for each GPU and slice. One alone also shows its min and max, and its raw activity. */
 export function reportCharts(report: Report): PageData {
   const { devices, events } = report;
   const grid = gridFor(report.lengthMs, devices.length);
-  const charts = quantitiesFor([report]).flatMap((of) => {
+  const charts = metricsFor([report]).flatMap((of) => {
     const lines = devices.map((device, n) => ({
       label: namePlaces([device]),
       color: n,
       ...valuesIn(device, of, grid, devices.length === 1),
     }));
     const [only, line] = [devices[0], lines[0]];
-    if (of !== ACTIVITY || !only || !line || devices.length > 1) return chartOf(of, devices, lines);
+    if (of !== ACTIVITY || !only || !line || devices.length > 1)
+      return buildChart(of, devices, lines);
     const raw = { label: 'raw', color: 1, ...valuesIn(only, RAW, grid, false) };
-    return chartOf({ ...of, label: RAW.label }, devices, [raw, { ...line, label: 'corrected' }]);
+    return buildChart({ ...of, label: RAW.label }, devices, [raw, { ...line, label: 'corrected' }]);
   });
   const isSteady = events.every(({ kind }) => kind !== 'clock');
   const shades = events
@@ -119,20 +124,20 @@ export function reportCharts(report: Report): PageData {
 /** A line for each run, from its own start: the mean of its GPUs that worked. */
 export function comparisonCharts(runs: readonly Report[]): PageData {
   const grid = gridFor(Math.max(...runs.map(({ lengthMs }) => lengthMs)), runs.length);
-  const charts = quantitiesFor(runs).flatMap((of) => {
+  const charts = metricsFor(runs).flatMap((of) => {
     const lines = runs.map((run, n): Line => {
       const all = findWorkers(run).map((gpu) => columnsIn(gpu, of, grid));
       const means = Array.from({ length: grid.columns }, (_, column) => {
         const known = all.flatMap((columns) => (columns[column]?.weight ? columns[column] : []));
-        return meanOf(
+        return weightedMean(
           known,
           ({ mean }) => mean,
           () => 1,
         );
       });
-      return { label: n ? 'B' : 'A', color: n, mean: valuesOf(means) };
+      return { label: n ? 'B' : 'A', color: n, mean: queryValues(means) };
     });
-    return chartOf(of, runs.flatMap(findWorkers), lines);
+    return buildChart(of, runs.flatMap(findWorkers), lines);
   });
   return { ...grid, clock: null, charts, shades: [] };
 }

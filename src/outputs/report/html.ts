@@ -2,25 +2,25 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { clamp } from '../../base/numbers.ts';
-import { printable, printableJson } from '../../base/text.ts';
+import { sanitize, sanitizeJson } from '../../base/text.ts';
+import { lengthOf } from '../../history/intervals.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison, Difference } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import {
   explainVerdicts,
-  findingsOf,
   isFault,
+  listFindings,
   type Finding,
 } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { splitTime, type Usage } from '../../insight/usage.ts';
 import { verdictCell } from '../../insight/verdict-text.ts';
 import { installedFile } from '../../installed.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
 import { comparisonCharts, reportCharts } from './charts.ts';
 import type { PageData } from './page/data.ts';
-import { factsOf, legendFor, nameDenominator, totalsOf } from './preface.ts';
-import { deviceRows, nameOf } from './rows.ts';
+import { legendFor, listFacts, nameDenominator, sumTotals } from './preface.ts';
+import { deviceRows, nameDevice } from './rows.ts';
 import * as tables from './tables.ts';
 
 /** HTML that is known to be ours. Any other text is escaped on its way in. */
@@ -34,18 +34,18 @@ class Markup {
 
 type Content = Markup | string | number | false | undefined | readonly Content[];
 
-function sourceOf(content: Content): string {
+function readAsset(content: Content): string {
   if (content instanceof Markup) return content.source;
-  if (typeof content === 'object') return content.map(sourceOf).join('');
+  if (typeof content === 'object') return content.map(readAsset).join('');
   if (content === false || content === undefined) return '';
-  return printable(String(content)).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return sanitize(String(content)).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 
 /** A template whose values stay text, in an element or a quoted attribute. */
 const markup = (parts: TemplateStringsArray, ...values: Content[]) =>
-  new Markup(parts.map((part, n) => part + sourceOf(values[n])).join(''));
+  new Markup(parts.map((part, n) => part + readAsset(values[n])).join(''));
 
-const MOST = { eventsOfAKind: 12, jobs: 50, users: 30 };
+const MAX = { eventsOfAKind: 12, jobs: 50, users: 30 };
 const PARTS_OF_TIME = ['working', 'throttled', 'idle'] as const;
 /** A bar of change is full at this many times as much, or as little. */
 const FULL_RATIO = 8;
@@ -104,7 +104,7 @@ function changeBar(row: Difference | undefined): Markup {
 }
 
 const totalTiles = (report: Report) =>
-  markup`<p class="aside denominator">${nameDenominator(report)}</p><dl class="totals">${totalsOf(
+  markup`<p class="aside denominator">${nameDenominator(report)}</p><dl class="totals">${sumTotals(
     report,
   ).map(({ value, label }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 
@@ -124,7 +124,7 @@ function deviceDetails(report: Report, device: DeviceReport, canZoom: boolean): 
     const span = phases[n]?.span;
     return span && canZoom ? { fromMs: startMs + span.fromMs, lengthMs: lengthOf(span) } : {};
   };
-  return markup`<details${canZoom && report.devices.length === 1 && ' open'}><summary><b>${namePlaces([device])}</b> ${nameOf(subject.target)}<span class="aside">${verdictCell(device.verdicts)}</span></summary>
+  return markup`<details${canZoom && report.devices.length === 1 && ' open'}><summary><b>${namePlaces([device])}</b> ${nameDevice(subject.target)}<span class="aside">${verdictCell(device.verdicts)}</span></summary>
 <h3>Phases</h3>${table(tables.phasesTable(report, device), zoom)}
 <div class="pair"><div><h3>In short</h3><dl class="rows">${rows}</dl></div><div><h3>Metrics</h3>${table(tables.figuresTable(device))}</div></div></details>\n`;
 }
@@ -165,20 +165,20 @@ function page(title: string, body: Markup, data: PageData, report: Report): stri
 <body><main>${body}
 <footer>${legendFor(body.source, report.precision).map((line) => markup`<p>${line}</p>`)}
 <details><summary>Made by gpmtop. The charts are drawn by uPlot</summary><pre>${notices?.split('\n').map((line) => markup`${line}\n`)}</pre></details></footer></main>
-<script id="data" type="application/json">${new Markup(printableJson(data).replaceAll('<', '\\u003c'))}</script>
+<script id="data" type="application/json">${new Markup(sanitizeJson(data).replaceAll('<', '\\u003c'))}</script>
 <script>${new Markup(script)}</script></body></html>
 `.source;
 }
 
-const factList = (report: Report) => factsOf(report).map((fact) => markup`<p>${fact}</p>`);
+const factList = (report: Report) => listFacts(report).map((fact) => markup`<p>${fact}</p>`);
 
 export function reportHtml(report: Report): string {
-  const groups = tables.groupEvents(report, MOST.eventsOfAKind);
+  const groups = tables.groupEvents(report, MAX.eventsOfAKind);
   const events = table(tables.eventsTable(report, groups), (n) => {
     const event = groups.shown[n]?.[0];
     return event ? { fromMs: event.offsetMs, lengthMs: lengthOf(event) } : {};
   });
-  const [findings, jobs] = [findingsOf(report), tables.rankJobs(report.jobs, MOST.jobs)];
+  const [findings, jobs] = [listFindings(report), tables.rankJobs(report.jobs, MAX.jobs)];
   const data = reportCharts(report);
   const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded.' : ''}`;
   const body = markup`<header><p class="kicker">GPU report</p><h1>${basename(report.name)}</h1>${factList(report)}</header>
@@ -190,7 +190,7 @@ ${[
   section('GPUs, after start-up', report.devices.length > 1 && overview(report)),
   section('Over time', markup`${jobs.map(jobCard)}${chartArea(hint)}`),
   section('Events', events && markup`<div class="events">${events}</div>`),
-  section('GPU-hours', table(tables.hoursTable(report, MOST.users))),
+  section('GPU-hours', table(tables.hoursTable(report, MAX.users))),
   section(
     'In detail',
     markup`${report.devices.map((device) => deviceDetails(report, device, true))}`,

@@ -1,26 +1,26 @@
 // The report as JSON. docs/report.md describes it, and programs rely on it: add fields, and change none.
 import { sumKnown, type Estimate } from '../../base/numbers.ts';
-import { printableJson } from '../../base/text.ts';
+import { sanitizeJson } from '../../base/text.ts';
 import { MIB } from '../../base/units.ts';
+import { lengthOf, type Interval } from '../../history/intervals.ts';
+import type { Hours } from '../../history/jobs.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
 import { wallTimeFrom, type Event } from '../../insight/report/events.ts';
-import { findingsOf } from '../../insight/report/findings.ts';
+import { listFindings } from '../../insight/report/findings.ts';
 import {
-  MAIN_QUANTITIES,
+  MAIN_METRICS,
   totalEnergy,
   type DeviceReport,
   type Report,
 } from '../../insight/report/report.ts';
-import { measureEnergy, measureFigure, summaryOf, type Figure } from '../../insight/subject.ts';
+import { measureEnergy, measureFigure, querySummary, type Figure } from '../../insight/subject.ts';
 import { addUsages, splitTime, type Usage } from '../../insight/usage.ts';
 import { describeVerdict } from '../../insight/verdict-text.ts';
 import type { Verdict } from '../../insight/verdicts.ts';
-import { USUAL_PRECISION } from '../../model/cards.ts';
+import { DEFAULT_PRECISION } from '../../model/cards.ts';
 import type { Run } from '../../model/frame.ts';
-import { quantity, type Quantity } from '../../model/quantities.ts';
-import { lengthOf, type Span } from '../../timeline/intervals.ts';
-import type { Hours } from '../../timeline/jobs.ts';
+import { getMetric, type Metric } from '../../model/metrics.ts';
 
 const VERSION = 1;
 /** A timeline keeps about so many digits. */
@@ -48,11 +48,11 @@ function timeJson(usage: Usage | undefined) {
   );
 }
 
-const quantitiesJson = (figures: readonly Figure[]) =>
+const metricsJson = (figures: readonly Figure[]) =>
   Object.fromEntries(
-    figures.map(({ quantity: { name, unit }, mean, least, most, isUpperBound }) => [
+    figures.map(({ metric: { name, unit }, mean, min, max, isUpperBound }) => [
       name,
-      { mean, min: least, max: most, unit, isUpperBound },
+      { mean, min: min, max: max, unit, isUpperBound },
     ]),
   );
 
@@ -61,8 +61,8 @@ function deviceJson(report: DeviceReport) {
   const host = subject.timeline;
   const { device, slice } = subject.target;
   const energy = measureEnergy({ ...subject, fromMs: 0 });
-  const peakMib = summaryOf(subject, quantity('MEMORY_USED'))?.most;
-  const spanJson = (span: Span) => ({
+  const peakMib = querySummary(subject, getMetric('MEMORY_USED'))?.max;
+  const spanJson = (span: Interval) => ({
     startTimeMs: Math.round(wallTimeFrom(host, span.fromMs)),
     offsetMs: Math.round(report.startMs + span.fromMs),
     durationMs: Math.round(lengthOf(span)),
@@ -86,13 +86,13 @@ function deviceJson(report: DeviceReport) {
     energyKwh: energy && energy.joules / 3.6e6,
     isEnergyEstimate: energy?.isEstimate,
     peakMemoryBytes: peakMib && Math.round(peakMib * MIB),
-    quantities: quantitiesJson(figures),
+    quantities: metricsJson(figures),
     stalls: { count: report.stalls.count, totalMs: Math.round(report.stalls.totalMs) },
     phases: report.phases.map((phase) => ({
       ...spanJson(phase.span),
       verdicts: verdictsJson(phase.verdicts),
-      quantities: quantitiesJson(
-        figures.flatMap((each) => measureFigure(phase.subject, each.quantity) ?? []),
+      quantities: metricsJson(
+        figures.flatMap((each) => measureFigure(phase.subject, each.metric) ?? []),
       ),
     })),
   };
@@ -121,7 +121,7 @@ const commandJson = ({ command, startTimeMs, exit, settings }: Run) => ({
   ...{ exitStatus: exit?.status, signal: exit?.signal, settings },
 });
 
-function jobJson(job: JobSummary, quantities: readonly Quantity[]) {
+function jobJson(job: JobSummary, metrics: readonly Metric[]) {
   const { id, user, command, hosts, usage, run } = job;
   const peaks = job.gpus.map(
     ({ uses }) => Math.max(...uses.map(({ peakBytes }) => peakBytes ?? NaN)) || undefined,
@@ -142,7 +142,7 @@ function jobJson(job: JobSummary, quantities: readonly Quantity[]) {
     time: timeJson(usage),
     peakMemoryBytes: sumKnown(peaks)?.value,
     ...hoursJson(job.hours),
-    quantities: quantitiesJson(quantities.flatMap((each) => usage?.figures.get(each) ?? [])),
+    quantities: metricsJson(metrics.flatMap((each) => usage?.figures.get(each) ?? [])),
   };
 }
 
@@ -157,8 +157,8 @@ function runJson(report: Report) {
     durationMs: Math.round(report.lengthMs),
     precision: report.precision,
     commands: report.runs.map(commandJson),
-    findings: findingsOf(report),
-    jobs: report.jobs.map((job) => jobJson(job, report.quantities)),
+    findings: listFindings(report),
+    jobs: report.jobs.map((job) => jobJson(job, report.metrics)),
     time: timeJson(addUsages(report.gpus.map(({ whole }) => whole))),
     timeAfterStartup: timeJson(addUsages(report.jobs.map(({ usage }) => usage))),
     energyKwh: energy?.kilowattHours,
@@ -175,13 +175,13 @@ function written(value: object): string {
     typeof each === 'number' && !Number.isInteger(each)
       ? Number(each.toPrecision(DIGITS))
       : (each ?? null);
-  return `${printableJson(value, 2, tidy)}\n`;
+  return `${sanitizeJson(value, 2, tidy)}\n`;
 }
 
 export const reportJson = (report: Report) => written(runJson(report));
 
-export const jobsJson = (jobs: readonly JobSummary[], precision = USUAL_PRECISION) =>
-  written({ precision, jobs: jobs.map((job) => jobJson(job, MAIN_QUANTITIES)) });
+export const jobsJson = (jobs: readonly JobSummary[], precision = DEFAULT_PRECISION) =>
+  written({ precision, jobs: jobs.map((job) => jobJson(job, MAIN_METRICS)) });
 
 export function comparisonJson({ runs, findings, differences }: Comparison): string {
   const is = (found: Estimate | undefined) => found && SIGNS[found.sign];

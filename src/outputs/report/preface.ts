@@ -1,5 +1,5 @@
 // What a report says of the run as a whole.
-import { groupBy, sumOf } from '../../base/numbers.ts';
+import { groupBy, sumBy } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
 import { formatLength, formatNumber, localTime } from '../../base/units.ts';
 import { findWorkers, mainPipeIn, meanWhileWorking } from '../../insight/report/compare.ts';
@@ -7,10 +7,10 @@ import { totalEnergy, type Report } from '../../insight/report/report.ts';
 import { addUsages, splitTime } from '../../insight/usage.ts';
 import type { Precision } from '../../model/cards.ts';
 import type { Run } from '../../model/frame.ts';
-import { describePipe } from '../../model/quantities.ts';
+import { describePipe } from '../../model/metrics.ts';
 import { time, timeShares } from './rows.ts';
 
-const MOST_HOSTS_NAMED = 4;
+const MAX_HOSTS_NAMED = 4;
 
 export const timeZone = () => new Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC';
 
@@ -29,11 +29,18 @@ function describeSettings({ settings }: Run): string {
 }
 
 /** Which GPUs, where, and when; and what was run. */
-export function factsOf({ gpus, hosts, startTimeMs, endTimeMs, lengthMs, runs }: Report): string[] {
+export function listFacts({
+  gpus,
+  hosts,
+  startTimeMs,
+  endTimeMs,
+  lengthMs,
+  runs,
+}: Report): string[] {
   const names = gpus.map(({ subject }) => subject.target.device.name ?? 'unknown');
   const cards = groupBy(names, String).map((alike) => `${alike.length} × ${alike[0]}`);
   const where =
-    hosts.length > MOST_HOSTS_NAMED
+    hosts.length > MAX_HOSTS_NAMED
       ? `${hosts.length} hosts`
       : hosts.map(({ host }) => host).join(', ');
   const [from, to] = [localTime(startTimeMs), localTime(endTimeMs)];
@@ -52,13 +59,13 @@ export interface Total {
 
 /** What every share of time in a report is of. */
 export function nameDenominator({ jobs, gpus }: Report): string {
-  const totalMs = sumOf(jobs, ({ usage }) => usage?.totalMs ?? 0);
+  const totalMs = sumBy(jobs, ({ usage }) => usage?.totalMs ?? 0);
   if (totalMs === 0) return 'No job was seen';
   return `${jobs.length > 1 ? `The ${jobs.length} jobs'` : "The job's"} ${formatLength(totalMs)}${gpus.length > 1 ? ' of GPU time' : ''} after start-up`;
 }
 
 /** The jobs' time after start-up in a few figures, and the energy of the whole. */
-export function totalsOf(report: Report): Total[] {
+export function sumTotals(report: Report): Total[] {
   const usage = addUsages(report.jobs.map((job) => job.usage));
   const [energy, pipe] = [totalEnergy(report.gpus), mainPipeIn([report])];
   const rate = usage && pipe && meanWhileWorking(report, pipe);

@@ -1,45 +1,45 @@
 // The short form of a report on one GPU or slice. The summary of `run` is made of it too.
 import { formatBytes, formatDuration, formatLength, formatSeconds, MIB } from '../../base/units.ts';
+import { lengthOf } from '../../history/intervals.ts';
 import { whyNoGpm } from '../../insight/missing.ts';
 import {
   isUpperBound,
   meanOver,
   measureEnergy,
-  summaryOf,
+  querySummary,
   type Subject,
 } from '../../insight/subject.ts';
 import { splitTime, type TimeSpent, type Usage } from '../../insight/usage.ts';
 import type { Target } from '../../model/frame.ts';
-import { describePipe, findMainPipe, quantitiesNamed, quantity } from '../../model/quantities.ts';
-import { gpmOf } from '../../model/quantities/quantity.ts';
+import { describePipe, findMainPipe, findMetrics, getMetric } from '../../model/metrics.ts';
+import { getGpm } from '../../model/metrics/metric.ts';
 import { isKnown } from '../../model/reading.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
 import { figure } from '../text/table.ts';
 
 export type Row = [label: string, text: string | undefined];
 
-const PIPES = quantitiesNamed([
+const PIPES = findMetrics([
   ...['ANY_TENSOR', 'FP64', 'FP32', 'FP16', 'INTEGER'].map((pipe) => `${pipe}_UTIL_CORRECTED`),
   'DRAM_BW_UTIL',
 ]);
 const SHOWN_PIPES = 3;
 /** Less than this rounds to nothing. */
-export const LEAST_PERCENT = 0.05;
+export const MIN_PERCENT = 0.05;
 /** Figures that cover less of the span than this say so, unless a latch or two is all they lack. */
 const WHOLE = { share: 0.98, slackMs: 300 };
 
-const ACTIVITY = quantity('SM_UTIL_CORRECTED');
+const ACTIVITY = getMetric('SM_UTIL_CORRECTED');
 
 const percent = (value: number | undefined) => figure(value, (known) => `${known.toFixed(1)}%`);
 export const time = (ms: number) => (ms < 600_000 ? formatSeconds(ms) : formatDuration(ms));
-const mean = (use: Subject, name: string) => meanOver(use, quantity(name));
+const mean = (use: Subject, name: string) => meanOver(use, getMetric(name));
 const atMost = (use: Subject, name: string) =>
-  mean(use, name) !== undefined && isUpperBound(use, quantity(name)) ? '≤' : '';
-const hasActivity = (use: Subject) => summaryOf(use, ACTIVITY) !== undefined;
+  mean(use, name) !== undefined && isUpperBound(use, getMetric(name)) ? '≤' : '';
+const hasActivity = (use: Subject) => querySummary(use, ACTIVITY) !== undefined;
 const wholeGpu = (use: Subject): Subject => ({ ...use, target: { device: use.target.device } });
 
 function activity(use: Subject): string {
-  const gpm = gpmOf(use.target);
+  const gpm = getGpm(use.target);
   if (!hasActivity(use)) return whyNoGpm(isKnown(gpm) ? 'not-collected' : gpm, use.target);
   return `${percent(meanOver(use, ACTIVITY))} corrected, ${percent(mean(use, 'SM_UTIL'))} raw, ${atMost(use, 'SM_UTIL_OF_PEAK')}${percent(mean(use, 'SM_UTIL_OF_PEAK'))} of peak`;
 }
@@ -47,12 +47,12 @@ function activity(use: Subject): string {
 function utilization(use: Subject): string | undefined {
   if (hasActivity(use)) return undefined;
   const share = percent(mean(use, 'UTILIZATION'));
-  return isUpperBound(use, quantity('UTILIZATION')) ? `at most ${share} (time awake)` : share;
+  return isUpperBound(use, getMetric('UTILIZATION')) ? `at most ${share} (time awake)` : share;
 }
 
 function work({ precision }: Subject, { figures }: Usage): string | undefined {
   const { pipe, teraflops } = findMainPipe((each) => figures.get(each)?.mean);
-  const gigabytes = figures.get(quantity('DRAM_GB_PER_SEC'))?.mean;
+  const gigabytes = figures.get(getMetric('DRAM_GB_PER_SEC'))?.mean;
   const parts = [
     isKnown(teraflops) &&
       `${figures.get(pipe)?.isUpperBound ? 'at most ' : ''}${teraflops.toFixed(1)} TFLOP/s (${describePipe(pipe, precision)})`,
@@ -63,13 +63,13 @@ function work({ precision }: Subject, { figures }: Usage): string | undefined {
 
 function busiestPipes({ figures }: Usage): string | undefined {
   const busiest = PIPES.flatMap((pipe) => figures.get(pipe) ?? [])
-    .filter(({ mean }) => mean >= LEAST_PERCENT)
+    .filter(({ mean }) => mean >= MIN_PERCENT)
     .sort((a, b) => b.mean - a.mean)
     .slice(0, SHOWN_PIPES);
   const name = (label: string) =>
     label.replace(', corrected', '').replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
   return (
-    busiest.map(({ quantity, mean }) => `${name(quantity.label)} ${percent(mean)}`).join(', ') ||
+    busiest.map(({ metric, mean }) => `${name(metric.label)} ${percent(mean)}`).join(', ') ||
     undefined
   );
 }
@@ -81,7 +81,7 @@ function meanClock(use: Subject): string {
 
 function peakMemory(use: Subject, peakOwnBytes: number): string {
   const { target } = use;
-  const used = figure(summaryOf(use, quantity('MEMORY_USED'))?.most, (mib) =>
+  const used = figure(querySummary(use, getMetric('MEMORY_USED'))?.max, (mib) =>
     formatBytes(mib * MIB),
   );
   const inAll = `${used} in use of ${figure((target.slice ?? target.device).memory.totalBytes, formatBytes)}`;
@@ -115,7 +115,7 @@ function timeSpent(usage: Usage): string {
 
 function coverage(use: Subject): string | undefined {
   const wallMs = use.toMs - use.fromMs;
-  const covered = summaryOf(use, ACTIVITY) ?? summaryOf(wholeGpu(use), quantity('SM_CLOCK'));
+  const covered = querySummary(use, ACTIVITY) ?? querySummary(wholeGpu(use), getMetric('SM_CLOCK'));
   const coveredMs = covered?.weight ?? 0;
   if (coveredMs >= WHOLE.share * wallMs - WHOLE.slackMs) return undefined;
   return `only ${time(coveredMs)} of the ${time(wallMs)}; the figures are for that part`;
@@ -133,7 +133,7 @@ export function deviceRows(subject: Subject, usage: Usage | undefined, peakOwnBy
     ['energy', energy(subject)],
   ];
   if (!usage) return whole;
-  const lengthMs = usage.figures.get(quantity('BUSY'))?.weight ?? usage.totalMs;
+  const lengthMs = usage.figures.get(getMetric('BUSY'))?.weight ?? usage.totalMs;
   return [
     ...whole,
     ['', `Over the ${formatLength(lengthMs)} after start-up:`],
@@ -149,5 +149,5 @@ export const rowLines = (rows: readonly Row[]) =>
     text === undefined ? [] : `  ${label && `  ${label.padEnd(15)}`}${text}`,
   );
 
-export const nameOf = ({ device, slice }: Target) =>
+export const nameDevice = ({ device, slice }: Target) =>
   [device.name ?? 'unknown', ...(slice ? [`MIG ${slice.profile ?? 'slice'}`] : [])].join(', ');

@@ -1,10 +1,10 @@
 // What `run` prints when its command ends.
-import { plural, printable } from '../../base/text.ts';
+import { plural, sanitize } from '../../base/text.ts';
 import { formatLength } from '../../base/units.ts';
 import { judgeDevice, type JobSummary } from '../../insight/jobs.ts';
 import {
   explainVerdicts,
-  findFaults,
+  listFaultFindings,
   withoutRepeatedAdvice,
 } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
@@ -12,15 +12,15 @@ import { meanOver, type Subject } from '../../insight/subject.ts';
 import { addUsages } from '../../insight/usage.ts';
 import { judge } from '../../insight/verdicts.ts';
 import { isLeaf, type Run } from '../../model/frame.ts';
-import { quantity } from '../../model/quantities.ts';
+import { getMetric } from '../../model/metrics.ts';
 import { describeRun } from './preface.ts';
-import { deviceRows, LEAST_PERCENT, nameOf, rowLines } from './rows.ts';
+import { deviceRows, MIN_PERCENT, nameDevice, rowLines } from './rows.ts';
 import { findingLines } from './text.ts';
 
 /** A sample holds the counters' last refresh, which is on average this old. */
 const LAG_MS = 50;
 
-const BUSY = quantity('BUSY');
+const BUSY = getMetric('BUSY');
 
 /** The device over the command's wall time. */
 function duringRun({ subject }: DeviceReport, { startTimeMs, exit }: Run): Subject {
@@ -52,7 +52,7 @@ function deviceSection(
   const shared = `with ${plural(others.length, 'other job')}, whose work is in these figures`;
   return [
     '',
-    `GPU ${device.label}: ${nameOf(subject.target)}`,
+    `GPU ${device.label}: ${nameDevice(subject.target)}`,
     ...rowLines([
       ...deviceRows(subject, usage, peakBytes),
       ['shared', others.length > 0 ? shared : undefined],
@@ -68,7 +68,7 @@ function reportLines(run: Run, report: Report, notes: string[]): string[] {
     job
       ? job.gpus.some(({ track }) => track === device.track)
       : isLeaf(device.subject.target) &&
-        (meanOver(duringRun(device, run), BUSY) ?? 0) >= LEAST_PERCENT,
+        (meanOver(duringRun(device, run), BUSY) ?? 0) >= MIN_PERCENT,
   );
   const verdicts = job?.verdicts ?? judge(addUsages(devices.map(({ usage }) => usage)));
   const unseen = `No process of the job was seen on a GPU, ${devices.length > 0 ? 'so these are all that were active' : 'nor any activity'}.`;
@@ -81,7 +81,7 @@ function reportLines(run: Run, report: Report, notes: string[]): string[] {
       ),
   );
   return [
-    ...findingLines(findFaults({ ...report, events })),
+    ...findingLines(listFaultFindings({ ...report, events })),
     ...notes,
     ...(job ? [] : [unseen]),
     ...(job?.startupMs === undefined
@@ -101,6 +101,6 @@ export function runSummary(
   const assumed = `It is assumed that the job owns ${plural(assumedPids, 'process', 'processes')} that came while it ran; the driver's PIDs match none here.`;
   const all = assumedPids > 0 ? [...notes, assumed] : [...notes];
   return ['', `gpmtop: ${describeRun(run)}`, ...(report ? reportLines(run, report, all) : all)]
-    .map((line) => `${printable(line)}\n`)
+    .map((line) => `${sanitize(line)}\n`)
     .join('');
 }

@@ -2,15 +2,15 @@
 import { clamp, groupBy, maxBy, sumKnown, type Estimate } from '../../base/numbers.ts';
 import { plural, truncate } from '../../base/text.ts';
 import { clockFor, formatBytes, formatLength, formatNumber, MIB } from '../../base/units.ts';
+import { lengthOf } from '../../history/intervals.ts';
 import { totalLoss, type JobSummary } from '../../insight/jobs.ts';
 import type { Comparison, Difference } from '../../insight/report/compare.ts';
 import { listLabels, namePlaces, wallTimeFrom, type Event } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { measureEnergy, measureFigure, summaryOf, type Figure } from '../../insight/subject.ts';
+import { measureEnergy, measureFigure, querySummary, type Figure } from '../../insight/subject.ts';
 import { splitTime, type Usage } from '../../insight/usage.ts';
 import { verdictCell } from '../../insight/verdict-text.ts';
-import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
-import { lengthOf } from '../../timeline/intervals.ts';
+import { findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
 import { figure } from '../text/table.ts';
 import { timeShares } from './rows.ts';
 
@@ -35,13 +35,13 @@ export const unitText = (unit: string) => ({ C: '°C', '#': '' })[unit] ?? unit;
 const numberText = (value: number, unit: string) =>
   unit === '%' || unit === 'TFLOP/s' ? value.toFixed(1) : formatNumber(value);
 
-const figureText = (found: Figure | undefined, field: 'mean' | 'least' | 'most' = 'mean') =>
-  found ? (found.isUpperBound ? '≤' : '') + numberText(found[field], found.quantity.unit) : '-';
+const figureText = (found: Figure | undefined, field: 'mean' | 'min' | 'max' = 'mean') =>
+  found ? (found.isUpperBound ? '≤' : '') + numberText(found[field], found.metric.unit) : '-';
 
 const WORK_HEADERS = ['>SM %', '>TFLOP/s', '>GB/s'];
-function workCells(read: (of: Quantity) => Figure | undefined): string[] {
+function workCells(read: (of: Metric) => Figure | undefined): string[] {
   const { pipe } = findMainPipe((each) => read(each)?.mean);
-  return [quantity('SM_UTIL_CORRECTED'), pipe, quantity('DRAM_GB_PER_SEC')].map((each) =>
+  return [getMetric('SM_UTIL_CORRECTED'), pipe, getMetric('DRAM_GB_PER_SEC')].map((each) =>
     figureText(read(each)),
   );
 }
@@ -123,7 +123,7 @@ export function overviewTable({ devices }: Report): Table {
       ...timeCells(usage),
       ...usageCells(usage),
       energy ? (energy.isEstimate ? '~' : '') + formatNumber(energy.joules / 3.6e6) : '-',
-      figure(summaryOf(subject, quantity('MEMORY_USED'))?.most, (mib) => formatBytes(mib * MIB)),
+      figure(querySummary(subject, getMetric('MEMORY_USED'))?.max, (mib) => formatBytes(mib * MIB)),
       verdictCell(verdicts) || '-',
     ];
   });
@@ -133,9 +133,9 @@ export function overviewTable({ devices }: Report): Table {
 export const figuresTable = ({ figures }: DeviceReport): Table => ({
   headers: ['Over the whole recording', '>Mean', '>Min', '>Max', 'Unit'],
   rows: figures.map((found) => [
-    found.quantity.label,
-    ...(['mean', 'least', 'most'] as const).map((field) => figureText(found, field)),
-    unitText(found.quantity.unit),
+    found.metric.label,
+    ...(['mean', 'min', 'max'] as const).map((field) => figureText(found, field)),
+    unitText(found.metric.unit),
   ]),
 });
 
@@ -147,7 +147,7 @@ export function phasesTable(
   const rows = phases.map(({ span, subject, verdicts }) => [
     clockFor(lengthMs)(wallTimeFrom(timeline, span.fromMs)),
     formatLength(lengthOf(span)),
-    figureText(measureFigure(subject, quantity('BUSY'))),
+    figureText(measureFigure(subject, getMetric('BUSY'))),
     ...workCells((of) => measureFigure(subject, of)),
     verdictCell(verdicts) || '-',
   ]);

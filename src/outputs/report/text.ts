@@ -1,14 +1,14 @@
 import { groupBy } from '../../base/numbers.ts';
-import { printable, wrap } from '../../base/text.ts';
+import { sanitize, wrap } from '../../base/text.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
-import { findingsOf, isFault, type Finding } from '../../insight/report/findings.ts';
+import { isFault, listFindings, type Finding } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { USUAL_PRECISION, type Precision } from '../../model/cards.ts';
+import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
 import { textTable } from '../text/table.ts';
-import { factsOf, legendFor, nameDenominator, totalsOf } from './preface.ts';
-import { deviceRows, nameOf, rowLines } from './rows.ts';
+import { legendFor, listFacts, nameDenominator, sumTotals } from './preface.ts';
+import { deviceRows, nameDevice, rowLines } from './rows.ts';
 import * as tables from './tables.ts';
 
 const MAX = { eventsOfAKind: 6, jobs: 20, users: 12 };
@@ -29,7 +29,7 @@ export const findingLines = (findings: readonly Finding[]) =>
 const titled = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines] : []);
 
 function deviceBlocks(report: Report, device: DeviceReport): string[][] {
-  const title = `${namePlaces([device])}: ${nameOf(device.subject.target)}`;
+  const title = `${namePlaces([device])}: ${nameDevice(device.subject.target)}`;
   return [
     titled(title, rowLines(deviceRows(device.subject, device.usage))),
     tableLines(tables.figuresTable(device)),
@@ -42,20 +42,20 @@ function joined(blocks: string[][], precision: Precision): string {
   const legend = legendFor(blocks.flat().join(' '), precision);
   return [...blocks, legend]
     .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map((line) => `${printable(line)}\n`).join(''))
+    .map((lines) => lines.map((line) => `${sanitize(line)}\n`).join(''))
     .join('\n');
 }
 
 export function reportText(report: Report): string {
-  const totals = groupBy(totalsOf(report), ({ value }) => value.endsWith('%')).map((line) =>
+  const totals = groupBy(sumTotals(report), ({ value }) => value.endsWith('%')).map((line) =>
     line.map(({ value, label }) => `${value} ${label}`).join(', '),
   );
-  const findings = findingsOf(report);
+  const findings = listFindings(report);
   const jobs = tables.jobsTable(tables.rankJobs(report.jobs, MAX.jobs), report);
   const events = tables.eventsTable(report, tables.groupEvents(report, MAX.eventsOfAKind));
   return joined(
     [
-      [`Report on ${report.name}`, ...factsOf(report).flatMap((line) => wrap(line, '  '))],
+      [`Report on ${report.name}`, ...listFacts(report).flatMap((line) => wrap(line, '  '))],
       titled('Faults', findingLines(findings.filter(isFault))),
       titled(
         `Jobs${report.jobs.length > 1 ? ', the worst first' : ''}. Figures are of a job's time after start-up.`,
@@ -77,7 +77,7 @@ export function reportText(report: Report): string {
   );
 }
 
-export function jobsText(jobs: readonly JobSummary[], precision = USUAL_PRECISION): string {
+export function jobsText(jobs: readonly JobSummary[], precision = DEFAULT_PRECISION): string {
   const { headers, rows } = tables.jobsTable(tables.rankJobs(jobs));
   const lines = textTable(headers, rows).split('\n').slice(0, -1);
   return jobs.length > 0 ? joined([lines], precision) : 'No job holds a GPU.\n';
@@ -90,7 +90,7 @@ export function comparisonText(comparison: Comparison): string {
       runs.flatMap((run, n) =>
         titled(
           `${n ? 'B' : 'A'}: ${run.name}`,
-          factsOf(run).flatMap((line) => wrap(line, '   ')),
+          listFacts(run).flatMap((line) => wrap(line, '   ')),
         ),
       ),
       titled('Findings', findingLines(findings)),

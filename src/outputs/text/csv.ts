@@ -1,19 +1,19 @@
 import { stringify } from 'csv-stringify/sync';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import { localTimestamp } from '../../base/units.ts';
 import { missingGpmNotes } from '../../insight/missing.ts';
 import { declaredPrecision } from '../../model/cards.ts';
-import type { Extras } from '../../model/driver.ts';
-import { targetsOf, type Frame } from '../../model/frame.ts';
+import type { CollectOptions } from '../../model/driver.ts';
+import { listTargets, type Frame } from '../../model/frame.ts';
 import {
+  DEFAULT_METRICS,
+  DEFAULT_SENSORS,
+  getMetric,
   hasGpm,
-  quantity,
   readAt,
   sensorsFor,
-  USUAL_METRICS,
-  USUAL_SENSORS,
   withCompanions,
-} from '../../model/quantities.ts';
+} from '../../model/metrics.ts';
 import { isKnown } from '../../model/reading.ts';
 import { stateNotes, type Choice } from './table.ts';
 
@@ -21,20 +21,20 @@ export const CSV_HEADER =
   'timestamp,device_id,device_name,gpu_instance_id,compute_instance_id,metric_id,metric_name,value,unit\n';
 
 /** They make rows only for a GPU that can sleep, or whose utilization is a bound. */
-const STATES = ['ASLEEP', 'UTILIZATION_IS_UPPER_BOUND'].map(quantity);
+const STATES = ['ASLEEP', 'UTILIZATION_IS_UPPER_BOUND'].map(getMetric);
 
-const USUAL_ROWS = { withGpm: withCompanions(USUAL_METRICS), without: USUAL_SENSORS };
+const DEFAULT_ROWS = { withGpm: withCompanions(DEFAULT_METRICS), without: DEFAULT_SENSORS };
 
-function rowsOf({ metrics }: Choice) {
+function buildRows({ metrics }: Choice) {
   const chosen = metrics && withCompanions(metrics);
-  return chosen ? { withGpm: chosen, without: chosen } : USUAL_ROWS;
+  return chosen ? { withGpm: chosen, without: chosen } : DEFAULT_ROWS;
 }
 
 /** Nothing is read that makes no row. */
-export function csvExtras(choice: Choice): Extras {
-  const { withGpm, without } = rowsOf(choice);
+export function csvCollectOptions(choice: Choice): CollectOptions {
+  const { withGpm, without } = buildRows(choice);
   return {
-    onlyMetrics: withGpm.flatMap(({ metrics }) => metrics),
+    onlyMetrics: withGpm.flatMap(({ gpmMetrics }) => gpmMetrics),
     ...sensorsFor(withGpm, without),
   };
 }
@@ -43,7 +43,7 @@ export function csvNotes(frame: Frame, choice: Choice): string[] {
   const unreached = frame.devices
     .filter(({ status }) => status !== 'ok')
     .map(({ index, status }) => `GPU ${index} has no rows: ${status.replace('-', ' ')}.`);
-  const needsGpm = choice.metrics?.some((each) => each.followsClock ?? each.metrics.length > 0);
+  const needsGpm = choice.metrics?.some((each) => each.followsClock ?? each.gpmMetrics.length > 0);
   return [
     ...(needsGpm === false ? [] : missingGpmNotes(frame)),
     ...unreached,
@@ -53,16 +53,16 @@ export function csvNotes(frame: Frame, choice: Choice): string[] {
 
 /** Quoting keeps a line break safe, but no other control code. */
 function safeText(text: string): string {
-  return text.replace(/[^\r\n]+/g, printable);
+  return text.replace(/[^\r\n]+/g, sanitize);
 }
 
 /** One window's rows, each with that ending. A figure that is not known has none. */
 export function csvRows(frame: Frame, choice: Choice, ending = ''): string {
   const timestamp = localTimestamp(frame.endTimeMs);
-  const { withGpm, without } = rowsOf(choice);
+  const { withGpm, without } = buildRows(choice);
   const precision = choice.precision ?? declaredPrecision(frame);
   let rows = '';
-  for (const target of frame.devices.flatMap(targetsOf)) {
+  for (const target of frame.devices.flatMap(listTargets)) {
     const { device, slice } = target;
     const source = [
       timestamp,

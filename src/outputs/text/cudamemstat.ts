@@ -1,6 +1,6 @@
+import { sanitizeJson } from '../../base/text.ts';
 import type { Frame } from '../../model/frame.ts';
 import { mapReading, valueOf } from '../../model/reading.ts';
-import { printableJson } from '../../base/text.ts';
 
 /** One line. An unknown value is undefined here, so JSON leaves its key out. */
 export function cudamemstatLine(frame: Frame): string {
@@ -22,5 +22,5 @@ export function cudamemstatLine(frame: Frame): string {
     })),
   };
   // The original's spacing, for scripts that cut the line with sed. Strings hold no bare newline.
-  return `${printableJson(record, 1).replace(/(,?)\n */g, (_, comma: string) => comma && ', ')}\n`;
+  return `${sanitizeJson(record, 1).replace(/(,?)\n */g, (_, comma: string) => comma && ', ')}\n`;
 }

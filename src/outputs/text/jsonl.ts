@@ -1,7 +1,7 @@
 import { round } from '../../base/numbers.ts';
-import { printableJson } from '../../base/text.ts';
+import { sanitizeJson } from '../../base/text.ts';
 import type { Frame } from '../../model/frame.ts';
-import { METRICS, type Metric } from '../../model/metrics.ts';
+import { GPM_METRICS, type GpmMetric } from '../../model/gpm-metrics.ts';
 import { withNameOnly } from '../../model/secrets.ts';
 import type { Choice } from './table.ts';
 
@@ -14,7 +14,7 @@ export function forStorage(frame: Frame, choice: Choice): Frame {
 
 /** A frame as one line. A file of them is a recording. */
 export function frameLine(frame: Frame): string {
-  return `${printableJson(frame)}\n`;
+  return `${sanitizeJson(frame)}\n`;
 }
 
 type Rounding = (value: number) => number;
@@ -26,14 +26,14 @@ const digits = (count: number) => (value: number) => Number(round(value, 2).toPr
 /** To a tenth of a point, or a hundredth below 10%. */
 const percent: Rounding = (value) => round(value, value < 10 ? 2 : 1);
 
-function roundingOf({ name, unit }: Metric): Rounding {
+function chooseRounding({ name, unit }: GpmMetric): Rounding {
   if (unit === 'MiB/s') return digits(/^(NVLINK_L|C2C_LINK)/.test(name) ? 2 : 3);
   return unit === '%' ? percent : decimals(2);
 }
 
 /** By the name of the field, wherever it stands. docs/frames.md lists these. */
 const ROUNDINGS = new Map<string, Rounding>([
-  ...METRICS.map((metric) => [metric.name, roundingOf(metric)] as const),
+  ...GPM_METRICS.map((metric) => [metric.name, chooseRounding(metric)] as const),
   ['ofPeakPercent', percent],
   ['effectiveSmClockMhz', decimals(0)],
   ['atMs', steps(10)],
@@ -51,5 +51,5 @@ const ROUNDINGS = new Map<string, Rounding>([
 export function roundedFrameLine(frame: Frame): string {
   const rounded = (key: string, value: unknown) =>
     typeof value === 'number' ? (ROUNDINGS.get(key)?.(value) ?? value) : value;
-  return `${printableJson(frame, undefined, rounded)}\n`;
+  return `${sanitizeJson(frame, undefined, rounded)}\n`;
 }

@@ -1,14 +1,14 @@
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import { whyNoGpm } from '../../insight/missing.ts';
-import { isMig, targetsOf, type Frame, type Target } from '../../model/frame.ts';
+import { isMig, listTargets, type Frame, type Target } from '../../model/frame.ts';
 import {
-  correctedFormOf,
+  DEFAULT_METRICS,
+  findCorrected,
   readAt,
-  USUAL_METRICS,
   withCompanions,
-  type Quantity,
-} from '../../model/quantities.ts';
-import { gpmOf } from '../../model/quantities/quantity.ts';
+  type Metric,
+} from '../../model/metrics.ts';
+import { getGpm } from '../../model/metrics/metric.ts';
 import { isKnown, REASONS, type Reading } from '../../model/reading.ts';
 import { figure, stateNotes, textTable, type Choice } from './table.ts';
 
@@ -24,15 +24,15 @@ function heading({ device, slice }: Target): string {
 }
 
 /** A corrected form stands beside its raw one. What gpmtop makes from GPM has no raw one. */
-function table(target: Target, rows: readonly Quantity[], { precision }: Choice): string {
-  const beside = rows.map(correctedFormOf);
+function table(target: Target, rows: readonly Metric[], { precision }: Choice): string {
+  const beside = rows.map(findCorrected);
   const cells = rows
     .filter((row) => !beside.includes(row))
     .map((row) => {
       const { id, name, unit } = row;
       const value = readAt(row, target, precision);
       const isDrivers = id < 1000 || row.group === 'Sensors';
-      const figures = isDrivers ? [value, correctedFormOf(row)?.read(target)] : [undefined, value];
+      const figures = isDrivers ? [value, findCorrected(row)?.read(target)] : [undefined, value];
       return [String(id), name, ...figures.map(twoDecimals), unit, status(value)];
     });
   return textTable(['>ID', 'NAME', '>RAW', '>CORRECTED', 'UNIT', 'STATUS'], cells);
@@ -40,10 +40,10 @@ function table(target: Target, rows: readonly Quantity[], { precision }: Choice)
 
 /** One table for each GPU and slice. */
 export function metricsTables(frame: Frame, choice: Choice): string {
-  const rows = withCompanions(choice.metrics ?? USUAL_METRICS);
-  const sections = frame.devices.flatMap(targetsOf).map((target) => {
-    const gpm = gpmOf(target);
-    const title = `${printable(heading(target))}\n`;
+  const rows = withCompanions(choice.metrics ?? DEFAULT_METRICS);
+  const sections = frame.devices.flatMap(listTargets).map((target) => {
+    const gpm = getGpm(target);
+    const title = `${sanitize(heading(target))}\n`;
     if (isKnown(gpm)) return title + table(target, rows, choice);
     const others = (choice.metrics ?? []).filter(
       ({ read }) => ![gpm, undefined].includes(read(target) as typeof gpm),
@@ -54,14 +54,14 @@ export function metricsTables(frame: Frame, choice: Choice): string {
   return [...sections, ...stateNotes(frame).map((note) => `${note}\n`)].join('\n');
 }
 
-export function catalogueTable(quantities: readonly Quantity[]): string {
+export function catalogueTable(metrics: readonly Metric[]): string {
   return textTable(
     ['>ID', 'NAME', 'UNIT', 'CORRECTED', 'MEANING'],
-    quantities.map((each) => [
+    metrics.map((each) => [
       String(each.id),
       each.name,
       each.unit,
-      correctedFormOf(each) ? 'yes' : 'no',
+      findCorrected(each) ? 'yes' : 'no',
       each.meaning,
     ]),
   );

@@ -1,7 +1,7 @@
+import { sanitize } from '../../base/text.ts';
+import { MIB } from '../../base/units.ts';
 import type { Device, Frame } from '../../model/frame.ts';
 import { isKnown, type Reading } from '../../model/reading.ts';
-import { printable } from '../../base/text.ts';
-import { MIB } from '../../base/units.ts';
 
 const integer = (reading: Reading, scale = 1) =>
   isKnown(reading) ? Math.round(reading * scale) : null;
@@ -48,5 +48,5 @@ export function smitoolBanner(frame: Frame): string {
         `  ${wanted}: ${details?.facts.find(({ label }) => label === wanted)?.value ?? 'unknown'}`,
     ),
   ]);
-  return lines.map((line) => `${printable(line)}\n`).join('');
+  return lines.map((line) => `${sanitize(line)}\n`).join('');
 }

@@ -1,7 +1,7 @@
-import type { Extras } from '../../model/driver.ts';
+import type { CollectOptions } from '../../model/driver.ts';
 import type { Frame } from '../../model/frame.ts';
-import { QUANTITIES, sensorsFor } from '../../model/quantities.ts';
-import { CSV_HEADER, csvExtras, csvNotes, csvRows } from './csv.ts';
+import { METRICS, sensorsFor } from '../../model/metrics.ts';
+import { CSV_HEADER, csvCollectOptions, csvNotes, csvRows } from './csv.ts';
 import { forStorage, frameLine, roundedFrameLine } from './jsonl.ts';
 import { smitoolBanner, smitoolLines } from './smitool.ts';
 import { stateNotes, type Choice } from './table.ts';
@@ -14,7 +14,7 @@ export interface StreamFormat {
   /** The flags that make no difference to it, and so are refused. */
   ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands')[];
   /** What the drivers must read for it. */
-  extras(choice: Choice): Extras;
+  collect(choice: Choice): CollectOptions;
   header?: string;
   /** How a file of this format begins, so that nothing is appended to one of another. */
   opening: RegExp;
@@ -31,21 +31,21 @@ export const STREAM_FORMATS = {
     header: CSV_HEADER,
     opening: /^"?timestamp"?,"?device_id(?!.*,"?host\b)/,
     ignores: ['user', 'pid', 'full-commands'],
-    extras: csvExtras,
+    collect: csvCollectOptions,
     notes: csvNotes,
   },
   jsonl: {
     lines: (frame, choice) => frameLine(forStorage(frame, choice)),
     linesToCompress: (frame, choice) => roundedFrameLine(forStorage(frame, choice)),
     ignores: ['metrics'],
-    extras: () => sensorsFor(QUANTITIES),
+    collect: () => sensorsFor(METRICS),
     opening: /^\{"gpmtopFrame"/,
   },
   smitool: {
     lines: smitoolLines,
     opening: /^\{\s*"index":\s*\d+,\s*"utilization\.gpu"/,
     ignores: ['metrics', 'precision', 'user', 'pid', 'full-commands'],
-    extras: () => ({ details: true }),
+    collect: () => ({ details: true }),
     banner: smitoolBanner,
     notes: stateNotes,
     intervalMs: 500,

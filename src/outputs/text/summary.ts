@@ -1,5 +1,6 @@
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import { formatBytes, formatDuration, formatSeconds, localTime } from '../../base/units.ts';
+import type { History, Timeline } from '../../history/timeline.ts';
 import {
   findJobGpus,
   judgeDevice,
@@ -11,13 +12,18 @@ import { missingGpmNotes } from '../../insight/missing.ts';
 import { listLabels } from '../../insight/report/events.ts';
 import { isUpperBound, meanUpToNow, type Subject } from '../../insight/subject.ts';
 import { verdictCell, verdictLine } from '../../insight/verdict-text.ts';
-import { USUAL_PRECISION } from '../../model/cards.ts';
-import { processesOn, targetLabel, targetsOf, type Frame, type Memory } from '../../model/frame.ts';
-import { faultsOf } from '../../model/health.ts';
-import { findMainPipe, quantity, type Quantity } from '../../model/quantities.ts';
+import { DEFAULT_PRECISION } from '../../model/cards.ts';
+import {
+  listTargets,
+  processesOn,
+  targetLabel,
+  type Frame,
+  type Memory,
+} from '../../model/frame.ts';
+import { findFaults } from '../../model/health.ts';
+import { findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
 import { valueOf } from '../../model/reading.ts';
 import { isChosen, type ProcessChoice } from '../../sources/select.ts';
-import type { History, Timeline } from '../../timeline/timeline.ts';
 import { metricsTables } from './metrics-table.ts';
 import { figure, stateNotes, textTable, type Choice } from './table.ts';
 
@@ -31,7 +37,7 @@ function memoryText({ usedBytes, totalBytes }: Memory): string {
 
 function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
   const { device, slice } = subject.target;
-  const mean = (of: Quantity, format = whole) =>
+  const mean = (of: Metric, format = whole) =>
     figure(
       meanUpToNow(subject, of),
       (value) => (value > 0 && isUpperBound(subject, of) ? '<=' : '') + format(value),
@@ -42,20 +48,20 @@ function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
     figure(device.temperatureCelsius, whole),
     device.status === 'no-access'
       ? 'no access'
-      : faultsOf(device)
+      : findFaults(device)
           .map(({ mark }) => mark)
           .join(',') || (device.isAsleep ? 'asleep' : 'ok'),
   ];
   return [
     targetLabel(device.index, slice),
     (slice ? slice.profile : device.name) ?? '-',
-    mean(quantity('SM_UTIL'), tenths),
-    mean(quantity('SM_UTIL_CORRECTED'), tenths),
-    mean(quantity('UTILIZATION')),
+    mean(getMetric('SM_UTIL'), tenths),
+    mean(getMetric('SM_UTIL_CORRECTED'), tenths),
+    mean(getMetric('UTILIZATION')),
     memoryText((slice ?? device).memory),
     ...ofGpu.map((cell) => (slice ? '' : cell)),
     mean(findMainPipe((pipe) => meanUpToNow(subject, pipe)).pipe),
-    mean(quantity('DRAM_GB_PER_SEC')),
+    mean(getMetric('DRAM_GB_PER_SEC')),
     verdictCell(judgeDevice(subject, findJobGpus(jobs, subject)).verdicts) || '-',
   ];
 }
@@ -104,12 +110,12 @@ function summarizeHost(
 ): string {
   const { frame, endMs } = timeline;
   if (!frame) return '';
-  const { precision = USUAL_PRECISION } = choice;
+  const { precision = DEFAULT_PRECISION } = choice;
   const title = `${frame.host}  ${localTime(frame.endTimeMs)}  driver ${frame.driverVersion ?? 'unknown'}  SM activity over ${formatSeconds(endMs)}`;
   const devices = textTable(
     [...HEADERS, `>${precision} TFLOP/s`, '>GB/s', 'VERDICT'],
     frame.devices
-      .flatMap(targetsOf)
+      .flatMap(listTargets)
       .map((target) => targetRow({ timeline, target, precision, fromMs: 0, toMs: endMs }, jobs)),
   );
   const verdicts = jobs
@@ -127,10 +133,10 @@ function summarizeHost(
         `${job.label}${job.user ? ` of ${job.user}` : ''} on GPU ${listLabels(job.gpus.flatMap((gpu) => (gpu.timeline === timeline ? gpu.label : [])))}: ${verdictLine(job.verdicts)}`,
     );
   const notes = [...verdicts, ...missingGpmNotes(frame), ...stateNotes(frame)].map(
-    (note) => `${printable(note)}\n`,
+    (note) => `${sanitize(note)}\n`,
   );
   const metrics = choice.metrics ? `\n${metricsTables(frame, choice)}` : '';
-  return `${printable(title)}\n\n${devices}${notes.join('')}\n${processTable(frame, choice)}${metrics}`;
+  return `${sanitize(title)}\n\n${devices}${notes.join('')}\n${processTable(frame, choice)}${metrics}`;
 }
 
 /** A few seconds of each host as text, or why there are none, where there is no terminal to draw on. */

@@ -1,7 +1,7 @@
+import { sanitize } from '../../base/text.ts';
+import { MIB } from '../../base/units.ts';
 import type { Device, Fact, Frame, Process } from '../../model/frame.ts';
 import { isKnown, REASONS, type Reading, type Reason } from '../../model/reading.ts';
-import { printable } from '../../base/text.ts';
-import { MIB } from '../../base/units.ts';
 
 const RULE = '='.repeat(85);
 const SUB_RULE = '-'.repeat(85);
@@ -25,22 +25,22 @@ const PROCESS_HEADINGS = [
   ' Executable',
 ];
 
-const excuse = (reason: Reason) => (reason === 'needs-root' ? REASONS[reason] : 'unknown');
+const whyUnknown = (reason: Reason) => (reason === 'needs-root' ? REASONS[reason] : 'unknown');
 const text = (value: string | null | undefined) => value ?? 'unknown';
-const page = (lines: string[]) => lines.map((line) => `${printable(line)}\n`).join('');
+const page = (lines: string[]) => lines.map((line) => `${sanitize(line)}\n`).join('');
 const inline = (facts: Fact[]) =>
   facts.map(({ label, value }) => `${label}: ${text(value)}`).join('    ');
 
 function tenths(reading: Reading, unit = 1): string {
-  return isKnown(reading) ? (reading / unit).toFixed(1) : excuse(reading);
+  return isKnown(reading) ? (reading / unit).toFixed(1) : whyUnknown(reading);
 }
 
-function nameOf({ name, status, isAsleep }: Device): string {
+function nameDevice({ name, status, isAsleep }: Device): string {
   if (isAsleep) return `${text(name)} (asleep)`;
   return status === 'ok' ? text(name) : `${text(name)} (${status.replace('-', ' ')})`;
 }
 
-function enginesOf(process: Process): string {
+function listEngines(process: Process): string {
   const engines = ENGINES.filter(([, types]) => types.some((type) => process.types.includes(type)));
   return engines.map(([name]) => name).join(';') || 'UNKNOWN';
 }
@@ -50,10 +50,10 @@ function processTable(processes: Process[]): string[] {
     String(process.pid),
     tenths(process.gpuMemoryBytes, MIB),
     tenths(process.sharedMemoryBytes, MIB),
-    enginesOf(process),
+    listEngines(process),
     ` ${text(process.command?.split(' ', 1)[0])}`,
   ]);
-  const longestEngines = Math.max(12, ...processes.map((process) => enginesOf(process).length));
+  const longestEngines = Math.max(12, ...processes.map((process) => listEngines(process).length));
   const widths = [8, 24, 24, longestEngines + 1];
   return [PROCESS_HEADINGS, ...rows].map((row) =>
     row.map((cell, column) => cell.padStart(widths[column] ?? 0)).join(','),
@@ -61,7 +61,7 @@ function processTable(processes: Process[]): string[] {
 }
 
 /** A driver's own total comes first, where it differs from what the frame counts. */
-function summaryOf({ details, memory }: Device): Fact[] {
+function summarizeDevice({ details, memory }: Device): Fact[] {
   const summary = details?.summary ?? [];
   const total = { label: 'Total Memory(MB)', value: tenths(memory.totalBytes, MIB) };
   return summary.some(({ label }) => label === total.label) ? summary : [...summary, total];
@@ -72,12 +72,12 @@ function processLines(device: Device): string[] {
   const vendor = details?.facts.find(({ label }) => label === 'Vendor')?.value ?? device.vendor;
   return [
     RULE,
-    `GPU ${device.index}: ${nameOf(device)}    PCI Bus: ${text(device.pciBusId)}`,
+    `GPU ${device.index}: ${nameDevice(device)}    PCI Bus: ${text(device.pciBusId)}`,
     `Vendor: ${vendor}    Driver Version: ${text(details?.driverVersion)}    Subdevices: ${device.slices.length}`,
-    inline(summaryOf(device)),
+    inline(summarizeDevice(device)),
     `Core Frequency(MHz): ${tenths(device.smClockMhz)} of ${tenths(device.maxSmClockMhz)}    Core Temperature(C): ${tenths(device.temperatureCelsius)}`,
     RULE,
-    `Running Processes: ${isKnown(processes) ? processes.length : excuse(processes)}`,
+    `Running Processes: ${isKnown(processes) ? processes.length : whyUnknown(processes)}`,
     ...(isKnown(processes) && processes.length > 0 ? processTable(processes) : []),
   ];
 }
@@ -93,7 +93,7 @@ export function sysmonList({ devices }: Frame): string {
     return [
       `Driver #${driver}: API Version ${text(own.find(({ details }) => details)?.details?.apiVersion)}`,
       ...own.flatMap((device) => [
-        `-- Device #${device.index}: ${nameOf(device)}`,
+        `-- Device #${device.index}: ${nameDevice(device)}`,
         ...device.slices.map((slice, n) => `---- Subdevice #${n}: ${text(slice.name)}`),
       ]),
     ];
@@ -110,7 +110,7 @@ export function sysmonDetails({ devices }: Frame): string {
     RULE,
     `GPU ${device.index}${device.isAsleep ? ' (asleep)' : ''}`,
     RULE,
-    ...factLines(device.details?.facts ?? [{ label: 'Name', value: nameOf(device) }]),
+    ...factLines(device.details?.facts ?? [{ label: 'Name', value: nameDevice(device) }]),
     ...device.slices.flatMap((slice, n) => [
       SUB_RULE,
       `Subdevice ${n}`,

@@ -1,13 +1,13 @@
 import stringWidth from 'string-width';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import type { Precision } from '../../model/cards.ts';
 import type { Device, Frame } from '../../model/frame.ts';
-import type { Quantity } from '../../model/quantities.ts';
+import type { Metric } from '../../model/metrics.ts';
 import { isKnown, type Reading } from '../../model/reading.ts';
 
-/** What the user asked to see. Where they named no quantities, each output has its usual ones. */
+/** What the user asked to see. Where they named no metrics, each output has its default ones. */
 export interface Choice {
-  metrics?: readonly Quantity[] | undefined;
+  metrics?: readonly Metric[] | undefined;
   precision?: Precision | undefined;
   'full-commands'?: boolean | undefined;
 }
@@ -23,7 +23,7 @@ export function textTable(
   rows: readonly (readonly string[])[],
 ): string {
   const cells = [headers.map((header) => header.replace(/^>/, '')), ...rows].map((row) =>
-    row.map(printable),
+    row.map(sanitize),
   );
   const widths = headers.map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), 0),

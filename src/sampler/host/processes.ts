@@ -143,7 +143,7 @@ const NOT_HERE: HostFacts = {
   podId: null,
 };
 
-/** Programs rewrite their titles and drop privileges, but seldom. */
+/** Programs rewrite their titles and drop privileges, but rarely. */
 const RENAME_MS = 10_000;
 
 interface Seen {

@@ -13,7 +13,7 @@ import {
 import type { Vendor } from '../../model/vendor.ts';
 import { readLines } from '../../os/lines.ts';
 import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
-import { SupervisedSource, type SourceEvent, type Trouble } from '../source.ts';
+import { SupervisedSource, type SourceError, type SourceEvent } from '../source.ts';
 
 const NOT_RESPONDING = 'the driver is not responding';
 
@@ -87,7 +87,7 @@ export class Backend extends SupervisedSource {
   readonly vendor: Vendor;
   /** Its latest frame, which says what GPUs it has even once the figures are stale. */
   frame: Frame | undefined;
-  trouble: Trouble | undefined;
+  trouble: SourceError | undefined;
   /** Why it never started. */
   failure: Failure | undefined;
   /** It has been asked to end its window, and has not yet. */

@@ -28,8 +28,8 @@ export class Numbering {
   }
 
   /** A card that two vendors read has one index. A latecomer that finds its own taken gets the next free one. */
-  indexOf({ name, standsInFor }: Vendor, device: Named): number {
-    const shared = standsInFor && this.#byBusId.get(device.pciBusId);
+  indexOf({ name, fallbackFor }: Vendor, device: Named): number {
+    const shared = fallbackFor && this.#byBusId.get(device.pciBusId);
     if (shared !== undefined) return shared;
     const key = `${name} ${device.index}`;
     let index = this.#given.get(key);
@@ -37,11 +37,11 @@ export class Numbering {
       const taken = new Set(this.#given.values());
       const first = this.#firstIndex.get(name) ?? 0;
       // One that stands in takes the room that was kept for the library.
-      index = standsInFor ? (this.#firstIndex.get(device.vendor) ?? first) : first + device.index;
+      index = fallbackFor ? (this.#firstIndex.get(device.vendor) ?? first) : first + device.index;
       while (taken.has(index)) index++;
       this.#given.set(key, index);
     }
-    if (!standsInFor && device.pciBusId !== null) this.#byBusId.set(device.pciBusId, index);
+    if (!fallbackFor && device.pciBusId !== null) this.#byBusId.set(device.pciBusId, index);
     return index;
   }
 
@@ -67,12 +67,12 @@ function either<T>(own: Reading<T>, spare: Reading<T>): Reading<T> {
   return !isKnown(own) && (isKnown(spare) || own === 'not-collected') ? spare : own;
 }
 
-function memoryOf(own: Memory, spare: Memory): Memory {
+function mergeMemory(own: Memory, spare: Memory): Memory {
   return own.totalBytes === 'not-collected' ? spare : own;
 }
 
 /** A library may list processes without saying how busy each is. */
-function processesOf(own: Device['processes'], spare: Device['processes']): Device['processes'] {
+function mergeProcesses(own: Device['processes'], spare: Device['processes']): Device['processes'] {
   if (!isKnown(own)) return either(own, spare);
   return mapReading(own, (all) =>
     all.map((process) => {
@@ -102,12 +102,12 @@ function filledIn(own: Device, spare: Device): Device {
     isAsleep,
     isLeftToSleep,
     name: own.name ?? spare.name,
-    memory: memoryOf(own.memory, spare.memory),
+    memory: mergeMemory(own.memory, spare.memory),
     clockPoints: isKnown(own.smClockMhz) ? own.clockPoints : spare.clockPoints,
     throttleReasons: either(own.throttleReasons, spare.throttleReasons),
     sensors: { ...spare.sensors, ...own.sensors },
     gpm: either(own.gpm, spare.gpm),
-    processes: processesOf(own.processes, spare.processes),
+    processes: mergeProcesses(own.processes, spare.processes),
     details: own.details ?? spare.details,
   };
 }
@@ -130,7 +130,7 @@ function delayed(device: Device, byMs: number): Device {
   return { ...moved(device), clockPoints: later(clockPoints), slices: slices.map(moved) };
 }
 
-function devicesOf({ frame, state }: Share, durationMs: number): Device[] {
+function listDevices({ frame, state }: Share, durationMs: number): Device[] {
   return frame.devices.map((device) => {
     if (state === 'fresh') return delayed(device, Math.floor(durationMs - frame.durationMs));
     const { index, vendor, name, uuid, pciBusId, status } = device;
@@ -156,7 +156,7 @@ export function merge(shares: readonly Share[], sequence: number): Frame | undef
     ...(ancestors && { ancestors: fresh.flatMap((frame) => frame.ancestors ?? []) }),
   };
   const byIndex = new Map<number, Device>();
-  for (const device of shares.flatMap((share) => devicesOf(share, durationMs))) {
+  for (const device of shares.flatMap((share) => listDevices(share, durationMs))) {
     const listed = byIndex.get(device.index);
     byIndex.set(device.index, listed ? filledIn(listed, device) : device);
   }

@@ -1,6 +1,6 @@
 import { Failure, NoGpuError, UsageError } from '../../base/errors.ts';
 import { Schedule } from '../../base/schedule.ts';
-import type { Extras } from '../../model/driver.ts';
+import type { CollectOptions } from '../../model/driver.ts';
 import type { Device, Frame } from '../../model/frame.ts';
 import type { Settings } from '../../model/sampler-protocol.ts';
 import type { Narrow } from '../../model/vendor.ts';
@@ -10,13 +10,14 @@ import {
   readFrames,
   TIMEOUT_MS,
   type FrameSource,
+  type SourceError,
   type SourceEvent,
-  type Trouble,
 } from '../source.ts';
 import { Backend } from './backend.ts';
 import { merge, Numbering, type Share } from './merge.ts';
 
-export interface SamplerOptions extends Pick<Settings, 'intervalMs' | 'firstWindowMs'>, Extras {
+export interface SamplerOptions
+  extends Pick<Settings, 'intervalMs' | 'firstWindowMs'>, CollectOptions {
   /** Indices or UUIDs. All GPUs where there are none. */
   gpus?: readonly string[] | undefined;
   /** For a choice that is finer than whole GPUs. */
@@ -41,14 +42,14 @@ export class Sampler implements FrameSource {
   #clock: Backend | Schedule | undefined;
   #wake: (() => void) | undefined;
 
-  constructor({ gpus, narrow, intervalMs, firstWindowMs, ...extras }: SamplerOptions) {
+  constructor({ gpus, narrow, intervalMs, firstWindowMs, ...collect }: SamplerOptions) {
     this.#options = { gpus, narrow, intervalMs, firstWindowMs };
     const vendors = VENDORS.filter((vendor) => vendor.isWorthTrying());
     const timing =
       vendors.length > 1 ? { intervalMs: ON_REQUEST_MS } : { intervalMs, firstWindowMs };
     const needsUuids = narrow !== undefined || !(gpus ?? []).every(isIndex);
     this.#backends = vendors.map(
-      (vendor) => new Backend(vendor, { ...timing, ...extras, needsUuids }),
+      (vendor) => new Backend(vendor, { ...timing, ...collect, needsUuids }),
     );
   }
 
@@ -106,7 +107,7 @@ export class Sampler implements FrameSource {
   }
 
   /** The troubles of all as one, which began when the last of them did. */
-  get #trouble(): Trouble | undefined {
+  get #trouble(): SourceError | undefined {
     const all = this.#open.flatMap((backend) =>
       backend.trouble ? { ...backend.trouble, backend } : [],
     );
@@ -148,7 +149,7 @@ export class Sampler implements FrameSource {
   }
 
   /** Waits for the vendors' first frames, and returns them as one; or nothing, if stopped first. */
-  async *#start(): AsyncGenerator<Trouble, Frame | undefined> {
+  async *#start(): AsyncGenerator<SourceError, Frame | undefined> {
     const deadlineMs = now() + START_MS;
     while (this.#open.length > 0) {
       const isLate = now() >= deadlineMs;
@@ -198,7 +199,7 @@ export class Sampler implements FrameSource {
 
   /** A library that is still starting has the first claim to its cards, and to their indices. */
   #listDevices({ vendor, frame }: Backend): Device[] {
-    const awaited = vendor.standsInFor
+    const awaited = vendor.fallbackFor
       ? this.#open.flatMap((other) => (other.frame ? [] : other.vendor.name))
       : [];
     return (frame?.devices ?? []).filter((device) => !awaited.includes(device.vendor));

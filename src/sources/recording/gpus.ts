@@ -5,7 +5,7 @@ import { isIndex, matches, resolveGpus } from '../select.ts';
 
 type Gpu = Pick<Device, 'index' | 'uuid' | 'pciBusId'> & { host: string };
 
-const gpuOf = ({ host }: Frame, { index, uuid, pciBusId }: Device): Gpu => ({
+const identifyGpu = ({ host }: Frame, { index, uuid, pciBusId }: Device): Gpu => ({
   host,
   index,
   uuid,
@@ -26,26 +26,26 @@ const describe = ({ index, host, uuid }: Gpu) =>
 export class GpuChoice {
   readonly #selectors: readonly string[];
   readonly #found = new Map<string, Gpu>();
-  #hasTold = false;
+  #hasReported = false;
 
   constructor(selectors: readonly string[]) {
     this.#selectors = selectors;
   }
 
   /** The frame with the chosen GPUs alone, or undefined if it has none of them. */
-  narrow(frame: Frame, tell: (message: string) => void): Frame | undefined {
+  narrow(frame: Frame, notify: (message: string) => void): Frame | undefined {
     const unfound = this.#selectors.filter((one) => isIndex(one) && !this.#found.has(one));
     resolveGpus(frame.devices, unfound);
     const devices = frame.devices.filter((device) => {
-      const gpu = gpuOf(frame, device);
+      const gpu = identifyGpu(frame, device);
       const named = this.#selectors.filter((selector) => matches(device, selector));
-      for (const selector of named) this.#meet(selector, gpu);
+      for (const selector of named) this.#add(selector, gpu);
       const isChosen =
         named.some((selector) => !isIndex(selector)) ||
         [...this.#found].some(([selector, found]) => isIndex(selector) && isSame(found, gpu));
-      if (!isChosen && named.length > 0 && !this.#hasTold) {
-        this.#hasTold = true;
-        tell(`left out ${describe(gpu)}: --gpu counts as the first frame does, or takes a UUID`);
+      if (!isChosen && named.length > 0 && !this.#hasReported) {
+        this.#hasReported = true;
+        notify(`left out ${describe(gpu)}: --gpu counts as the first frame does, or takes a UUID`);
       }
       return isChosen;
     });
@@ -59,7 +59,7 @@ export class GpuChoice {
       throw new UsageError(`no GPU "${missing}" in the recording; give an index or a UUID`);
   }
 
-  #meet(selector: string, gpu: Gpu): void {
+  #add(selector: string, gpu: Gpu): void {
     const found = this.#found.get(selector);
     if (!found) this.#found.set(selector, gpu);
     else if (!isIndex(selector) && found.uuid !== gpu.uuid)
@@ -72,16 +72,18 @@ export class GpuNumbers {
   readonly #byHost = new Map<string, { gpu: Gpu; number: number }[]>();
   readonly #taken = new Set<number>();
 
-  apply(frame: Frame, tell: (message: string) => void): Frame {
+  apply(frame: Frame, notify: (message: string) => void): Frame {
     const known = this.#byHost.get(frame.host) ?? [];
     this.#byHost.set(frame.host, known);
     const unclaimed = new Set(known);
     const devices = frame.devices.map((device) => {
-      const gpu = gpuOf(frame, device);
+      const gpu = identifyGpu(frame, device);
       let entry = known.find((one) => unclaimed.has(one) && isSame(one.gpu, gpu));
       if (!entry) known.push((entry = { gpu, number: this.#freeNumber(gpu.index, frame) }));
       if (entry.number !== gpu.index && (entry.gpu === gpu || entry.gpu.index !== gpu.index))
-        tell(`${describe(gpu)} is written as GPU ${entry.number}, so that each GPU has one number`);
+        notify(
+          `${describe(gpu)} is written as GPU ${entry.number}, so that each GPU has one number`,
+        );
       entry.gpu = { ...gpu, uuid: gpu.uuid ?? entry.gpu.uuid };
       unclaimed.delete(entry);
       return { ...device, index: entry.number };

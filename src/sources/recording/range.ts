@@ -58,10 +58,10 @@ export class Range {
 
     // After a start, the end is the next such time, be that past midnight.
     const isAfterStart = flag === 'to' && this.#wanted.from !== undefined;
-    const leastMs = isAfterStart ? this.fromMs + 1 : startMs - SLACK_MS;
-    const times = occurrences(moment.timeOfDayMs, leastMs);
+    const minMs = isAfterStart ? this.fromMs + 1 : startMs - SLACK_MS;
+    const times = occurrences(moment.timeOfDayMs, minMs);
     let [before, first] = [-Infinity, times.next().value];
-    while (first < leastMs) [before, first] = [first, times.next().value];
+    while (first < minMs) [before, first] = [first, times.next().value];
     // A time that the recording does not show is the nearest, before it or after.
     if (first > endMs) return startMs - before < first - endMs ? before : first;
 
@@ -84,28 +84,28 @@ const NEAR_BYTES = 256 * 1024;
 const PROBES = { places: 32, frames: 4 };
 
 /** The windows of so many frames from an offset on. A bad line is left for playback to report. */
-async function* windowsAt(file: LineFile, offset: number, most: number): AsyncGenerator<Window> {
+async function* windowsAt(file: LineFile, offset: number, max: number): AsyncGenerator<Window> {
   try {
     for await (const line of file.lines(offset)) {
       const window = peekWindow(line.bytes) ?? parseLine(line).frames[0];
       if (window) yield window;
-      if (window && --most === 0) return;
+      if (window && --max === 0) return;
     }
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
   }
 }
 
-async function timesAt(file: LineFile, offset: number, most = Infinity): Promise<number[]> {
+async function timesAt(file: LineFile, offset: number, max = Infinity): Promise<number[]> {
   const times: number[] = [];
-  for await (const { endTimeMs } of windowsAt(file, offset, most)) times.push(endTimeMs);
+  for await (const { endTimeMs } of windowsAt(file, offset, max)) times.push(endTimeMs);
   return times;
 }
 
 /** The earliest and latest moment of the file's first so many frames, if it has any. */
-export async function scanExtent(file: LineFile, most: number): Promise<Extent | undefined> {
+export async function scanExtent(file: LineFile, max: number): Promise<Extent | undefined> {
   let [startMs, endMs] = [Infinity, -Infinity];
-  for await (const { endTimeMs, durationMs } of windowsAt(file, 0, most))
+  for await (const { endTimeMs, durationMs } of windowsAt(file, 0, max))
     [startMs, endMs] = [Math.min(startMs, endTimeMs - durationMs), Math.max(endMs, endTimeMs)];
   return startMs <= endMs ? { startMs, endMs } : undefined;
 }

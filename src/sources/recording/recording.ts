@@ -24,7 +24,7 @@ export interface Part extends Wanted {
   'full-commands'?: boolean | undefined;
 }
 
-const middleOf = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs / 2;
+const findMiddle = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs / 2;
 
 /** A JSON Lines log, read as a stream from any moment in it. */
 export class Recording {
@@ -52,7 +52,7 @@ export class Recording {
   /** For one pass from the start, which a pipe allows too. `-` is stdin. */
   static async once(path: string, part: Part = {}): Promise<Recording> {
     const recording = new Recording(path, part);
-    if (recording.#file.canReread && (part.from ?? part.to)) await recording.#survey();
+    if (recording.#file.canReread && (part.from ?? part.to)) await recording.#scan();
     return recording;
   }
 
@@ -64,7 +64,7 @@ export class Recording {
       throw new UsageError(
         `cannot play ${file.name}: save it to a file, or convert it with --format`,
       );
-    await recording.#survey();
+    await recording.#scan();
     for await (const first of recording.frames({ onNotice: () => undefined })) {
       recording.firstMs = first.endTimeMs;
       break;
@@ -108,8 +108,8 @@ export class Recording {
       const range = (this.#range ??= this.#rangeIn(this.#startMs, undefined));
       latestMs = Math.max(latestMs, window.endTimeMs);
       range.checkEnd(latestMs);
-      isPast = middleOf(window) >= range.toMs;
-      if (isPast || middleOf(window) < range.fromMs) return false;
+      isPast = findMiddle(window) >= range.toMs;
+      if (isPast || findMiddle(window) < range.fromMs) return false;
       latestInsideMs = Math.max(latestInsideMs, window.endTimeMs);
       return !(isScanning &&= window.endTimeMs < fromMs);
     };
@@ -155,7 +155,7 @@ export class Recording {
   }
 
   /** Finds whether the file can be searched, and where in it the range lies. */
-  async #survey(): Promise<void> {
+  async #scan(): Promise<void> {
     const file = this.#file;
     if (await file.canEnter()) this.#endMs = await endIfInOrder(file);
     if (!this.#hasRange) return;

@@ -1,8 +1,8 @@
 // What `gpmtop agent` and `gpmtop --host` say to each other. docs/clusters.md describes it.
 import * as z from 'zod';
 import { Failure } from '../../base/errors.ts';
-import { meanOf, round, sumOf } from '../../base/numbers.ts';
-import { printableJson } from '../../base/text.ts';
+import { round, sumBy, weightedMean } from '../../base/numbers.ts';
+import { sanitizeJson } from '../../base/text.ts';
 import type { ActivityPoint, ClockPoint, Device, Frame } from '../../model/frame.ts';
 import { mapReading } from '../../model/reading.ts';
 import { INTERVAL_MS } from '../../model/sampler-protocol.ts';
@@ -25,13 +25,13 @@ type Status = z.infer<typeof statusSchema>;
 
 const names = z.array(z.string()).max(1024);
 const controlSchema = z.object({
-  intervalMs: z.number().min(INTERVAL_MS.least).max(INTERVAL_MS.most).optional(),
+  intervalMs: z.number().min(INTERVAL_MS.min).max(INTERVAL_MS.max).optional(),
   sensors: names.optional(),
   /** The GPM metrics of lean frames, or null for whole frames. */
   lean: names.nullable().optional(),
 });
 /** What the viewer asks of the agent. Whatever it leaves out stays as it is. */
-export type Wishes = z.infer<typeof controlSchema>;
+export type AgentControl = z.infer<typeof controlSchema>;
 
 function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
   try {
@@ -43,7 +43,7 @@ function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
 
 /** The agent's first line, and then its sign of life. Its other lines are frames. */
 export const statusLine = (news?: Omit<Status, 'gpmtopAgent'>) =>
-  `${printableJson({ gpmtopAgent: VERSION, ...news })}\n`;
+  `${sanitizeJson({ gpmtopAgent: VERSION, ...news })}\n`;
 
 /** Undefined for any other kind of line. A login script may have left text before it. */
 export function parseStatus(line: Buffer): Status | undefined {
@@ -54,7 +54,7 @@ export function parseStatus(line: Buffer): Status | undefined {
   return status;
 }
 
-export const controlLine = (wishes: Wishes) => `${JSON.stringify(wishes)}\n`;
+export const controlLine = (control: AgentControl) => `${JSON.stringify(control)}\n`;
 
 /** Undefined for a line that only a later version understands. */
 export const parseControl = (line: string) => parseLine(controlSchema, line);
@@ -83,12 +83,12 @@ export const LEAN_METRICS = [
 function asOnePoint(points: ActivityPoint[]): ActivityPoint[] {
   const total = (field: keyof ActivityPoint) =>
     round(
-      sumOf(points, (each) => each[field]),
+      sumBy(points, (each) => each[field]),
       2,
     );
   const mean = (field: keyof ActivityPoint, weight: keyof ActivityPoint) =>
     round(
-      meanOf(
+      weightedMean(
         points,
         (each) => each[field],
         (each) => each[weight],
@@ -105,7 +105,7 @@ function asOnePoint(points: ActivityPoint[]): ActivityPoint[] {
 }
 
 function asOneClock(points: ClockPoint[]): ClockPoint[] {
-  const smClockMhz = Math.round(sumOf(points, (each) => each.smClockMhz) / points.length);
+  const smClockMhz = Math.round(sumBy(points, (each) => each.smClockMhz) / points.length);
   return points.slice(-1).map(({ atMs }) => ({ atMs, smClockMhz }));
 }
 

@@ -1,5 +1,5 @@
 import { errorText } from '../../base/errors.ts';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 import { maskFrame } from '../../model/secrets.ts';
 import { readLines } from '../../os/lines.ts';
 import { parseLine } from '../recording/parse.ts';
@@ -9,8 +9,8 @@ import {
   type FrameSource,
   type SourceEvent,
 } from '../source.ts';
-import { controlLine, LEAN_METRICS, parseStatus, type Wishes } from './protocol.ts';
-import { Gate, startSsh, type Ssh } from './ssh.ts';
+import { controlLine, LEAN_METRICS, parseStatus, type AgentControl } from './protocol.ts';
+import { ConnectLimiter, startSsh, type Ssh } from './ssh.ts';
 
 interface RemoteOptions {
   program: string;
@@ -27,16 +27,16 @@ const RETRIES = { max: 6, firstWaitMs: 250 };
 const MAX_MESSAGE_LENGTH = 300;
 
 /** Any of the hosts may be behind the same jump host. */
-const limiter = new Gate();
+const limiter = new ConnectLimiter();
 
-const shorten = (text: string) => printable(text.slice(0, MAX_MESSAGE_LENGTH));
+const shorten = (text: string) => sanitize(text.slice(0, MAX_MESSAGE_LENGTH));
 
 /** The frames of another machine, under our name for it. */
 export class RemoteHost extends SupervisedSource implements FrameSource {
   readonly name: string;
   readonly #options: RemoteOptions;
   /** What each new agent is told. */
-  readonly #wishes: Wishes = {};
+  readonly #control: AgentControl = {};
   #ssh: Ssh | undefined;
 
   constructor(name: string, options: RemoteOptions) {
@@ -51,13 +51,13 @@ export class RemoteHost extends SupervisedSource implements FrameSource {
   }
 
   setSensors(sensors: string[]): void {
-    this.#wish({ sensors });
+    this.#sendControl({ sensors });
   }
 
   /** Without full detail, frames are lean and less frequent. */
   setDetail(isFull: boolean): void {
-    if (isFull === !this.#wishes.lean) return;
-    this.#wish({ lean: isFull ? null : LEAN_METRICS });
+    if (isFull === !this.#control.lean) return;
+    this.#sendControl({ lean: isFull ? null : LEAN_METRICS });
     this.setInterval(this.#options.intervalMs);
   }
 
@@ -84,12 +84,12 @@ export class RemoteHost extends SupervisedSource implements FrameSource {
   }
 
   get #intervalMs(): number {
-    return Math.max(this.#options.intervalMs, this.#wishes.lean ? LEAN_INTERVAL_MS : 0);
+    return Math.max(this.#options.intervalMs, this.#control.lean ? LEAN_INTERVAL_MS : 0);
   }
 
-  #wish(wishes: Wishes): void {
-    Object.assign(this.#wishes, wishes);
-    this.#ssh?.stdin.write(controlLine(wishes));
+  #sendControl(control: AgentControl): void {
+    Object.assign(this.#control, control);
+    this.#ssh?.stdin.write(controlLine(control));
   }
 
   #start(): Ssh {
@@ -97,7 +97,7 @@ export class RemoteHost extends SupervisedSource implements FrameSource {
     const flags = [`--interval=${this.#intervalMs}`, ...(gpus ? [`--gpu=${gpus.join(',')}`] : [])];
     if (fullCommands) flags.push('--full-commands');
     this.#ssh = startSsh(this.name, [program, 'agent', ...flags]);
-    this.#ssh.stdin.write(controlLine(this.#wishes));
+    this.#ssh.stdin.write(controlLine(this.#control));
     return this.#ssh;
   }
 

@@ -7,7 +7,7 @@ const AT_ONCE = 6;
 const LONGEST_TURN_MS = 1000;
 
 /** Lets connections start a few at a time. */
-export class Gate {
+export class ConnectLimiter {
   readonly #waiting: { failures: number; admit: () => void }[] = [];
   #inside = 0;
 
@@ -69,7 +69,7 @@ export function shellWord(word: string): string {
   return `${home}'${rest.replaceAll("'", `'\\''`)}'`;
 }
 
-function causeOf(stderr: string, status: number | string | null): string {
+function findCause(stderr: string, status: number | string | null): string {
   const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim());
   const last = lines.at(-1)?.replace(/^ssh: (connect to host \S+ )?/, 'ssh: ');
   if (status === NOT_FOUND) return `gpmtop cannot be run there; try --remote-path (${last ?? ''})`;
@@ -100,7 +100,7 @@ export function startSsh(host: string, command: readonly string[]) {
         resolve(isMissing ? 'ssh is not installed here' : `cannot run ssh: ${errorText(error)}`);
       });
       child.on('close', (code, signal) => {
-        resolve(causeOf(stderr, code ?? signal));
+        resolve(findCause(stderr, code ?? signal));
       });
     }),
     /** A banner, and what login scripts print, say nothing of why the connection ends later. */

@@ -1,13 +1,13 @@
-import type { Unit } from '../../model/quantities/quantity.ts';
+import type { Unit } from '../../model/metrics/metric.ts';
 import { formatAmount } from '../text/meters.ts';
 import { blank, dim, fit, type Rich } from '../text/spans.ts';
-import { plot, scaleOf, type Trace } from './plot.ts';
+import { chooseScale, plot, type Trace } from './plot.ts';
 import { AXIS_WIDTH, legendWidth } from './window.ts';
 
 export interface Chart {
   traces: Trace[];
   unit: Unit;
-  /** The most that is possible. */
+  /** The max. */
   top?: number | undefined;
   /** The axis need not reach below this. */
   floor?: number | undefined;
@@ -23,7 +23,7 @@ const axisLabel = (value: number, unit: Unit) =>
 /** A chart between its axis and its legend. */
 export function chartLines(chart: Chart, width: number, height: number, cursor?: number): Rich[] {
   const { traces, unit, top, floor, legend } = chart;
-  const scale = scaleOf(
+  const scale = chooseScale(
     traces.map(({ columns }) => columns),
     unit,
     top,

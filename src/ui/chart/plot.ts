@@ -1,7 +1,7 @@
 import asciichart from 'asciichart';
 import { clamp } from '../../base/numbers.ts';
-import type { Unit } from '../../model/quantities/quantity.ts';
-import type { Summary } from '../../timeline/series.ts';
+import type { Summary } from '../../history/series.ts';
+import type { Unit } from '../../model/metrics/metric.ts';
 import { styled, type Span } from '../text/spans.ts';
 import type { Hue, Style } from '../text/theme.ts';
 
@@ -15,42 +15,42 @@ export interface Scale {
 /** A chart has few rows, so a light load is drawn larger. */
 const PERCENT_TOPS = [20, 40, 60, 100];
 /** An axis covers at least this share of its highest value, so that noise stays small. */
-const LEAST_SPREAD = 0.1;
+const MIN_SPREAD = 0.1;
 /** A dip under the floor is drawn whole, unless it goes below this share of it. */
 const CUT_BELOW = 0.5;
 
 /** 1, 2 or 5 times a power of ten, and no more than this. */
-function roundStep(most: number): number {
-  const power = 10 ** Math.floor(Math.log10(most));
-  return power * ([5, 2].find((step) => step * power <= most) ?? 1);
+function roundStep(max: number): number {
+  const power = 10 ** Math.floor(Math.log10(max));
+  return power * ([5, 2].find((step) => step * power <= max) ?? 1);
 }
 
 /** An axis that fits the data down to a floor. It reaches the most that is possible, if that is near. */
-export function scaleOf(
+export function chooseScale(
   lines: readonly (readonly Summary[])[],
   unit: Unit,
   top = NaN,
   floor = NaN,
 ): Scale {
-  let [least, most] = [Infinity, 0];
+  let [min, max] = [Infinity, 0];
   for (const columns of new Set(lines)) {
     for (const column of columns) {
-      if (column.least < least) least = column.least;
-      if (column.most > most) most = column.most;
+      if (column.min < min) min = column.min;
+      if (column.max > max) max = column.max;
     }
   }
   if (unit === '%')
-    return { low: 0, high: PERCENT_TOPS.find((high) => most > 0 && most <= high) ?? 100 };
-  if (most === 0) return { low: 0, high: top || 1 };
+    return { low: 0, high: PERCENT_TOPS.find((high) => max > 0 && max <= high) ?? 100 };
+  if (max === 0) return { low: 0, high: top || 1 };
 
-  const from = least < CUT_BELOW * floor ? Math.min(floor, most) : least;
-  const spread = Math.max(most - from, LEAST_SPREAD * most);
-  const binary = unit.startsWith('MiB') && most > 1024 ? 1024 : 1;
+  const from = min < CUT_BELOW * floor ? Math.min(floor, max) : min;
+  const spread = Math.max(max - from, MIN_SPREAD * max);
+  const binary = unit.startsWith('MiB') && max > 1024 ? 1024 : 1;
   const step = binary * roundStep(spread / binary / 3);
-  const isNear = top - most <= spread && most <= 1.02 * top;
-  const high = isNear ? top : Math.ceil(most / step) * step;
+  const isNear = top - max <= spread && max <= 1.02 * top;
+  const high = isNear ? top : Math.ceil(max / step) * step;
   const low = Math.floor(Math.min(from, high - spread) / step) * step;
-  return low < high / 4 ? { low: Math.min(0, low), high } : { low, high, isCut: least < low };
+  return low < high / 4 ? { low: Math.min(0, low), high } : { low, high, isCut: min < low };
 }
 
 export interface Trace {
@@ -82,11 +82,11 @@ function put(grid: Grid, level: number, column: number, glyph: string, style: St
 
 const levelIn = (grid: Grid, height: number) => Math.round(height * (grid.length - 1));
 
-/** Each column's least to most, where they are not on one row. */
+/** Each column's min to max, where they are not on one row. */
 const band: Pen = ({ columns, style }, grid, heightOf) => {
-  columns.forEach(({ least, most }, column) => {
-    const [low, high] = [levelIn(grid, heightOf(least)), levelIn(grid, heightOf(most))];
-    if (high > low && heightOf(most) - heightOf(least) > 0.7 / grid.length)
+  columns.forEach(({ min, max }, column) => {
+    const [low, high] = [levelIn(grid, heightOf(min)), levelIn(grid, heightOf(max))];
+    if (high > low && heightOf(max) - heightOf(min) > 0.7 / grid.length)
       for (let level = low; level <= high; level++) put(grid, level, column, '░', style);
   });
 };
@@ -116,9 +116,9 @@ const sign: Pen = ({ columns, style, sign: glyph = '•' }, grid, heightOf) => {
 
 /** Filled up to the mean in eighths of a row, and shaded where it swung: for a low chart. */
 const area: Pen = ({ columns, style }, grid, heightOf) => {
-  columns.forEach(({ mean, least, most }, column) => {
+  columns.forEach(({ mean, min, max }, column) => {
     if (Number.isNaN(mean)) return;
-    const [low, middle, high] = [least, mean, most].map(
+    const [low, middle, high] = [min, mean, max].map(
       (value) => (8 * grid.length - HEADROOM) * heightOf(value),
     ) as [number, number, number];
     for (let level = 0; level < grid.length; level++) {
@@ -133,7 +133,7 @@ const area: Pen = ({ columns, style }, grid, heightOf) => {
 const PENS = { band, line, sign, area };
 
 /** A span for each run of one style, which takes in the blanks after it. */
-function spansOf({ glyphs, styles }: Grid[number]): Span[] {
+function toSpans({ glyphs, styles }: Grid[number]): Span[] {
   const text = glyphs.join('');
   const spans: Span[] = [];
   let [from, current]: [number, Style | undefined] = [0, undefined];
@@ -165,5 +165,5 @@ export function plot(
       if (' ░█'.includes(glyphs[cursor] ?? '-')) put(grid, level, cursor, '┊', 'strong');
     });
   }
-  return grid.reverse().map(spansOf);
+  return grid.reverse().map(toSpans);
 }

@@ -1,7 +1,7 @@
 import { localTime } from '../../base/units.ts';
-import { columnsOf, type Subject } from '../../insight/subject.ts';
+import { queryColumns, type Subject } from '../../insight/subject.ts';
 import { isSameSlice } from '../../model/frame.ts';
-import { quantity } from '../../model/quantities.ts';
+import { getMetric } from '../../model/metrics.ts';
 import { blank, styled, type Rich } from '../text/spans.ts';
 import type { Style } from '../text/theme.ts';
 import { AXIS_WIDTH, type ChartWindow } from './window.ts';
@@ -11,13 +11,13 @@ type Cell = [glyph: string, style: Style];
 const STEPS_MS = [
   1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 43_200, 86_400,
 ].map((seconds) => 1000 * seconds);
-const LEAST_LABEL_COLUMNS = 14;
+const MIN_LABEL_COLUMNS = 14;
 /** A longer range is labelled with the time of day. */
 const LONGEST_RELATIVE_MS = 300_000;
 /** A column is marked as throttled from this share of its time, in percent. */
 const THROTTLED_FROM = 10;
 
-const THROTTLED = quantity('THROTTLED');
+const THROTTLED = getMetric('THROTTLED');
 
 export function columnAt({ fromMs, toMs }: ChartWindow, columns: number, timeMs: number): number {
   return Math.ceil(((timeMs - fromMs) * columns) / (toMs - fromMs) - 1e-6) - 1;
@@ -30,14 +30,14 @@ function markedLine(window: ChartWindow, subjects: readonly Subject[], columns: 
     const column = columnAt(window, columns, timeMs);
     if (column >= 0 && column < columns) cells[column] = cell;
   };
-  const tracks = subjects.map(({ target: { device } }) => window.timeline.trackOf({ device }));
+  const tracks = subjects.map(({ target: { device } }) => window.timeline.getTrack({ device }));
   subjects.forEach((subject, n) => {
-    columnsOf(subject, THROTTLED, columns).forEach(({ mean }, column) => {
+    queryColumns(subject, THROTTLED, columns).forEach(({ mean }, column) => {
       if (mean >= THROTTLED_FROM && cells[column]?.[0] === '─') cells[column] = ['═', 'warning'];
     });
     const { slice } = subject.target;
     for (const life of tracks[n]?.processes.within(window.fromMs, window.toMs) ?? []) {
-      if (slice && !isSameSlice(life.what.process.slice, slice)) continue;
+      if (slice && !isSameSlice(life.value.process.slice, slice)) continue;
       if (life.isOver) mark(life.toMs + 1, ['▼', 'memory']);
       if (!life.isOlder) mark(life.fromMs + 1, ['▲', 'corrected']);
     }
@@ -51,10 +51,10 @@ function markedLine(window: ChartWindow, subjects: readonly Subject[], columns: 
 }
 
 /** Round times, each with its column. They count back from the end of a short, live range. */
-function labelsOf(window: ChartWindow, columns: number, isLive: boolean): [number, string][] {
+function buildLabels(window: ChartWindow, columns: number, isLive: boolean): [number, string][] {
   const { timeline, fromMs, toMs } = window;
-  const leastMs = ((toMs - fromMs) * LEAST_LABEL_COLUMNS) / columns;
-  const stepMs = STEPS_MS.find((ms) => ms >= leastMs) ?? leastMs;
+  const minMs = ((toMs - fromMs) * MIN_LABEL_COLUMNS) / columns;
+  const stepMs = STEPS_MS.find((ms) => ms >= minMs) ?? minMs;
   const isRelative = isLive && toMs - fromMs <= LONGEST_RELATIVE_MS;
   const endMs = timeline.wallTimeAt(toMs);
   const pastRoundMs = isRelative
@@ -72,7 +72,7 @@ function labelsOf(window: ChartWindow, columns: number, isLive: boolean): [numbe
   return labels;
 }
 
-function runsOf(cells: readonly Cell[]): Rich[] {
+function mergeRuns(cells: readonly Cell[]): Rich[] {
   const runs: Cell[] = [];
   for (const [glyph, style] of cells) {
     const last = runs.at(-1);
@@ -90,7 +90,7 @@ export function timeAxis(
 ): Rich[] {
   const marks = markedLine(window, subjects, columns);
   const times = height > 1 ? new Array<Cell>(columns).fill([' ', 'dim']) : marks;
-  for (const [column, label] of labelsOf(window, columns, isLive)) {
+  for (const [column, label] of buildLabels(window, columns, isLive)) {
     const first = Math.min(column - Math.floor(label.length / 2), columns - label.length);
     const isFree = times
       .slice(first, first + label.length)
@@ -98,6 +98,6 @@ export function timeAxis(
     if (first >= 0 && isFree)
       times.splice(first, label.length, ...Array.from(label, (glyph): Cell => [glyph, 'dim']));
   }
-  const rule = [blank(AXIS_WIDTH - 1), styled('dim', '└'), runsOf(marks)];
-  return height > 1 ? [rule, [blank(AXIS_WIDTH), runsOf(times)]] : [rule];
+  const rule = [blank(AXIS_WIDTH - 1), styled('dim', '└'), mergeRuns(marks)];
+  return height > 1 ? [rule, [blank(AXIS_WIDTH), mergeRuns(times)]] : [rule];
 }

@@ -1,8 +1,8 @@
-import type { Span } from '../../timeline/intervals.ts';
-import type { Timeline } from '../../timeline/timeline.ts';
-import { nextOf, type Host } from '../feeds/feed.ts';
+import type { Interval } from '../../history/intervals.ts';
+import type { Timeline } from '../../history/timeline.ts';
+import { stepThrough, type Host } from '../feeds/feed.ts';
 import { LOOK_BACK_MS } from '../feeds/replay-feed.ts';
-import { RANGES_MS, type Change } from '../state/view.ts';
+import { RANGES_MS, type Change } from '../state/ui-state.ts';
 
 /** The figures at the left of a chart, with their rule. */
 export const AXIS_WIDTH = 7;
@@ -12,13 +12,13 @@ export const legendWidth = (width: number) => (width >= 96 ? 31 : width >= 50 ? 
 
 export const chartColumns = (width: number) => Math.max(1, width - AXIS_WIDTH - legendWidth(width));
 
-/** The stretch of time that the charts show, and the moment on screen, on one timeline. */
-export interface ChartWindow extends Span {
+/** The interval of time that the charts show, and the moment on screen, on one timeline. */
+export interface ChartWindow extends Interval {
   timeline: Timeline;
   atMs: number;
 }
 
-export function windowOf(host: Host, rangeMs: number, columns: number): ChartWindow {
+export function findWindow(host: Host, rangeMs: number, columns: number): ChartWindow {
   const { whole, endMs } = host;
   if (whole && rangeMs > LOOK_BACK_MS) {
     const { timeline, lengthMs } = whole;
@@ -39,7 +39,7 @@ export function windowOf(host: Host, rangeMs: number, columns: number): ChartWin
 /** One step out or in. A recording's widest range is all of it, and is not saved. */
 export function rangeAfter({ whole }: Host, presentMs: number, direction: 1 | -1): Change {
   const ranges = whole ? [...RANGES_MS.filter((ms) => ms < whole.lengthMs), Infinity] : RANGES_MS;
-  const rangeMs = nextOf(ranges, presentMs, direction);
+  const rangeMs = stepThrough(ranges, presentMs, direction);
   if (whole || rangeMs === presentMs) return { rangeMs };
   return { rangeMs, effect: { type: 'save', config: { rangeSeconds: rangeMs / 1000 } } };
 }

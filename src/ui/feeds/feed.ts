@@ -1,10 +1,10 @@
 // What a GPU was like at the moment on screen, which in a paused view may be hours ago.
 import { EventEmitter } from 'node:events';
+import type { Timeline } from '../../history/timeline.ts';
 import { processesOn, type Device, type Frame, type Process } from '../../model/frame.ts';
-import { faultsOf, type Fault } from '../../model/health.ts';
-import type { Quantity } from '../../model/quantities.ts';
+import { findFaults, type Fault } from '../../model/health.ts';
+import type { Metric } from '../../model/metrics.ts';
 import { mapReading } from '../../model/reading.ts';
-import type { Timeline } from '../../timeline/timeline.ts';
 
 /** A host as it is shown. Its timeline changes in place, so each frame makes a new one of these. */
 export interface Host {
@@ -24,7 +24,7 @@ export interface Host {
   warnings?: string[] | undefined;
 }
 
-export function hostOf(name: string, timeline: Timeline): Host {
+export function toHost(name: string, timeline: Timeline): Host {
   return { name, timeline, frame: timeline.frame, endMs: timeline.endMs, atMs: timeline.endMs };
 }
 
@@ -59,14 +59,14 @@ export abstract class Feed extends EventEmitter<{
   abstract jump(byMs: number): void;
   abstract changePace(direction: 1 | -1): void;
   abstract stop(): void;
-  /** Hears which quantities are on the screen. */
-  want?(quantities: readonly Quantity[]): void;
+  /** Hears which metrics are on the screen. */
+  want?(metrics: readonly Metric[]): void;
   /** Hears which host is open, if any. */
   watch?(name: string | undefined): void;
 }
 
 /** The next of some rising values in a direction, or the present one at either end. */
-export function nextOf(values: readonly number[], present: number, direction: 1 | -1): number {
+export function stepThrough(values: readonly number[], present: number, direction: 1 | -1): number {
   const next =
     direction > 0
       ? values.find((value) => value > present)
@@ -75,17 +75,17 @@ export function nextOf(values: readonly number[], present: number, direction: 1 
 }
 
 export function faultsAt(host: Host, device: Device): Fault[] {
-  if (isLatest(host)) return faultsOf(device);
-  const faults = host.timeline.trackOf({ device })?.faults;
-  return faults?.within(host.atMs - 1, host.atMs).map(({ what }) => what) ?? [];
+  if (isLatest(host)) return findFaults(device);
+  const faults = host.timeline.getTrack({ device })?.faults;
+  return faults?.within(host.atMs - 1, host.atMs).map(({ value }) => value) ?? [];
 }
 
 /** Of a process's past, only its memory is kept. */
 export function processesAt(host: Host, device: Device): Process[] {
   if (isLatest(host)) return processesOn(device);
   const { timeline, atMs } = host;
-  const lives = timeline.trackOf({ device })?.processes.within(atMs - 1, atMs) ?? [];
-  return lives.map(({ what: life, toMs }) => {
+  const lives = timeline.getTrack({ device })?.processes.within(atMs - 1, atMs) ?? [];
+  return lives.map(({ value: life, toMs }) => {
     const bytes = life.bytesAt(atMs);
     return {
       ...life.process,

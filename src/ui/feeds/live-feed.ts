@@ -1,21 +1,21 @@
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration, formatSeconds } from '../../base/units.ts';
-import { sensorsFor, type Quantity } from '../../model/quantities.ts';
+import { TICK_MS } from '../../history/series.ts';
+import { DAY_MS, HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
+import { Timeline } from '../../history/timeline.ts';
+import { sensorsFor, type Metric } from '../../model/metrics.ts';
 import { LEAN_INTERVAL_MS, type FrameSource } from '../../sources/source.ts';
-import { TICK_MS } from '../../timeline/series.ts';
-import { DAY_MS, ONE_DAY, HALF_HOUR } from '../../timeline/tiers.ts';
-import { Timeline } from '../../timeline/timeline.ts';
-import { Feed, hostOf, nextOf, type FeedState, type Host } from './feed.ts';
+import { Feed, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
 
 const INTERVALS_MS = [200, 500, 1000, 2000, 5000, 10_000];
 
 /** Of more hosts than this, only the one that is open is followed in full. */
-const MOST_FOLLOWED = 4;
-/** The others' frames share a repaint, which comes more seldom the more there are to draw. */
-const batchMsOf = (hosts: number) => clamp(20 * hosts, 500, LEAN_INTERVAL_MS);
+const MAX_FOLLOWED = 4;
+/** The others' frames share a repaint, which comes less often the more there are to draw. */
+const chooseBatchMs = (hosts: number) => clamp(20 * hosts, 500, LEAN_INTERVAL_MS);
 
 /** How far back from its end a host can be shown. */
-const reachOf = ({ endMs }: Host) => clamp(endMs - TICK_MS, 0, DAY_MS);
+const measureReach = ({ endMs }: Host) => clamp(endMs - TICK_MS, 0, DAY_MS);
 
 /** Follows this machine, whose name is empty, or several others. */
 export class LiveFeed extends Feed {
@@ -31,19 +31,22 @@ export class LiveFeed extends Feed {
     super();
     this.#sources = sources;
     this.#intervalMs = intervalMs;
-    this.#hosts = [...sources.keys()].map((name) => hostOf(name, new Timeline()));
+    this.#hosts = [...sources.keys()].map((name) => toHost(name, new Timeline()));
     this.watch(undefined);
   }
 
   get state(): FeedState {
-    const leastMs = this.#isFollowed(this.#watched) ? 0 : LEAN_INTERVAL_MS;
-    const pace = `every ${formatSeconds(Math.max(leastMs, this.#intervalMs))}`;
+    const minMs = this.#isFollowed(this.#watched) ? 0 : LEAN_INTERVAL_MS;
+    const pace = `every ${formatSeconds(Math.max(minMs, this.#intervalMs))}`;
     if (!this.#pause)
       return { hosts: this.#hosts, isPaused: false, pace, canSignal: this.#sources.has('') };
 
     const { hosts, backMs } = this.#pause;
     return {
-      hosts: hosts.map((host) => ({ ...host, atMs: host.endMs - Math.min(backMs, reachOf(host)) })),
+      hosts: hosts.map((host) => ({
+        ...host,
+        atMs: host.endMs - Math.min(backMs, measureReach(host)),
+      })),
       isPaused: true,
       pace,
       canSignal: false,
@@ -82,13 +85,13 @@ export class LiveFeed extends Feed {
   }
 
   changePace(direction: 1 | -1): void {
-    this.#intervalMs = nextOf(INTERVALS_MS, this.#intervalMs, direction > 0 ? -1 : 1);
+    this.#intervalMs = stepThrough(INTERVALS_MS, this.#intervalMs, direction > 0 ? -1 : 1);
     for (const source of this.#sources.values()) source.setInterval(this.#intervalMs);
     this.emit('change');
   }
 
-  override want(quantities: readonly Quantity[]): void {
-    const { sensors = [] } = sensorsFor(quantities);
+  override want(metrics: readonly Metric[]): void {
+    const { sensors = [] } = sensorsFor(metrics);
     for (const source of this.#sources.values()) source.setSensors(sensors);
   }
 
@@ -98,7 +101,7 @@ export class LiveFeed extends Feed {
       this.#sources.get(name)?.setDetail?.(this.#isFollowed(name));
       timeline.retier(this.#isFollowed(name) ? ONE_DAY : HALF_HOUR);
     }
-    this.#tell();
+    this.#notify();
   }
 
   stop(): void {
@@ -107,17 +110,17 @@ export class LiveFeed extends Feed {
   }
 
   #isFollowed(name: string | undefined): boolean {
-    return this.#hosts.length <= MOST_FOLLOWED || (name !== undefined && name === this.#watched);
+    return this.#hosts.length <= MAX_FOLLOWED || (name !== undefined && name === this.#watched);
   }
 
-  readonly #tell = (): void => {
+  readonly #notify = (): void => {
     clearTimeout(this.#batch);
     this.#batch = undefined;
     if (!this.#pause) this.emit('change');
   };
 
   #reachMs(): number {
-    return Math.max(0, ...(this.#pause?.hosts ?? []).map(reachOf));
+    return Math.max(0, ...(this.#pause?.hosts ?? []).map(measureReach));
   }
 
   async #follow(source: FrameSource, n: number): Promise<void> {
@@ -127,11 +130,11 @@ export class LiveFeed extends Feed {
       if ('frame' in event) host.timeline.add(event.frame);
       const changed =
         'frame' in event
-          ? { warnings: event.warnings, ...hostOf(host.name, host.timeline) }
+          ? { warnings: event.warnings, ...toHost(host.name, host.timeline) }
           : { ...host, trouble: event.trouble };
       this.#hosts = this.#hosts.with(n, changed);
-      if (this.#isFollowed(host.name)) this.#tell();
-      else this.#batch ??= setTimeout(this.#tell, batchMsOf(this.#hosts.length));
+      if (this.#isFollowed(host.name)) this.#notify();
+      else this.#batch ??= setTimeout(this.#notify, chooseBatchMs(this.#hosts.length));
     }
   }
 }

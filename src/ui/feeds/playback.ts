@@ -1,14 +1,14 @@
+import { fitting } from '../../history/tiers.ts';
+import { gapBetween, Timeline } from '../../history/timeline.ts';
 import type { Frame } from '../../model/frame.ts';
 import type { Recording } from '../../sources/recording/recording.ts';
-import { fitting } from '../../timeline/tiers.ts';
-import { gapBetween, Timeline } from '../../timeline/timeline.ts';
 import type { Host } from './feed.ts';
 
 /** A longer gap in the recording is not waited out. */
 export const LONGEST_GAP_MS = 1000;
 
 /** A place in a recording: a timeline of what has been played of each host, and what follows. */
-export class Reel {
+export class Playback {
   readonly timelines = new Map<string, Timeline>();
   shown: Frame | undefined;
   next: Frame | undefined;
@@ -45,34 +45,34 @@ export class Reel {
   }
 }
 
-const TELL_EVERY_MS = 250;
+const PROGRESS_EVERY_MS = 250;
 
 /** A whole recording for the charts, read once beside the replay. */
 export class Overview {
   readonly #recording: Recording;
-  readonly #reel: Reel;
+  readonly #playback: Playback;
   #isStopped = false;
 
   constructor(recording: Recording, onNotice: (message: string) => void) {
     const { firstMs, lastMs = firstMs } = recording;
     const frames = recording.frames({ onNotice });
     this.#recording = recording;
-    this.#reel = new Reel(frames, { tiers: fitting(lastMs - firstMs) });
+    this.#playback = new Playback(frames, { tiers: fitting(lastMs - firstMs) });
   }
 
   of(host: string): Host['whole'] {
-    const timeline = this.#reel.timelines.get(host);
+    const timeline = this.#playback.timelines.get(host);
     if (!timeline?.frame) return undefined;
     const { lastMs = 0 } = this.#recording;
-    const unreadMs = this.#reel.next ? Math.max(0, lastMs - timeline.frame.endTimeMs) : 0;
+    const unreadMs = this.#playback.next ? Math.max(0, lastMs - timeline.frame.endTimeMs) : 0;
     return { timeline, lengthMs: timeline.endMs + unreadMs };
   }
 
   async read(onProgress: () => void): Promise<void> {
-    let toldMs = performance.now();
-    while ((await this.#reel.advance()).next && !this.#isStopped) {
-      if (performance.now() - toldMs < TELL_EVERY_MS) continue;
-      toldMs = performance.now();
+    let reportedMs = performance.now();
+    while ((await this.#playback.advance()).next && !this.#isStopped) {
+      if (performance.now() - reportedMs < PROGRESS_EVERY_MS) continue;
+      reportedMs = performance.now();
       onProgress();
     }
     onProgress();

@@ -1,10 +1,10 @@
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration } from '../../base/units.ts';
+import { Timeline } from '../../history/timeline.ts';
 import type { Frame } from '../../model/frame.ts';
 import type { Recording } from '../../sources/recording/recording.ts';
-import { Timeline } from '../../timeline/timeline.ts';
-import { Feed, hostOf, nextOf, type FeedState, type Host } from './feed.ts';
-import { Overview, Reel } from './playback.ts';
+import { Feed, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
+import { Overview, Playback } from './playback.ts';
 
 export interface ReplayOptions {
   badge: string;
@@ -13,7 +13,7 @@ export interface ReplayOptions {
   /** It is shown as if it were live, with no view of the whole. */
   loops?: boolean;
   /** Why this is playing, where it was not the first choice. */
-  excuse?: string | undefined;
+  fallbackReason?: string | undefined;
 }
 
 /** A seek reads this much before its target, for the averages and the closest charts. */
@@ -33,7 +33,7 @@ export class ReplayFeed extends Feed {
   readonly #recording: Recording;
   readonly #options: ReplayOptions;
   readonly #overview: Overview | undefined;
-  #reel: Reel | undefined;
+  #playback: Playback | undefined;
   #speed: number;
   #isPaused = false;
   #timer: NodeJS.Timeout | undefined;
@@ -55,7 +55,7 @@ export class ReplayFeed extends Feed {
     const playedMs = this.#timeMs() - firstMs;
     const length = lastMs === undefined ? '' : ` / ${formatDuration(lastMs - firstMs + 500)}`;
     const scanned = this.#seeking?.share;
-    const isOver = this.#reel && !this.#reel.next && !this.#options.loops;
+    const isOver = this.#playback && !this.#playback.next && !this.#options.loops;
     const status = this.#isPaused ? 'paused ' : isOver ? 'end ' : '';
     return {
       hosts: this.#hosts(),
@@ -88,9 +88,10 @@ export class ReplayFeed extends Feed {
   }
 
   step(columnMs: number): void {
-    const windowMs = this.#reel?.shown?.durationMs ?? 0;
+    const windowMs = this.#playback?.shown?.durationMs ?? 0;
     if (!this.#isPaused) this.jump(Math.sign(columnMs) * Math.max(ARROW_MS, Math.abs(columnMs)));
-    else if (columnMs > 0 && columnMs <= windowMs) this.#queue(async () => this.#reel?.advance());
+    else if (columnMs > 0 && columnMs <= windowMs)
+      this.#queue(async () => this.#playback?.advance());
     else this.jump(Math.sign(columnMs) * Math.max(windowMs, Math.abs(columnMs)));
   }
 
@@ -101,7 +102,7 @@ export class ReplayFeed extends Feed {
   }
 
   changePace(direction: 1 | -1): void {
-    this.#speed = nextOf(SPEEDS, this.#speed, direction);
+    this.#speed = stepThrough(SPEEDS, this.#speed, direction);
     this.#settle();
   }
 
@@ -114,15 +115,15 @@ export class ReplayFeed extends Feed {
 
   /** Only where there are several do they need their names. */
   #hosts(): Host[] {
-    const timelines = this.#reel?.timelines ?? new Map([['', new Timeline()]]);
+    const timelines = this.#playback?.timelines ?? new Map([['', new Timeline()]]);
     return [...timelines].map(([name, timeline]) => ({
       whole: this.#overview?.of(name),
-      ...hostOf(timelines.size > 1 ? name : '', timeline),
+      ...toHost(timelines.size > 1 ? name : '', timeline),
     }));
   }
 
   #timeMs(): number {
-    return this.#reel?.shown?.endTimeMs ?? this.#recording.firstMs;
+    return this.#playback?.shown?.endTimeMs ?? this.#recording.firstMs;
   }
 
   /** Reads happen one after another, however fast the keys come. */
@@ -140,14 +141,15 @@ export class ReplayFeed extends Feed {
   #settle(): void {
     clearTimeout(this.#timer);
     this.emit('change');
-    const reel = this.#reel;
-    if (this.#isPaused || this.#seeking || !reel || !(reel.next ?? this.#options.loops)) return;
+    const playback = this.#playback;
+    if (this.#isPaused || this.#seeking || !playback || !(playback.next ?? this.#options.loops))
+      return;
     this.#timer = setTimeout(
       () => {
-        if (reel.next) this.#queue(() => reel.advance());
+        if (playback.next) this.#queue(() => playback.advance());
         else this.#seek(this.#recording.firstMs);
       },
-      Math.min(reel.waitMs / this.#speed, 2 ** 31 - 1),
+      Math.min(playback.waitMs / this.#speed, 2 ** 31 - 1),
     );
   }
 
@@ -157,33 +159,36 @@ export class ReplayFeed extends Feed {
   }
 
   async #load(seeking: Seek): Promise<void> {
-    let toldMs = performance.now();
+    let reportedMs = performance.now();
     const onScan = (share: number) => {
-      if (performance.now() - toldMs > PROGRESS_EVERY_MS) {
-        [toldMs, seeking.share] = [performance.now(), share];
+      if (performance.now() - reportedMs > PROGRESS_EVERY_MS) {
+        [reportedMs, seeking.share] = [performance.now(), share];
         this.emit('change');
       }
       return this.#seeking === seeking;
     };
     const onNotice = (message: string) => void this.emit('notice', message);
     const fromMs = seeking.toMs - LOOK_BACK_MS;
-    const reel = await new Reel(this.#recording.frames({ fromMs, onNotice, onScan })).advance();
+    const playback = await new Playback(
+      this.#recording.frames({ fromMs, onNotice, onScan }),
+    ).advance();
 
     // A target inside a gap lands on the frame before it going back, and after it going on.
     const isWanted = ({ endTimeMs, durationMs }: Frame) =>
-      !reel.shown ||
-      (seeking.toMs > this.#timeMs() && reel.shown.endTimeMs <= this.#timeMs()) ||
+      !playback.shown ||
+      (seeking.toMs > this.#timeMs() && playback.shown.endTimeMs <= this.#timeMs()) ||
       endTimeMs <= seeking.toMs + durationMs / 2;
-    while (reel.next && this.#seeking === seeking && isWanted(reel.next)) await reel.advance();
-    if (this.#seeking !== seeking) return reel.close();
+    while (playback.next && this.#seeking === seeking && isWanted(playback.next))
+      await playback.advance();
+    if (this.#seeking !== seeking) return playback.close();
 
     this.#seeking = undefined;
     const { lastMs } = this.#recording;
     // Only now is it known where a recording ends that cannot be searched.
-    if (!reel.shown && lastMs !== undefined && lastMs < seeking.toMs) {
+    if (!playback.shown && lastMs !== undefined && lastMs < seeking.toMs) {
       return this.#load((this.#seeking = { toMs: lastMs }));
     }
-    await this.#reel?.close();
-    this.#reel = reel;
+    await this.#playback?.close();
+    this.#playback = playback;
   }
 }

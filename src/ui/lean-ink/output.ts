@@ -1,4 +1,4 @@
-import { columnsOf, lineWidth } from './line.ts';
+import { lineWidth, queryColumns } from './line.ts';
 import measureText, { forgetUnusedTexts } from './measure-text.ts';
 
 type Clip = Partial<Record<'x1' | 'x2' | 'y1' | 'y2', number>>;
@@ -24,8 +24,8 @@ function withPiece(row: Piece[], piece: Piece): Piece[] {
   ];
 }
 
-const shownOf = ({ text, x, width, from, to }: Piece) =>
-  to - from === width ? text : columnsOf(text, from - x, to - x);
+const clipPiece = ({ text, x, width, from, to }: Piece) =>
+  to - from === width ? text : queryColumns(text, from - x, to - x);
 
 /** Composes a screen from whole lines, where Ink's own works a cell at a time. */
 export default class Output {
@@ -58,7 +58,7 @@ export default class Output {
     const lines = measureText(block).lines.slice(top - y, Math.max(0, y2 - y));
     lines.forEach((line, n) => {
       const isCut = left > x || x + line.width > x2;
-      const cut = isCut ? columnsOf(line.text, left - x, x2 - x) : line.text;
+      const cut = isCut ? queryColumns(line.text, left - x, x2 - x) : line.text;
       const text = options.transformers.reduce((before, transform) => transform(before, n), cut);
       const width = text === line.text ? line.width : lineWidth(text);
       const [from, to] = [Math.max(0, left), Math.min(this.#width, left + width)];
@@ -74,7 +74,7 @@ export default class Output {
     const rows = this.#rows.map((row) => {
       let [line, end] = ['', 0];
       for (const piece of row) {
-        line += ' '.repeat(piece.from - end) + shownOf(piece);
+        line += ' '.repeat(piece.from - end) + clipPiece(piece);
         end = piece.to;
       }
       return line + ' '.repeat(this.#width - end);

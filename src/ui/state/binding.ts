@@ -2,12 +2,12 @@
 import { clamp } from '../../base/numbers.ts';
 import type { Area, Layout, PanelName } from '../layout.ts';
 import { targetKeyOn, type TargetRow } from '../panels/gpus/rows.ts';
-import type { Scene } from './scene.ts';
 import { changeTable, type List } from './table.ts';
-import type { Change } from './view.ts';
+import type { Change } from './ui-state.ts';
+import type { ViewModel } from './view-model.ts';
 
 /** What is on screen, and where. */
-export interface KeyContext extends Scene {
+export interface KeyContext extends ViewModel {
   body: Area;
   layout: Layout;
 }
@@ -20,8 +20,8 @@ export interface Binding {
   /** It works on a host's screen alone, unless this says otherwise. */
   on?: 'fleet' | 'both';
   /** A narrow line drops the highest ranks. */
-  hint?: { rank: number; keys?: string; text: (scene: Scene) => string | false };
-  act: (key: string, scene: KeyContext) => Change;
+  hint?: { rank: number; keys?: string; text: (model: ViewModel) => string | false };
+  act: (key: string, model: KeyContext) => Change;
 }
 
 /** How far each key moves a cursor. */
@@ -60,27 +60,26 @@ export const activeTable = ({
   table,
   fleet,
   processes,
-}: Scene): List<{ key: string }> & { fields: readonly { header: string }[] } =>
+}: ViewModel): List<{ key: string }> & { fields: readonly { header: string }[] } =>
   fleet && table !== 'processes' ? fleet[table] : processes;
 
 /** Moves the cursor of the panel in focus. The charts have no rows, so there it moves between GPUs. */
-export function moveCursor(scene: Scene, by: number, focus = scene.view.focus): Change {
-  const { view, table } = scene;
+export function moveCursor(model: ViewModel, by: number, focus = model.ui.focus): Change {
+  const { ui, table } = model;
   if (focus === table)
-    return changeTable(view, table, { cursor: moved(activeTable(scene), by)?.key });
-  if (focus === 'metrics')
-    return { metricRow: movedIndex(view.metricRow, by, scene.metrics.length) };
-  return select(moved(focus === 'slices' ? scene.slices : scene.gpus, by));
+    return changeTable(ui, table, { cursor: moved(activeTable(model), by)?.key });
+  if (focus === 'metrics') return { metricRow: movedIndex(ui.metricRow, by, model.metrics.length) };
+  return select(moved(focus === 'slices' ? model.slices : model.gpus, by));
 }
 
 /** The row that is highlighted on arrival is then held on to, whatever the order does. */
-export function focusOn(scene: Scene, focus: PanelName | undefined): Change {
+export function focusOn(model: ViewModel, focus: PanelName | undefined): Change {
   if (!focus) return {};
-  const { slices, subject } = scene;
+  const { slices, subject } = model;
   const own = slices.rows.find(({ target }) => target.device === subject?.target.device);
   return {
     focus,
-    ...(focus === 'processes' && moveCursor(scene, 0, focus)),
+    ...(focus === 'processes' && moveCursor(model, 0, focus)),
     ...(focus === 'slices' && slices.cursor < 0 && select(own ?? slices.rows[0])),
   };
 }

@@ -1,9 +1,9 @@
 import { createContext, use, useEffect, useEffectEvent, useSyncExternalStore } from 'react';
 import type { Area } from '../layout.ts';
 import type { Mouse } from '../terminal/input.ts';
-import { sceneOf, type Scene } from './scene.ts';
 import type { Store } from './store.ts';
-import type { Change } from './view.ts';
+import type { Change } from './ui-state.ts';
+import { buildViewModel, type ViewModel } from './view-model.ts';
 
 export const StoreContext = createContext<Store | undefined>(undefined);
 
@@ -15,9 +15,9 @@ export function useStore(): Store {
 }
 
 /** What is on the screen. The component is drawn again after each action. */
-export function useScene(): Scene {
+export function useViewModel(): ViewModel {
   const { subscribe, getState } = useStore();
-  return sceneOf(useSyncExternalStore(subscribe, getState));
+  return buildViewModel(useSyncExternalStore(subscribe, getState));
 }
 
 export interface MouseActions {

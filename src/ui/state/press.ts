@@ -1,15 +1,15 @@
 // What a key or a paste does, in each mode.
-import { chromeOf, layoutOf } from '../chrome.ts';
+import { buildChrome, placePanels } from '../chrome.ts';
 import { lastHelpRow } from '../panels/help/help.tsx';
 import { inPicker } from '../panels/metrics/keys.ts';
 import { lastCommandRow } from '../panels/processes/details.tsx';
 import { askToSignal, inSignal, NOT_SENT } from '../panels/processes/keys.ts';
-import { keyOf, type Input } from '../terminal/input.ts';
+import { toKey, type Input } from '../terminal/input.ts';
 import { LETTER_MOVES, movedIndex, typed } from './binding.ts';
 import { BINDINGS, bindingsOn } from './keys.ts';
-import type { Scene } from './scene.ts';
 import { changeTable } from './table.ts';
-import { TO_PANELS, type Change, type Mode, type ModeOf } from './view.ts';
+import { TO_PANELS, type Change, type Mode, type ModeOf } from './ui-state.ts';
+import type { ViewModel } from './view-model.ts';
 
 /** In characters. A whole file may be pasted by mistake. */
 const LONGEST_PASTE = 200;
@@ -22,41 +22,41 @@ function scroll(key: string, mode: ModeOf<'help' | 'process'>, lastRow: number):
     : TO_PANELS;
 }
 
-export function press(key: string, scene: Scene): Change {
+export function press(key: string, model: ViewModel): Change {
   if (key === 'ctrl-c') return { effect: { type: 'quit' } };
-  const { view, table } = scene;
-  const { mode } = view;
-  const { body } = chromeOf(scene);
+  const { ui, table } = model;
+  const { mode } = ui;
+  const { body } = buildChrome(model);
   switch (mode.kind) {
     case 'panels': {
-      const binding = bindingsOn(scene).find(({ keys }) => keys.includes(key));
-      return binding?.act(key, { ...scene, body, layout: layoutOf(scene, body) }) ?? {};
+      const binding = bindingsOn(model).find(({ keys }) => keys.includes(key));
+      return binding?.act(key, { ...model, body, layout: placePanels(model, body) }) ?? {};
     }
     case 'help':
-      return scroll(key, mode, lastHelpRow(body, scene));
+      return scroll(key, mode, lastHelpRow(body, model));
     case 'filter':
-      if (key === 'escape') return { ...TO_PANELS, ...changeTable(view, table, { filter: '' }) };
+      if (key === 'escape') return { ...TO_PANELS, ...changeTable(ui, table, { filter: '' }) };
       return key === 'enter'
         ? TO_PANELS
-        : changeTable(view, table, { filter: typed(view.tables[table].filter, key) });
+        : changeTable(ui, table, { filter: typed(ui.tables[table].filter, key) });
     case 'process':
-      if (key === 'x' || key === 'f9') return askToSignal(scene, [mode.process]);
+      if (key === 'x' || key === 'f9') return askToSignal(model, [mode.process]);
       return scroll(key, mode, lastCommandRow(mode.process, body));
     case 'picker':
-      return inPicker(key, mode, view);
+      return inPicker(key, mode, ui);
     case 'signal':
       return inSignal(key, mode);
   }
 }
 
 /** What pasted text does: it goes where text is typed, as one line, and is never keys. */
-export function paste(text: string, { view, table }: Scene): Change {
-  const { mode } = view;
+export function paste(text: string, { ui, table }: ViewModel): Change {
+  const { mode } = ui;
   if (!text) return {};
   const line = text.slice(0, LONGEST_PASTE).replace(/\s+/g, ' ').trimEnd();
   switch (mode.kind) {
     case 'filter':
-      return changeTable(view, table, { filter: view.tables[table].filter + line });
+      return changeTable(ui, table, { filter: ui.tables[table].filter + line });
     case 'picker':
       return { mode: { ...mode, query: mode.query + line, row: 0 } };
     case 'signal':
@@ -67,7 +67,7 @@ export function paste(text: string, { view, table }: Scene): Change {
 }
 
 /** A slow link gathers about this many keys. A held key counts once. */
-const MOST_STROKES = 4;
+const MAX_STROKES = 4;
 
 /** A whole search, typed ahead. */
 const SEARCH = /^\/[^\s/]+\r?$/;
@@ -76,12 +76,12 @@ const SEARCH = /^\/[^\s/]+\r?$/;
 export function inputsOfBurst(text: string, { kind }: Mode): Input[] {
   if (kind === 'filter' || kind === 'picker') {
     const [, word, last] = /^(\S*)([ \r])$/.exec(text) ?? [];
-    return last ? [{ type: 'paste', text: word ?? '' }, keyOf(last)] : [{ type: 'paste', text }];
+    return last ? [{ type: 'paste', text: word ?? '' }, toKey(last)] : [{ type: 'paste', text }];
   }
-  const keys = Array.from(text, keyOf);
+  const keys = Array.from(text, toKey);
   const strokes = keys.filter(({ key }, n) => key !== keys[n - 1]?.key);
   const isTyped =
-    (strokes.length <= MOST_STROKES &&
+    (strokes.length <= MAX_STROKES &&
       strokes.every(({ key }) => BINDINGS.some((binding) => binding.keys.includes(key)))) ||
     (kind === 'panels' && SEARCH.test(text));
   return isTyped ? keys : [{ type: 'paste', text }];

@@ -2,8 +2,8 @@ import type { FeedState } from '../feeds/feed.ts';
 import type { Size } from '../layout.ts';
 import type { Input, Mouse } from '../terminal/input.ts';
 import { inputsOfBurst, paste, press } from './press.ts';
-import { sceneOf } from './scene.ts';
-import type { Change, Effect, Mode, State } from './view.ts';
+import type { Change, Effect, Mode, State } from './ui-state.ts';
+import { buildViewModel } from './view-model.ts';
 
 export type Action =
   | Exclude<Input, { type: 'burst' | 'mouse' }>
@@ -16,7 +16,7 @@ export type Action =
   | { type: 'seen'; mode: Mode };
 
 function changed(state: State, { effect, ...change }: Change): [State, Effect?] {
-  return [{ ...state, view: { ...state.view, ...change } }, effect];
+  return [{ ...state, ui: { ...state.ui, ...change } }, effect];
 }
 
 const withSeen = (mode: Mode, isSeen: boolean): Change =>
@@ -24,7 +24,7 @@ const withSeen = (mode: Mode, isSeen: boolean): Change =>
 
 /** The state after an action, and anything to be done about it. It does nothing itself. */
 export function reduce(state: State, action: Action): [State, Effect?] {
-  const { mode } = state.view;
+  const { mode } = state.ui;
   switch (action.type) {
     case 'feed':
       return [{ ...state, feed: action.feed }];
@@ -35,10 +35,10 @@ export function reduce(state: State, action: Action): [State, Effect?] {
     case 'notice':
       return changed(state, { message: action.message });
     case 'paste':
-      return changed(state, paste(action.text, sceneOf(state)));
+      return changed(state, paste(action.text, buildViewModel(state)));
     case 'key': {
       const [cleared] = changed(state, { message: undefined });
-      return changed(cleared, press(action.key, sceneOf(cleared)));
+      return changed(cleared, press(action.key, buildViewModel(cleared)));
     }
     case 'point':
       return mode.kind === 'signal'
@@ -69,7 +69,7 @@ export class Store {
 
   readonly dispatch = (action: Action | Input): void => {
     if (action.type === 'burst') {
-      inputsOfBurst(action.text, this.#state.view.mode).forEach(this.dispatch);
+      inputsOfBurst(action.text, this.#state.ui.mode).forEach(this.dispatch);
       return;
     }
     if (action.type === 'mouse') {

@@ -1,7 +1,7 @@
 // Tables that can be sorted and filtered.
 import { styled } from '../text/spans.ts';
 import type { Column } from '../widgets/table.ts';
-import type { Change, TableName, TableState, View } from './view.ts';
+import type { Change, TableName, TableState, UiState } from './ui-state.ts';
 
 /** Rows, and the index of the chosen one, which is -1 where there is none. */
 export interface List<Row> {
@@ -9,7 +9,7 @@ export interface List<Row> {
   cursor: number;
 }
 
-export function listOf<Row extends { key: string }>(
+export function toList<Row extends { key: string }>(
   rows: Row[],
   key: string | undefined,
   fallback = 0,
@@ -47,8 +47,8 @@ export function arrangeRows<Row>(
 }
 
 /** The order of processes is saved, and the fleet's two tables share one filter. */
-export function changeTable(view: View, name: TableName, change: Partial<TableState>): Change {
-  const tables = { ...view.tables, [name]: { ...view.tables[name], ...change } };
+export function changeTable(ui: UiState, name: TableName, change: Partial<TableState>): Change {
+  const tables = { ...ui.tables, [name]: { ...ui.tables[name], ...change } };
   const { sort, isReversed, filter } = tables[name];
   if (name !== 'processes')
     return {
@@ -60,11 +60,11 @@ export function changeTable(view: View, name: TableName, change: Partial<TableSt
 
 /** What a `TablePanel` needs of such a table. The column that is sorted by is marked, and never dropped. */
 export function tableProps<Row extends { key: string }>(
-  view: View,
+  ui: UiState,
   name: TableName,
   fields: readonly Field<Row>[],
 ) {
-  const { sort, isReversed } = view.tables[name];
+  const { sort, isReversed } = ui.tables[name];
   return {
     columns: fields.map((field): Column<Row> => {
       const column = { ...field, sortKey: field.header };
@@ -79,9 +79,9 @@ export function tableProps<Row extends { key: string }>(
     }),
     onSelect: ({ key }: Row): Change => ({
       focus: name,
-      ...changeTable(view, name, { cursor: key }),
+      ...changeTable(ui, name, { cursor: key }),
     }),
     onSort: (header: string) =>
-      changeTable(view, name, { sort: header, isReversed: header === sort && !isReversed }),
+      changeTable(ui, name, { sort: header, isReversed: header === sort && !isReversed }),
   };
 }

@@ -54,7 +54,7 @@ const TEXT =
 const fromUtf8 = (bytes: string) => Buffer.from(bytes, 'latin1').toString();
 
 /** The key that sends a character. */
-export function keyOf(character: string): Input & { type: 'key' } {
+export function toKey(character: string): Input & { type: 'key' } {
   const code = character.charCodeAt(0);
   const plain = code < 32 ? `ctrl-${String.fromCharCode(code + 96)}` : character;
   return { type: 'key', key: CONTROLS[character] ?? plain };
@@ -66,7 +66,7 @@ function mouse([code = 0, column = 1, row = 1]: number[], isRelease = false): Mo
   return { type: 'mouse', action, button, x: column - 1, y: row - 1 };
 }
 
-function meaningOf(sequence: string): Input | undefined {
+function interpret(sequence: string): Input | undefined {
   const [, numbers, end] = /^\x1b\[<(\d+;\d+;\d+)([Mm])$/.exec(sequence) ?? [];
   if (numbers) return mouse(numbers.split(';').map(Number), end === 'm');
   if (sequence.startsWith('\x1b[M'))
@@ -85,10 +85,10 @@ function first(bytes: string): [length: number, input?: Input] | undefined {
   }
   if (!bytes || UNFINISHED.test(bytes)) return undefined;
   const [sequence] = SEQUENCE.exec(bytes) ?? [];
-  if (sequence) return [sequence.length, meaningOf(sequence)];
+  if (sequence) return [sequence.length, interpret(sequence)];
   const [text] = TEXT.exec(bytes) ?? [];
   if (text) return [text.length, { type: 'burst', text: fromUtf8(text) }];
-  return bytes.charCodeAt(0) < 128 ? [1, keyOf(bytes.charAt(0))] : [1];
+  return bytes.charCodeAt(0) < 128 ? [1, toKey(bytes.charAt(0))] : [1];
 }
 
 /** The inputs in some bytes, given as Latin-1, and the start of one that has not all come. */

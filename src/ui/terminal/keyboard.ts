@@ -1,6 +1,6 @@
 import { openSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
-import { decode, keyOf, type Input } from './input.ts';
+import { decode, toKey, type Input } from './input.ts';
 
 const ESC = '\x1b';
 
@@ -37,7 +37,7 @@ function afterQuiet(ms: number, action: () => void): () => void {
  * Takes the terminal's bytes as they are read, and tells of each input. Ink's `useInput` knows
  * no paste, mouse or F9, and readline takes the end of an unknown sequence for keys.
  */
-export function inputReader(tell: (input: Input) => void): (bytes: Buffer) => void {
+export function inputReader(notify: (input: Input) => void): (bytes: Buffer) => void {
   let unfinished = '';
   let followsEscape = false;
   /** Text that is held until no more comes. It is undefined between bursts. */
@@ -47,20 +47,20 @@ export function inputReader(tell: (input: Input) => void): (bytes: Buffer) => vo
   const endBurst = () => {
     const text = burst;
     burst = undefined;
-    if (text) tell({ type: 'burst', text });
+    if (text) notify({ type: 'burst', text });
   };
   const take = (input: Input) => {
     if (input.type !== 'burst') {
       endBurst();
-      tell(input);
+      notify(input);
     } else if (burst === undefined && /^.$/su.test(input.text)) {
       burst = '';
-      tell(keyOf(input.text));
+      notify(toKey(input.text));
     } else burst = (burst ?? '') + input.text;
   };
   const giveUp = () => {
     [followsEscape, unfinished] = [unfinished === ESC, ''];
-    if (followsEscape) tell(keyOf(ESC));
+    if (followsEscape) notify(toKey(ESC));
   };
 
   return (bytes) => {

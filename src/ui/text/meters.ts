@@ -1,9 +1,9 @@
 // Figures, bars and commands, as the cells of a table show them.
 import { clamp } from '../../base/numbers.ts';
-import { correctedFormOf, type Quantity } from '../../model/quantities.ts';
-import type { Unit } from '../../model/quantities/quantity.ts';
+import type { Summary } from '../../history/series.ts';
+import { findCorrected, type Metric } from '../../model/metrics.ts';
+import type { Unit } from '../../model/metrics/metric.ts';
 import { isKnown, REASONS, type Reading, type Reason } from '../../model/reading.ts';
-import type { Summary } from '../../timeline/series.ts';
 import { dim, styled, type Rich } from './spans.ts';
 import type { Hue, Style } from './theme.ts';
 import { textWidth } from './width.ts';
@@ -32,7 +32,7 @@ const FORMATS: Record<Unit, (value: number) => string> = {
   C: (value) => `${value.toFixed(0)}°C`,
 };
 
-/** A quantity's value in at most six columns, with its unit unless its label names that. */
+/** A metric's value in at most six columns, with its unit unless its label names that. */
 export const formatAmount = (value: number, unit: Unit) => FORMATS[unit](value);
 
 /** 30 s, 5 min or 3 h. */
@@ -46,7 +46,7 @@ export function formatRange(ms: number): string {
 const FOLDERS = /(^|[ =])(?:~|\.{0,2})\/?(?:[^\s/=]+\/)+(?=[^\s/])/g;
 
 /** A command that is too long loses its program's folder, and then those of its arguments. */
-export function tellingPart(command: string, width: number): string {
+export function shortenCommand(command: string, width: number): string {
   if (textWidth(command) <= width) return command;
   const bare = command.replace(/^\S*\/(?=[^\s/])/, '');
   if (textWidth(bare) <= width) return bare;
@@ -81,8 +81,8 @@ export function reading<T>(
 
 export function bar(percent: number, width: number, style: Style): Rich {
   if (width <= 0) return false;
-  const least = percent >= 1 ? 1 : 0;
-  const filled = clamp(Math.round((percent / 100) * width), least, width);
+  const min = percent >= 1 ? 1 : 0;
+  const filled = clamp(Math.round((percent / 100) * width), min, width);
   return [styled(style, '■'.repeat(filled)), dim('·'.repeat(width - filled))];
 }
 
@@ -100,10 +100,10 @@ const SWING = 0.5;
  */
 export function sparkline(columns: readonly Summary[], top: number, style: Style): Rich {
   const highest = LEVELS.length - 1;
-  const swings = columns.map(({ least, most }) => most - least > SWING * top);
-  const glyphs = columns.map(({ mean, least, most }, n) => {
+  const swings = columns.map(({ min, max }) => max - min > SWING * top);
+  const glyphs = columns.map(({ mean, min, max }, n) => {
     const isSwinging = swings[n] && (swings[n - 1] ?? swings[n + 1]);
-    const value = !isSwinging ? mean : n % 2 ? least : most;
+    const value = !isSwinging ? mean : n % 2 ? min : max;
     if (Number.isNaN(value)) return ' ';
     return mean < 0.005 * top
       ? '0'
@@ -115,7 +115,7 @@ export function sparkline(columns: readonly Summary[], top: number, style: Style
   );
 }
 
-const UNIT_STYLES: Partial<Record<Quantity['unit'], Hue>> = {
+const UNIT_STYLES: Partial<Record<Metric['unit'], Hue>> = {
   MHz: 'clock',
   MiB: 'memory',
   'GB/s': 'memory',
@@ -124,8 +124,8 @@ const UNIT_STYLES: Partial<Record<Quantity['unit'], Hue>> = {
   'TFLOP/s': 'teal',
 };
 
-/** A quantity has one colour, wherever it is drawn. */
-export function styleOf(of: Quantity): Hue {
-  const isActivity = correctedFormOf(of) !== undefined || of.name === 'UTILIZATION';
+/** A metric has one colour, wherever it is drawn. */
+export function chooseStyle(of: Metric): Hue {
+  const isActivity = findCorrected(of) !== undefined || of.name === 'UTILIZATION';
   return isActivity ? 'corrected' : (UNIT_STYLES[of.unit] ?? 'load');
 }

@@ -1,5 +1,5 @@
 import type { Style } from './theme.ts';
-import { displayable, isNarrow, textWidth, textWithin } from './width.ts';
+import { isNarrow, sanitizeForScreen, textWidth, textWithin } from './width.ts';
 
 /** A safe text in one style, measured once. Only `styled` makes one of somebody else's text. */
 export interface Span {
@@ -15,7 +15,7 @@ export type Align = 'left' | 'right';
 
 export function styled(style: Style | undefined, text: string): Span {
   if (isNarrow(text)) return { text, style, width: text.length };
-  const safe = displayable(text);
+  const safe = sanitizeForScreen(text);
   return { text: safe, style, width: textWidth(safe) };
 }
 
@@ -38,7 +38,7 @@ function collect(rich: Rich, spans: Span[]): number {
   return rich.reduce((width, part) => width + collect(part, spans), 0);
 }
 
-export const widthOf = (rich: Rich): number => collect(rich, []);
+export const measureWidth = (rich: Rich): number => collect(rich, []);
 
 export function restyled(style: Style, rich: Rich): Span[] {
   const spans: Span[] = [];
@@ -50,9 +50,9 @@ function cut(spans: Span[], width: number): Span[] {
   let left = width - 1;
   const kept = spans.filter((span) => (left -= span.width) >= 0);
   const { text = '', style } = spans[kept.length] ?? {};
-  const last = styled(style, `${textWithin(text, width - 1 - widthOf(kept))}…`);
+  const last = styled(style, `${textWithin(text, width - 1 - measureWidth(kept))}…`);
   // A wide character may leave one column over.
-  return [...kept, last, blank(width - widthOf(kept) - last.width)];
+  return [...kept, last, blank(width - measureWidth(kept) - last.width)];
 }
 
 /** Exactly `width` columns: padded, or cut with an ellipsis. */
@@ -67,11 +67,11 @@ export function fit(rich: Rich, width: number, align: Align = 'left'): Span[] {
 
 /** One text at each end of a line. The left one is cut first. */
 export function spread(left: Rich, right: Rich, width: number): Rich {
-  return [fit(left, width - widthOf(right)), right];
+  return [fit(left, width - measureWidth(right)), right];
 }
 
 /** As many whole items as fit, in order. */
 export function whileFitting(items: readonly Rich[], width: number): Rich[] {
   let left = width;
-  return items.filter((item) => (left -= widthOf(item)) >= 0);
+  return items.filter((item) => (left -= measureWidth(item)) >= 0);
 }

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { printable } from '../../base/text.ts';
+import { sanitize } from '../../base/text.ts';
 
 /** ASCII, and the signs, lines and blocks that the screen draws with: one column each. */
 const NARROW = /^[ -~°·×–•…←-↓−≤≥─-■▲▸▼◆○●]*$/;
@@ -15,8 +15,8 @@ export function textWidth(text: string): number {
 }
 
 /** Any text as one safe line, whose width every terminal agrees on. */
-export function displayable(text: string): string {
-  return printable(text).normalize().replace(INVISIBLE, '').replace(UNSIZED, '?');
+export function sanitizeForScreen(text: string): string {
+  return sanitize(text).normalize().replace(INVISIBLE, '').replace(UNSIZED, '?');
 }
 
 /** As much of the start of a displayable text as fits. */

@@ -1,7 +1,7 @@
 import { Text } from 'ink';
 import { createContext, use } from 'react';
 import { innerSize, type Area } from '../layout.ts';
-import { fit, styled, widthOf, type Rich } from '../text/spans.ts';
+import { fit, measureWidth, styled, type Rich } from '../text/spans.ts';
 import { paint, type Theme } from '../text/theme.ts';
 
 export const ThemeContext = createContext<Theme>({ hasColour: true, isAscii: false });
@@ -34,13 +34,13 @@ function titleLine({ area, title, note }: PanelProps): Rich {
   const stroke = area.isFocused ? '━' : '─';
   const [left, right] = area.isBoxed ? ['╭', '╮'] : [stroke, stroke];
   const room = area.width - 4;
-  const label = fit([' ', title, ' '], Math.min(room, widthOf(title) + 2));
-  const spare = room - widthOf(label);
-  const aside = widthOf(note) > 0 && widthOf(note) + 3 <= spare && [' ', note, ' '];
+  const label = fit([' ', title, ' '], Math.min(room, measureWidth(title) + 2));
+  const spare = room - measureWidth(label);
+  const aside = measureWidth(note) > 0 && measureWidth(note) + 3 <= spare && [' ', note, ' '];
   return [
     rule(left + stroke),
     label,
-    rule(stroke.repeat(Math.max(0, spare - widthOf(aside)))),
+    rule(stroke.repeat(Math.max(0, spare - measureWidth(aside)))),
     aside,
     rule(stroke + right),
   ];

@@ -1,8 +1,8 @@
 import { clamp } from '../../base/numbers.ts';
 import { innerSize, type Area } from '../layout.ts';
 import { useMouse } from '../state/hooks.ts';
-import type { Change } from '../state/view.ts';
-import { dim, widthOf, type Rich } from '../text/spans.ts';
+import type { Change } from '../state/ui-state.ts';
+import { dim, measureWidth, type Rich } from '../text/spans.ts';
 import { Panel } from './panel.tsx';
 import { partAt, scrollNote, tableLines, type Table } from './table.ts';
 
@@ -41,6 +41,6 @@ export function TablePanel<Row>(props: Props<Row>) {
 
   const scrolled = scrollNote(table);
   const lines = [...above, ...tableLines(table), ...(rest.rows.length ? [] : [empty]), ...after];
-  const notes = [note, scrolled && widthOf(note) > 0 && dim(' · '), scrolled];
+  const notes = [note, scrolled && measureWidth(note) > 0 && dim(' · '), scrolled];
   return <Panel area={area} title={title} note={notes} lines={lines} />;
 }

@@ -1,4 +1,4 @@
-import { clamp, sumOf } from '../../base/numbers.ts';
+import { clamp, sumBy } from '../../base/numbers.ts';
 import { blank, dim, fit, restyled, styled, type Align, type Rich } from '../text/spans.ts';
 
 /** One column of a table. */
@@ -20,7 +20,7 @@ const wantedBy = ({ width, upTo = 0 }: { width: number; upTo?: number }) => upTo
 /** The columns that fit, at their final widths, and the gap to put between them. */
 export function arrange<Row>(all: readonly Column<Row>[], width: number) {
   const columns = all.map((column) => ({ ...column }));
-  const spare = (gap: number) => width - sumOf(columns, (column) => column.width + gap) + gap;
+  const spare = (gap: number) => width - sumBy(columns, (column) => column.width + gap) + gap;
   while (spare(1) < 0) {
     const highest = Math.max(...columns.map(({ rank = 0 }) => rank));
     if (highest === 0) break;
@@ -60,9 +60,9 @@ export interface Table<Row> {
 
 const LANE_RULE = dim(' │');
 
-type View = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor'>;
+type Viewport = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor'>;
 
-function visibleRange({ rows, height, lanes = 1, cursor }: View) {
+function visibleRange({ rows, height, lanes = 1, cursor }: Viewport) {
   const perLane = Math.max(1, Math.min(height - 1, Math.ceil(rows.length / lanes)));
   const room = perLane * lanes;
   const first =
@@ -73,12 +73,12 @@ function visibleRange({ rows, height, lanes = 1, cursor }: View) {
 }
 
 /** Which rows are in view, where not all are. */
-export function scrollNote(view: View): Rich {
+export function scrollNote(view: Viewport): Rich {
   const { first, end } = visibleRange(view);
   return end - first < view.rows.length && dim(`${first + 1}–${end} of ${view.rows.length}`);
 }
 
-function geometryOf<Row>({ width, lanes = 1, columns }: Table<Row>) {
+function measureTable<Row>({ width, lanes = 1, columns }: Table<Row>) {
   const laneWidth = Math.floor((width + 2) / lanes) - 2;
   return { laneWidth, ...arrange(columns, laneWidth - 1) };
 }
@@ -90,7 +90,7 @@ export function partAt<Row>(
   y: number,
 ): number | Column<Row> | undefined {
   const { first, end, perLane } = visibleRange(table);
-  const { laneWidth, columns, gap } = geometryOf(table);
+  const { laneWidth, columns, gap } = measureTable(table);
   let left = x % (laneWidth + 2);
   if (y === 0) return columns.find(({ width }) => (left -= width + gap) < 1);
   const index = first + Math.floor(x / (laneWidth + 2)) * perLane + y - 1;
@@ -101,7 +101,7 @@ export function partAt<Row>(
 export function tableLines<Row>(table: Table<Row>): Rich[] {
   const { rows, height, lanes = 1, cursor, mark, override, isFaded } = table;
   const { first, end, perLane } = visibleRange(table);
-  const { laneWidth, columns, gap } = geometryOf(table);
+  const { laneWidth, columns, gap } = measureTable(table);
   const gutter = blank(gap);
   const join = (cells: Rich[]) => cells.map((cell, n) => [n > 0 && gutter, cell]);
 

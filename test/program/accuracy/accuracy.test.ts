@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import {
   mean,
-  ofPeakOf,
+  computeOfPeak,
   percentile,
   readLoads,
   total,
@@ -98,12 +98,14 @@ describe.each(CASES)('$trace in windows of $intervalMs ms', (limits) => {
   it('gives activity as a share of peak', () => {
     const errors = windows()
       .filter(({ rows }) => rows.some((row) => row.sm > 0))
-      .map(({ gpm, rows, maxMhz }) => Math.abs(Number(gpm.ofPeakPercent) - ofPeakOf(rows, maxMhz)));
+      .map(({ gpm, rows, maxMhz }) =>
+        Math.abs(Number(gpm.ofPeakPercent) - computeOfPeak(rows, maxMhz)),
+      );
     console.log(`${title} of-peak is ${mean(errors).toFixed(2)} off on average`);
     expect(mean(errors)).toBeLessThanOrEqual(1);
   });
 
-  it('evaluates the two dear metrics once a window', () => {
+  it('evaluates the two expensive metrics once a window', () => {
     const { frames, journal, phases } = runs[n];
     for (const id of [1, 10]) {
       const count = journal.evaluations.filter((evaluation) => evaluation.id === id).length;

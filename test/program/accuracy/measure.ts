@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Gpm } from '../../../src/model/frame.ts';
 import { compileC } from '../../support/compile.ts';
-import { standIn } from '../../support/driver.ts';
+import { fakeDriver } from '../../support/driver.ts';
 import { jsonLines, run } from '../../support/gpmtop.ts';
 import { readTrace, tracePath, type Row } from '../../support/trace.ts';
 
@@ -29,7 +29,7 @@ function simulatedClock() {
 /** Logs a trace on several GPUs, each at its own polling phase, and gives each one's windows. */
 export async function measure(trace: string, intervalMs: number, seconds: number) {
   const gpus = Array.from({ length: PHASES }, (_, n) => ({ trace, offsetMs: n * PHASE_STEP_MS }));
-  const driver = standIn({ gpus, journal: true });
+  const driver = fakeDriver({ gpus, journal: true });
   const flags = `--format jsonl --interval ${intervalMs} --duration ${seconds}`.split(' ');
   const env = { ...driver.env, ...(!process.env.REAL_TIME && simulatedClock()) };
   const { stdout, stderr } = await run(['log', ...flags], { env });

@@ -9,14 +9,14 @@ import {
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { standIn } from '../../support/driver.ts';
+import { fakeDriver } from '../../support/driver.ts';
 import { jsonLines, run, scratchFolder, start, until } from '../../support/gpmtop.ts';
 import { framesOf, gpu, recordingOf } from '../../support/runs.ts';
 import { scratchFile, words } from './machine.ts';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 const namesBeside = (path: string) => readdirSync(dirname(path)).sort();
-const idle = () => standIn({ gpus: [{}] });
+const idle = () => fakeDriver({ gpus: [{}] });
 const recording = () => recordingOf(framesOf(3, () => gpu(90)));
 const LOG = words('log --interval 200 --duration 0.2 -o');
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { GIB, MIB, standIn } from '../../support/driver.ts';
+import { GIB, MIB, fakeDriver } from '../../support/driver.ts';
 import { run, start, until } from '../../support/gpmtop.ts';
 
 const IDLE = { memoryUsed: MIB };
@@ -7,7 +7,7 @@ const HIDDEN = { memoryUsed: 9 * GIB };
 
 describe.concurrent('gpmtop free', () => {
   test("prints UUIDs that --visible takes, with an old driver's reserve", async () => {
-    const { env } = standIn({
+    const { env } = fakeDriver({
       driverVersion: '470.1',
       gpus: [HIDDEN, IDLE, IDLE].map((gpu) => ({ ...gpu, gpm: false })),
     });
@@ -21,7 +21,7 @@ describe.concurrent('gpmtop free', () => {
   });
 
   test('prints none where there are too few, and says why', async () => {
-    const driver = standIn({ gpus: [IDLE, HIDDEN, { state: 'lost' }, IDLE] });
+    const driver = fakeDriver({ gpus: [IDLE, HIDDEN, { state: 'lost' }, IDLE] });
     const result = await run(['free', '--count', '2', '--gpu', '0-2'], driver);
     expect(result).toMatchObject({ status: 1, stdout: '' });
     expect(result.stderr).toMatch(
@@ -30,7 +30,7 @@ describe.concurrent('gpmtop free', () => {
   });
 
   test('waits for a slice', async () => {
-    const driver = standIn({ gpus: [{ slices: [{ gpuInstanceId: 3, ...HIDDEN }] }] });
+    const driver = fakeDriver({ gpus: [{ slices: [{ gpuInstanceId: 3, ...HIDDEN }] }] });
     const waiter = start(['free', '--wait'], driver);
     await until(() => waiter.output.stderr.includes('; waiting\n'));
     driver.updateGpu(0, { slices: [{ gpuInstanceId: 3 }] });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { GIB, standIn } from '../../support/driver.ts';
+import { GIB, fakeDriver } from '../../support/driver.ts';
 import { run } from '../../support/gpmtop.ts';
 
 const busy = { steady: 97, tensor: 80, processes: [{ pid: process.pid, memory: 2 * GIB }] };
 const jobs = (gpus, ...flags: string[]) =>
-  run(['jobs', '--interval', '500', ...flags], standIn({ gpus }));
+  run(['jobs', '--interval', '500', ...flags], fakeDriver({ gpus }));
 
 describe.concurrent('gpmtop jobs', () => {
   it('has a line for each job, with its GPUs, speed and verdict', async () => {

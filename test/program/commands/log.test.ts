@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { GIB, standIn } from '../../support/driver.ts';
+import { GIB, fakeDriver } from '../../support/driver.ts';
 import { childrenOf, jsonLines, run, start, until } from '../../support/gpmtop.ts';
 import { csvOf, MACHINE, onMachine, scratchFile, words } from './machine.ts';
 
@@ -43,7 +43,7 @@ describe.concurrent('the CSV', () => {
   });
 
   it('stamps a window once, in local time', async () => {
-    const env = { ...standIn(MACHINE).env, TZ: 'Asia/Kolkata' };
+    const env = { ...fakeDriver(MACHINE).env, TZ: 'Asia/Kolkata' };
     const rows = csvOf((await run(words(ONE_WINDOW), { env })).stdout);
     const stamps = [...new Set(rows.map((row) => row.timestamp))];
     expect(stamps).toEqual([expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}$/)]);
@@ -53,7 +53,7 @@ describe.concurrent('the CSV', () => {
   it('keeps awkward names whole, and formulas inert', async () => {
     const awkward = ['a,b', 'say "hi"', 'two\nlines', 'carriage\rreturn'];
     const formulas = ['=1+1', '+1', '-1', '@SUM(A1)'];
-    const driver = standIn({ gpus: [...awkward, ...formulas].map((name) => ({ name })) });
+    const driver = fakeDriver({ gpus: [...awkward, ...formulas].map((name) => ({ name })) });
     const csv = await run(words(`${ONE_WINDOW} --metrics 1`), driver);
     expect(csvOf(csv.stdout).map((row) => row.device_name)).toEqual([
       ...awkward,
@@ -76,7 +76,7 @@ describe.concurrent('the CSV', () => {
 
 describe.concurrent('the other streams', () => {
   it('has windows with no gap', async () => {
-    const driver = standIn({ gpus: [{ steady: 50 }], journal: true });
+    const driver = fakeDriver({ gpus: [{ steady: 50 }], journal: true });
     const args = words('log --format jsonl --interval 300 --duration 2');
     const frames = jsonLines((await run(args, driver)).stdout);
     expect(frames.map(({ sequence }) => sequence)).toEqual(frames.map((_, n) => n + 1));
@@ -89,7 +89,10 @@ describe.concurrent('the other streams', () => {
 
   it('is back on its beat after a window that ends late', async () => {
     const everyMs = 400;
-    const log = start(words(`log --format jsonl --interval ${everyMs}`), standIn({ gpus: [{}] }));
+    const log = start(
+      words(`log --format jsonl --interval ${everyMs}`),
+      fakeDriver({ gpus: [{}] }),
+    );
     const first = await log.nextFrame();
     const pastBeatMs = (timeMs: number) => (timeMs - first.endTimeMs + first.durationMs) % everyMs;
 
@@ -129,6 +132,6 @@ describe.concurrent('the other streams', () => {
       ['ecc.errors.corrected.aggregate.total', 7],
     ]);
     expect(sliced).toMatchObject({ index: 1, 'utilization.gpu': null });
-    expect(stderr).toMatch(/Stand-in H100[^]*1a:00[^]*81559[^]*ECC: on[^]*2619[^]*5120[^]*3352\.3/);
+    expect(stderr).toMatch(/Fake H100[^]*1a:00[^]*81559[^]*ECC: on[^]*2619[^]*5120[^]*3352\.3/);
   });
 });

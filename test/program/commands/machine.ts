@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'csv-parse/sync';
-import { GIB, standIn, type Scenario } from '../../support/driver.ts';
+import { GIB, fakeDriver, type Scenario } from '../../support/driver.ts';
 import { CLI, environment, run, scratchFolder } from '../../support/gpmtop.ts';
 
 /** A throttled whole GPU on which this test's own process runs, and a sliced one. */
@@ -33,11 +33,11 @@ export const words = (line: string) => line.split(' ').filter(Boolean);
 
 /** Runs a command line on that machine. Words that may hold spaces go in `more`. */
 export const onMachine = (line: string, ...more: string[]) =>
-  run([...words(line), ...more], standIn(MACHINE));
+  run([...words(line), ...more], fakeDriver(MACHINE));
 
 /** Runs a script in which `gpmtop` is a command that says its exit status on stderr. */
 export function inShell(script: string, ...args: string[]) {
-  const env = environment({ ...standIn(MACHINE).env, NODE: process.execPath, CLI });
+  const env = environment({ ...fakeDriver(MACHINE).env, NODE: process.execPath, CLI });
   const prelude = 'gpmtop() { "$NODE" "$CLI" "$@"; echo "status $?" >&2; }';
   return promisify(execFile)('sh', ['-c', `${prelude}\n${script}`, 'sh', ...args], { env });
 }

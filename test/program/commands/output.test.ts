@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { ERROR, standIn } from '../../support/driver.ts';
+import { ERROR, fakeDriver } from '../../support/driver.ts';
 import { jsonLines, run, start, until } from '../../support/gpmtop.ts';
 import { manyProcesses } from '../driver/logging.ts';
 import { csvOf, inShell, MACHINE, onMachine, scratchFile, words } from './machine.ts';
@@ -45,7 +45,7 @@ describe.concurrent('a log file', () => {
     const path = scratchFile('run.jsonl.gz');
     writeFileSync(path, '');
     const frames = () => jsonLines(gunzipSync(readFileSync(path)).toString());
-    const log = start(['log', '--interval', '0.2s', '-o', path], standIn(MACHINE));
+    const log = start(['log', '--interval', '0.2s', '-o', path], fakeDriver(MACHINE));
     await until(() => readFileSync(path).length > 3000);
     await log.stop('SIGKILL');
     const { length } = frames();
@@ -64,10 +64,10 @@ describe.concurrent('a log file', () => {
   it('is left alone until there is a reading', async () => {
     const path = fileWith('timestamp,device_id\n');
     const faults = [{ does: { status: ERROR.DRIVER_NOT_LOADED } }];
-    expect((await run(['--output', path], standIn({ gpus: [{}], faults }))).status).toBe(1);
+    expect((await run(['--output', path], fakeDriver({ gpus: [{}], faults }))).status).toBe(1);
     expect((await onMachine('--gpu 9 --output', path)).status).toBe(2);
 
-    const driver = standIn(MACHINE);
+    const driver = fakeDriver(MACHINE);
     const log = start(['--interval', '600000', '--output', path], driver);
     await until(() => driver.journal().calls.nvmlGpmMetricsGet > 30);
     await log.stop();
@@ -78,7 +78,7 @@ describe.concurrent('a log file', () => {
     'ends in a whole window after %s',
     async (signal) => {
       const path = fileWith('');
-      const log = start(['log', '--interval', '400', '--output', path], standIn(MACHINE));
+      const log = start(['log', '--interval', '400', '--output', path], fakeDriver(MACHINE));
       await until(() => read(path).length > 10_000);
       const { status } = await log.stop(signal);
       expect(status).toBe(signal === 'SIGKILL' ? null : 0);
@@ -118,7 +118,7 @@ describe.concurrent('a destination that fails', () => {
   });
 
   it('makes the sampler wait for a slow reader, so that nothing piles up', async () => {
-    const driver = standIn({ gpus: [{ processes: manyProcesses(2000) }] });
+    const driver = fakeDriver({ gpus: [{ processes: manyProcesses(2000) }] });
     const log = start(words('log --format jsonl --interval 200'), driver);
     const readings = () => driver.journal().calls.nvmlDeviceGetPowerUsage;
     try {

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
 import { frameJsonSchema } from '../../../scripts/schema.ts';
-import { GIB, standIn } from '../../support/driver.ts';
+import { GIB, fakeDriver } from '../../support/driver.ts';
 import { run } from '../../support/gpmtop.ts';
 import { manyProcesses } from '../driver/logging.ts';
 import { MACHINE, onMachine, words } from './machine.ts';
@@ -14,7 +14,7 @@ describe.concurrent('gpmtop metrics', () => {
     const { stdout } = await onMachine('metrics --interval 400 --metrics sm_util,10,100');
     const tables = stdout.trim().split('\n\n').map(cellsOf);
     expect(tables[0]).toEqual([
-      ['GPU 0: Stand-in H100'],
+      ['GPU 0: Fake H100'],
       ['ID', 'NAME', 'RAW', 'CORRECTED', 'UNIT', 'STATUS'],
       ['2', 'SM_UTIL', '40.00', '40.00', '%', 'ok'],
       ['10', 'DRAM_BW_UTIL', '12.00', '-', '%', 'ok'],
@@ -63,7 +63,7 @@ describe.concurrent('gpmtop snapshot', () => {
     const processes = manyProcesses(100);
     const { stdout } = await run(
       words('snapshot --format cudamemstat'),
-      standIn({ gpus: [{ processes }] }),
+      fakeDriver({ gpus: [{ processes }] }),
     );
     expect(JSON.parse(stdout).gpu[0].proc).toEqual(
       processes.map(({ pid, memory }) => ({ pid, memused: memory })),
@@ -76,7 +76,7 @@ describe.concurrent("sysmon's views", () => {
     const lines = (await onMachine(line)).stdout.split('\n');
     expect(lines.slice(0, 8)).toEqual([
       '='.repeat(85),
-      'GPU 0: Stand-in H100    PCI Bus: 0000:1a:00.0',
+      'GPU 0: Fake H100    PCI Bus: 0000:1a:00.0',
       'Vendor: NVIDIA    Driver Version: 580.178.04    Subdevices: 0',
       expect.stringMatching(/^SM Count: 132 .*: 9\.0 .*ECC: on .*3352\.3 .*\(MB\): 81559\.0$/),
       'Core Frequency(MHz): 1485.0 of 1980.0    Core Temperature(C): 41.0',
@@ -92,21 +92,26 @@ describe.concurrent("sysmon's views", () => {
   it.each(['list', '-l', '--list'])('%s', async (line) => {
     expect((await onMachine(line)).stdout.split('\n')).toEqual([
       'Driver #0: API Version 13.0',
-      '-- Device #0: Stand-in H100',
-      '-- Device #1: Stand-in H100',
-      '---- Subdevice #0: Stand-in H100 MIG 1g.10gb',
-      '---- Subdevice #1: Stand-in H100 MIG 1c.2g.20gb',
+      '-- Device #0: Fake H100',
+      '-- Device #1: Fake H100',
+      '---- Subdevice #0: Fake H100 MIG 1g.10gb',
+      '---- Subdevice #1: Fake H100 MIG 1c.2g.20gb',
       '',
     ]);
   });
 
   it.each(['details', '-d', '--details'])('%s', async (line) => {
     const lines = (await onMachine(line)).stdout.split('\n');
-    const valuesOf = (label: string) =>
+    const queryValues = (label: string) =>
       lines.filter((each) => each.startsWith(`${label},`)).map((each) => each.slice(40));
-    expect(valuesOf('PCI Bus')).toEqual(['0000:1a:00.0', '0000:1b:00.0']);
-    expect(valuesOf('Memory Total Size(MB)')).toEqual(['81559.0', '81559.0', '10240.0', '20480.0']);
-    expect(valuesOf('Fan Speed(%)')).toEqual(['unknown', 'unknown']);
+    expect(queryValues('PCI Bus')).toEqual(['0000:1a:00.0', '0000:1b:00.0']);
+    expect(queryValues('Memory Total Size(MB)')).toEqual([
+      '81559.0',
+      '81559.0',
+      '10240.0',
+      '20480.0',
+    ]);
+    expect(queryValues('Fan Speed(%)')).toEqual(['unknown', 'unknown']);
   });
 });
 
@@ -114,7 +119,7 @@ describe.concurrent('one reading', () => {
   it.each(['processes', 'list', 'details', 'snapshot --format cudamemstat'])(
     'waits for no window in `%s`',
     async (line) => {
-      const driver = standIn({ ...MACHINE, journal: true });
+      const driver = fakeDriver({ ...MACHINE, journal: true });
       expect((await run(words(line), driver)).status).toBe(0);
       expect(driver.journal().evaluations).toEqual([]);
     },
@@ -124,7 +129,7 @@ describe.concurrent('one reading', () => {
     const { status, stdout } = await onMachine('');
     expect(status).toBe(0);
     expect(stdout).toMatch(
-      /^0 +Stand-in H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok +<?=?201 +402 +under-filled 30%, starved 20%$/m,
+      /^0 +Fake H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok +<?=?201 +402 +under-filled 30%, starved 20%$/m,
     );
     expect(stdout).toMatch(/^1:5\.1 +1c\.2g\.20gb +75\.0 +75\.0 /m);
     expect(stdout).toMatch(new RegExp(`^0 +${process.pid} +\\S+ +1\\.0G +33 `, 'm'));
@@ -135,7 +140,7 @@ describe.concurrent('gpmtop doctor', () => {
   it('names the library, the driver and what each GPU can do', async () => {
     const { status, stdout } = await onMachine('doctor');
     expect(status).toBe(0);
-    expect(stdout).toMatch(/stand-in\/libnvidia-ml\.so\.1\n.*580\.178\.04/);
+    expect(stdout).toMatch(/fake\/libnvidia-ml\.so\.1\n.*580\.178\.04/);
     expect(stdout).toMatch(
       /GPM works; streaming is off[^]*MIG is on, with 2 slices[^]*PID namespace/,
     );
@@ -148,7 +153,7 @@ describe.concurrent('gpmtop doctor', () => {
     { gpu: { gpm: false }, status: 0, advice: 'Hopper' },
     { gpu: { slices: [] }, status: 0, advice: 'nvidia-smi mig -i 1' },
   ])('advises $advice', async ({ gpu, status, advice }) => {
-    const result = await run(['doctor'], standIn({ gpus: [{ steady: 10 }, gpu] }));
+    const result = await run(['doctor'], fakeDriver({ gpus: [{ steady: 10 }, gpu] }));
     expect(result.stdout).toContain(advice);
     expect(result.status).toBe(status);
   });

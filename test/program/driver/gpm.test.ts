@@ -2,13 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { gapBetween } from '../../../src/history/timeline.ts';
 import type { Frame } from '../../../src/model/frame.ts';
-import { gapBetween } from '../../../src/timeline/timeline.ts';
-import { ERROR, standIn } from '../../support/driver.ts';
+import { ERROR, fakeDriver } from '../../support/driver.ts';
 import { childrenOf, run, scratchFolder, start, until } from '../../support/gpmtop.ts';
-import { activityOf, gpmOf, logging, snapshotOf } from './logging.ts';
+import { getGpm, logging, measureActivity, snapshotOf } from './logging.ts';
 
-const activity = (frame: Frame) => activityOf(frame.devices[0]);
+const activity = (frame: Frame) => measureActivity(frame.devices[0]);
 
 /** Every figure of SM activity that some frames hold, each once. */
 function figuresIn(frames: Frame[]) {
@@ -25,14 +25,14 @@ function figuresIn(frames: Frame[]) {
 describe.concurrent('GPM', () => {
   it('leaves out the metrics that the card lacks', async () => {
     const { devices } = await snapshotOf({ gpus: [{ steady: 50, tensor: 30 }] });
-    const { raw } = gpmOf(devices[0]);
+    const { raw } = getGpm(devices[0]);
     expect(raw).toMatchObject({ ANY_TENSOR_UTIL: 30, NVLINK_TOTAL_RX_PER_SEC: 0 });
     expect(raw).not.toHaveProperty('C2C_TOTAL_TX_PER_SEC');
     expect(raw).not.toHaveProperty('DMMA_TENSOR_UTIL');
   });
 
-  it('samples an idle card seldom, and every latch again once a job starts', async () => {
-    const driver = standIn({ gpus: [{ steady: 0 }], journal: true });
+  it('samples an idle card rarely, and every latch again once a job starts', async () => {
+    const driver = fakeDriver({ gpus: [{ steady: 0 }], journal: true });
     const log = start(['log', '--format', 'jsonl'], driver);
     const samplesInLastSecond = () => {
       const { samples } = driver.journal();
@@ -50,7 +50,7 @@ describe.concurrent('GPM', () => {
   });
 
   it('says once why a card has none, and reports the rest', async () => {
-    const driver = standIn({ gpus: [{ gpm: false, steady: 50, graphics: 77 }] });
+    const driver = fakeDriver({ gpus: [{ gpm: false, steady: 50, graphics: 77 }] });
     expect((await run([], driver)).stdout).toMatch(/A100 +- +- +77 [^]*GPM needs a Hopper/);
     const { stdout, stderr } = await run(['log', '--interval', '200', '--duration', '1'], driver);
     expect(stdout).toContain(',UTILIZATION,77.00,%');
@@ -67,13 +67,13 @@ describe.concurrent('GPM', () => {
         await log.nextFrame((frame) => activity(frame) === 60);
       });
       expect(frames.map(activity)).not.toContain(0);
-      const { stdout } = await run(['metrics', '--interval', '2000'], standIn({ gpus }));
+      const { stdout } = await run(['metrics', '--interval', '2000'], fakeDriver({ gpus }));
       expect(stdout).toContain('nvidia-smi gpm -s 1');
     },
   );
 
   it('believes the zeros of an idle card', async () => {
-    const { stdout } = await run(['metrics', '--interval', '2500'], standIn({ gpus: [{}] }));
+    const { stdout } = await run(['metrics', '--interval', '2500'], fakeDriver({ gpus: [{}] }));
     expect(stdout).toMatch(/ SM_UTIL +0\.00 +0\.00 +% +ok/);
   });
 
@@ -92,7 +92,7 @@ describe.concurrent('GPM', () => {
 
   it('complains once where every call fails, as under vGPU', async () => {
     const faults = [{ calls: 'nvmlGpm[SM]*Get', does: { status: ERROR.UNKNOWN } }];
-    const driver = standIn({ gpus: [{ steady: 50, streaming: 'on' }], faults });
+    const driver = fakeDriver({ gpus: [{ steady: 50, streaming: 'on' }], faults });
     const result = await run(['log', '--interval', '200', '--duration', '3'], driver);
     expect(result.status).toBe(0);
     expect(result.stdout).toMatch(/^timestamp,.*\n$/);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { faultsOf } from '../../../src/model/health.ts';
-import { activityOf, gpmOf, logging, snapshotOf } from './logging.ts';
+import { findFaults } from '../../../src/model/health.ts';
+import { measureActivity, getGpm, logging, snapshotOf } from './logging.ts';
 
 describe.concurrent('a sick GPU', () => {
   it('is lost while it fails every call, and is found by UUID once NVML starts again', async () => {
@@ -12,21 +12,23 @@ describe.concurrent('a sick GPU', () => {
       await log.nextFrame();
       driver.updateGpu(0, { sickUntilStart: 2 });
       await log.nextFrame(({ devices }) => devices[0].status === 'lost');
-      await log.nextFrame(({ devices }) => activityOf(devices[0]) === 20);
+      await log.nextFrame(({ devices }) => measureActivity(devices[0]) === 20);
       expect(driver.journal().calls.nvmlInit_v2).toBe(2);
       expect(new Set(log.frames().map(({ devices }) => devices[1].powerWatts))).toEqual(
         new Set([135]),
       );
 
-      expect(log.frames().map(({ devices }) => activityOf(devices[1]))).not.toContain('failed');
+      expect(log.frames().map(({ devices }) => measureActivity(devices[1]))).not.toContain(
+        'failed',
+      );
 
       driver.update({ gpus: [b, a], faults: [{ does: { status: 28 } }] });
       await log.nextFrame(({ devices }) => devices.every(({ status }) => status === 'lost'));
       driver.update({ faults: [] });
       const { devices } = await log.nextFrame((frame) =>
-        frame.devices.every((device) => typeof activityOf(device) === 'number'),
+        frame.devices.every((device) => typeof measureActivity(device) === 'number'),
       );
-      expect(devices.map(activityOf)).toEqual([20, 70]);
+      expect(devices.map(measureActivity)).toEqual([20, 70]);
     });
   });
 
@@ -40,7 +42,7 @@ describe.concurrent('a sick GPU', () => {
         { clockEventMask: 0x8 },
       ],
     });
-    const names = devices.map((device) => faultsOf(device).map(({ name }) => name));
+    const names = devices.map((device) => findFaults(device).map(({ name }) => name));
     expect(names).toEqual([['remap-failed'], ['retirement'], ['recovery'], ['slowdown'], []]);
   });
 
@@ -55,14 +57,14 @@ describe.concurrent('a sick GPU', () => {
           { nvlinks: 12, nvlinksDown: 12 },
         ],
       });
-      const names = devices.map((device) => faultsOf(device).map(({ name }) => name));
+      const names = devices.map((device) => findFaults(device).map(({ name }) => name));
       expect(names).toEqual([['nvlink-down'], [], []]);
     },
   );
 });
 
 describe.concurrent('Xids', () => {
-  const faultsIn = ({ devices }) => devices.map((gpu) => faultsOf(gpu).map(({ name }) => name));
+  const faultsIn = ({ devices }) => devices.map((gpu) => findFaults(gpu).map(({ name }) => name));
   const eventsIn = (frames, gpu) =>
     frames.flatMap(({ devices }) => devices[gpu].events ?? []).map((e) => [e.code, e.count]);
 
@@ -110,7 +112,7 @@ describe.concurrent('false figures', () => {
       { steady: 115, dram: 12, tensor: 30 },
       { steady: 50, dram: 115, tensor: 30 },
     ];
-    const [first, second] = (await snapshotOf({ gpus })).devices.map(gpmOf);
+    const [first, second] = (await snapshotOf({ gpus })).devices.map(getGpm);
     expect(first).toMatchObject({ raw: { SM_UTIL: 'failed', DRAM_BW_UTIL: 12 }, points: [] });
     expect(second.raw).toMatchObject({ SM_UTIL: 50, DRAM_BW_UTIL: 'failed', ANY_TENSOR_UTIL: 30 });
   });
@@ -122,10 +124,10 @@ describe.concurrent('false figures', () => {
       profile: '1c.3g.40gb',
     }));
     const { devices } = await snapshotOf({ gpus: [{ steady: 50, dram: 40, slices }] });
-    expect(devices[0].slices.map((slice) => gpmOf(slice).raw.DRAM_BW_UTIL)).toEqual([
+    expect(devices[0].slices.map((slice) => getGpm(slice).raw.DRAM_BW_UTIL)).toEqual([
       40,
       undefined,
     ]);
-    expect(devices[0].slices.map(activityOf)).toEqual([50, 50]);
+    expect(devices[0].slices.map(measureActivity)).toEqual([50, 50]);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { ERROR, GIB, standIn, type SliceSpec } from '../../support/driver.ts';
+import { ERROR, GIB, fakeDriver, type SliceSpec } from '../../support/driver.ts';
 import { run } from '../../support/gpmtop.ts';
-import { activityOf, INVENTED_PID, logging, processesOf, snapshotOf } from './logging.ts';
+import { measureActivity, INVENTED_PID, logging, mergeProcesses, snapshotOf } from './logging.ts';
 
 const shared = { gpuInstanceId: 2, profile: '1c.3g.40gb', memoryUsed: 7 * GIB };
 const slices: SliceSpec[] = [
@@ -18,7 +18,7 @@ describe.concurrent('MIG', () => {
       { gpuInstanceId: 2, computeInstanceId: 0, memory: { usedBytes: 7 * GIB } },
       { gpuInstanceId: 2, computeInstanceId: 1, gpm: { corrected: { SM_UTIL: 90 } } },
     ]);
-    expect(device.slices.map(activityOf)).toEqual([10, 40, 90]);
+    expect(device.slices.map(measureActivity)).toEqual([10, 40, 90]);
     expect(device.utilizationPercent).toBe('unsupported');
   });
 
@@ -31,12 +31,12 @@ describe.concurrent('MIG', () => {
     const scenario = { gpus: [{ slices, faults }] };
     const frame = await snapshotOf(scenario);
     expect(frame.devices[0].memory).toMatchObject({ usedBytes: 8 * GIB, totalBytes: 50 * GIB });
-    expect(frame.devices[0].slices.map(activityOf)).toEqual([10, 40, 90]);
-    expect(processesOf(frame)).toMatchObject([
+    expect(frame.devices[0].slices.map(measureActivity)).toEqual([10, 40, 90]);
+    expect(mergeProcesses(frame)).toMatchObject([
       { pid: INVENTED_PID, slice: { gpuInstanceId: 9 }, smPercent: 'unsupported' },
       { pid: INVENTED_PID + 1, slice: { gpuInstanceId: 2, computeInstanceId: 1 } },
     ]);
-    const { stdout } = await run(['metrics', '--interval', '400'], standIn(scenario));
+    const { stdout } = await run(['metrics', '--interval', '400'], fakeDriver(scenario));
     expect(stdout).toMatch(/slice by slice[^]*GPU instance 2, compute instance 1[^]*SM_UTIL +90/);
   });
 
@@ -44,14 +44,14 @@ describe.concurrent('MIG', () => {
     const { frames, driver } = await logging({ gpus: [{ slices }] }, async (log, driver) => {
       await log.nextFrame();
       driver.updateGpu(0, { slices: [{ gpuInstanceId: 9, profile: '2g.20gb', steady: 65 }] });
-      await log.nextFrame(({ devices }) => activityOf(devices[0].slices[0]) === 65);
+      await log.nextFrame(({ devices }) => measureActivity(devices[0].slices[0]) === 65);
       driver.updateGpu(0, { slices: undefined });
       await log.nextFrame(({ devices }) => devices[0].slices.length === 0);
     });
     const figures = frames
       .flatMap(({ devices }) => devices[0].slices)
       .filter(({ profile }) => profile === '2g.20gb')
-      .map(activityOf);
+      .map(measureActivity);
     expect(new Set(figures)).toEqual(new Set(['not-collected', 65]));
     const { allocated, freed } = driver.journal();
     expect(allocated - freed).toBeLessThanOrEqual(5);

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { DriverDevice, Extras } from '../../../src/model/driver.ts';
-import type { StandIn } from '../../support/driver.ts';
+import type { DriverDevice, CollectOptions } from '../../../src/model/driver.ts';
+import type { FakeDriver } from '../../support/driver.ts';
 
 const SCRIPT = `
   const { openSource } = await import(process.argv[1]);
@@ -19,7 +19,10 @@ const SCRIPT = `
 `;
 
 /** GPU 0 at an instant, and then over a short window for each further set of extras. */
-export async function probed({ env }: StandIn, ...windows: Extras[]): Promise<DriverDevice[]> {
+export async function probed(
+  { env }: FakeDriver,
+  ...windows: CollectOptions[]
+): Promise<DriverDevice[]> {
   const source = new URL('../../../src/nvml/source.ts', import.meta.url).href;
   const args = ['--import', 'tsx', '--input-type=module', '-e', SCRIPT, source];
   const { stdout } = await promisify(execFile)('node', [...args, JSON.stringify(windows)], {

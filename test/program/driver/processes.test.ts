@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { ERROR, GIB, standIn } from '../../support/driver.ts';
+import { ERROR, GIB, fakeDriver } from '../../support/driver.ts';
 import { run, scratchFolder } from '../../support/gpmtop.ts';
-import { INVENTED_PID, logging, manyProcesses, processesOf, snapshotOf } from './logging.ts';
+import { INVENTED_PID, logging, manyProcesses, mergeProcesses, snapshotOf } from './logging.ts';
 
 const stubbed = (status: number) => [{ calls: '*Processes_v2', does: { status } }];
 
@@ -26,7 +26,7 @@ describe.concurrent('processes', () => {
   ])('are all listed by driver $driverVersion ($faults.length kinds of stub)', async (driver) => {
     const processes = manyProcesses(2000);
     const frame = await snapshotOf({ ...driver, gpus: [{ processes }] });
-    const listed = processesOf(frame).map((each) => ({
+    const listed = mergeProcesses(frame).map((each) => ({
       pid: each.pid,
       memory: each.gpuMemoryBytes,
     }));
@@ -48,7 +48,7 @@ describe.concurrent('processes', () => {
     const frame = await snapshotOf({
       gpus: [{ processes: [{ pid: 1, types: ['compute', 'graphics'], memory: 'unknown' }] }],
     });
-    expect(processesOf(frame)).toMatchObject([
+    expect(mergeProcesses(frame)).toMatchObject([
       { types: ['compute', 'graphics'], gpuMemoryBytes: 'unsupported' },
     ]);
   });
@@ -63,27 +63,27 @@ describe.concurrent('processes', () => {
         { processes: at(60), sampleAgeMs: 600_000 },
       ],
     });
-    const shares = frame.devices.map((_, gpu) => processesOf(frame, gpu)[0].smPercent);
+    const shares = frame.devices.map((_, gpu) => mergeProcesses(frame, gpu)[0].smPercent);
     expect(shares).toEqual([60, 0, 'failed', 'failed']);
   });
 
   it('keep their row, but not their name, once they have ended', async () => {
     const job = spawn('sleep', ['100']);
     await logging({ gpus: [{ processes: [{ pid: job.pid }] }] }, async (log) => {
-      const [running] = processesOf(await log.nextFrame());
+      const [running] = mergeProcesses(await log.nextFrame());
       expect(running).toMatchObject({ command: 'sleep 100', uid: process.getuid(), cpuPercent: 0 });
       expect(running.hostMemoryBytes).toBeGreaterThan(0);
       job.kill();
       await once(job, 'exit');
-      const ended = await log.nextFrame((frame) => processesOf(frame)[0].command === null);
-      expect(processesOf(ended)).toMatchObject([{ pid: job.pid, uid: 'not-collected' }]);
+      const ended = await log.nextFrame((frame) => mergeProcesses(frame)[0].command === null);
+      expect(mergeProcesses(ended)).toMatchObject([{ pid: job.pid, uid: 'not-collected' }]);
     }).finally(() => job.kill());
   });
 
   it('cannot send a terminal commands through their own', async () => {
     const hostile = 'evil\x1b[2J\x9b31m\u202e\n訓練';
     const job = spawn('sleep', ['100'], { argv0: hostile });
-    const driver = standIn({ gpus: [{ name: hostile, processes: [{ pid: job.pid }] }] });
+    const driver = fakeDriver({ gpus: [{ name: hostile, processes: [{ pid: job.pid }] }] });
     try {
       for (const command of ['processes', 'list', 'details', 'doctor', 'metrics', 'snapshot', '']) {
         const { stdout } = await run(command ? [command] : [], driver);
@@ -105,17 +105,17 @@ describe.concurrent('processes', () => {
     await logging(
       own,
       async (log) => {
-        const [waiting] = processesOf(await log.nextFrame(({ sequence }) => sequence >= 3));
+        const [waiting] = mergeProcesses(await log.nextFrame(({ sequence }) => sequence >= 3));
         expect(waiting).toMatchObject({ user: null, uid: process.getuid() });
         writeFileSync(gate, '');
-        await log.nextFrame((frame) => processesOf(frame)[0].user === 'ada');
+        await log.nextFrame((frame) => mergeProcesses(frame)[0].user === 'ada');
       },
       env,
     );
   });
 
   it('show the uid of a user with no name', async () => {
-    const { stdout } = await run([], { env: { ...standIn(own).env, ...withGetent('exit 2') } });
+    const { stdout } = await run([], { env: { ...fakeDriver(own).env, ...withGetent('exit 2') } });
     expect(stdout).toMatch(new RegExp(`${process.pid} +${process.getuid()} +512M`));
   });
 });

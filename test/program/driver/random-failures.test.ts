@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { frameSchema } from '../../../src/model/frame-schema.ts';
-import { ERROR, standIn, type GpuSpec } from '../../support/driver.ts';
+import { ERROR, fakeDriver, type GpuSpec } from '../../support/driver.ts';
 import { jsonLines, run } from '../../support/gpmtop.ts';
-import { activityOf, manyProcesses } from './logging.ts';
+import { measureActivity, manyProcesses } from './logging.ts';
 
 const LOAD = 35;
 const processes = [...manyProcesses(3), { pid: process.pid, sm: 20 }];
@@ -29,7 +29,7 @@ const failures = fc.record({
 it.concurrent.each(fc.sample(failures, { seed: 1, numRuns: 15 }))(
   'writes only valid, true frames when $rate of all calls fail with $status (seed $seed)',
   async (randomFailures) => {
-    const driver = standIn({ gpus, randomFailures });
+    const driver = fakeDriver({ gpus, randomFailures });
     const args = ['log', '--format', 'jsonl', '--interval', '200', '--duration', '2'];
     const { status, stdout, stderr } = await run(args, driver);
     if (!driver.journal().calls.nvmlDeviceGetHandleByIndex_v2) {
@@ -48,7 +48,7 @@ it.concurrent.each(fc.sample(failures, { seed: 1, numRuns: 15 }))(
       for (const device of frame.devices) {
         const numbers = (...values: unknown[]) => values.filter((each) => typeof each === 'number');
         for (const watts of numbers(device.powerWatts)) expect(watts).toBe(135);
-        for (const percent of numbers(...[device, ...device.slices].map(activityOf))) {
+        for (const percent of numbers(...[device, ...device.slices].map(measureActivity))) {
           expect(percent).toBeCloseTo(LOAD, 6);
         }
       }

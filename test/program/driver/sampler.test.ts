@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { readProcFile } from '../../../src/os/proc.ts';
-import { standIn, type Fault } from '../../support/driver.ts';
+import { fakeDriver, type Fault } from '../../support/driver.ts';
 import { childrenOf, run, until } from '../../support/gpmtop.ts';
-import { activityOf, logging } from './logging.ts';
+import { measureActivity, logging } from './logging.ts';
 
 const gpus = [{ steady: 45 }];
 const hang: Fault[] = [{ calls: '*ClockInfo', does: 'hang' }];
@@ -13,7 +13,7 @@ const isRunning = (pid: number) => /^State:\s+[^ZX\s]/m.test(readProcFile(pid, '
 
 describe.concurrent('a driver call that never returns', () => {
   it('times out every command that has an end', async () => {
-    const driver = standIn({ gpus, faults: hang });
+    const driver = fakeDriver({ gpus, faults: hang });
     const commands = [[], ['metrics'], ['snapshot'], ['list'], ['log', '--duration', '1']];
     for (const result of await Promise.all(commands.map((args) => run(args, driver)))) {
       expect(result).toMatchObject({ status: 1, stdout: '' });
@@ -30,7 +30,7 @@ describe.concurrent('a driver call that never returns', () => {
       await sleep(1500);
       expect(log.output.stdout).toBe(written);
       driver.update({ faults: [] });
-      await log.nextFrame(({ devices }) => activityOf(devices[0]) === 45);
+      await log.nextFrame(({ devices }) => measureActivity(devices[0]) === 45);
     });
   });
 
@@ -60,7 +60,7 @@ describe.concurrent('a driver that crashes the sampler', () => {
       expect(Date.now() - downMs).toBeGreaterThan(1000);
       upMs = Date.now();
       driver.update({ faults: [] });
-      await log.nextFrame(({ devices }) => activityOf(devices[0]) === 45);
+      await log.nextFrame(({ devices }) => measureActivity(devices[0]) === 45);
     });
     const inGap = frames.filter(
       ({ endTimeMs, durationMs }) => endTimeMs > downMs && endTimeMs - durationMs < upMs - 500,
@@ -73,7 +73,7 @@ describe.concurrent('a driver that crashes the sampler', () => {
   it('is given up on if there has never been a reading', async () => {
     const { status, stdout, stderr } = await run(
       ['log', '--format', 'jsonl'],
-      standIn({ gpus, faults: crash }),
+      fakeDriver({ gpus, faults: crash }),
     );
     expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
     expect(stderr).toMatch(/crashed \(SIGSEGV\)\n$/);

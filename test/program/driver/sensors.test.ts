@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { SENSORS } from '../../../src/nvml/sensors.ts';
-import { standIn } from '../../support/driver.ts';
+import { fakeDriver } from '../../support/driver.ts';
 import { probed } from './probing.ts';
 
 const all = SENSORS.map(({ name }) => name);
@@ -11,9 +11,9 @@ const gpu = { encoder: 30, decoder: 70, pcieGeneration: 1, pcieWidth: 8, pcieMax
 describe.concurrent('sensors', () => {
   it('gives a card without GPM its traffic', async () => {
     const traffic = { pcieTx: 50, pcieRx: 6000, nvlinkTx: 200_000, nvlinkRx: 900 };
-    const driver = standIn({ gpus: [{ ...gpu, ...traffic, gpm: false }] });
-    const extras = { onlyMetrics: [], sensorsWithoutGpm: all };
-    const [first, second] = await probed(driver, extras, extras);
+    const driver = fakeDriver({ gpus: [{ ...gpu, ...traffic, gpm: false }] });
+    const collect = { onlyMetrics: [], sensorsWithoutGpm: all };
+    const [first, second] = await probed(driver, collect, collect);
     expect(first.sensors.PCIE_RX_PER_SEC).toBe('not-collected');
     expect(second).toMatchObject({
       sensors: { ENCODER_UTIL: 30, DECODER_UTIL: 70, ...link },
@@ -33,7 +33,7 @@ describe.concurrent('sensors', () => {
   });
 
   it('reads only what each window asks for, and leaves traffic to GPM', async () => {
-    const driver = standIn({ gpus: [gpu] });
+    const driver = fakeDriver({ gpus: [gpu] });
     const none = { onlyMetrics: [], sensors: [], sensorsWithoutGpm: all };
     const [before, power, every, after] = await probed(
       driver,
@@ -58,7 +58,7 @@ describe.concurrent('sensors', () => {
   });
 
   it('takes what an old driver or the card lacks for unsupported', async () => {
-    const driver = standIn({ driverVersion: '470.256.02', gpus: [{ gpm: false, nvlinks: 0 }] });
+    const driver = fakeDriver({ driverVersion: '470.256.02', gpus: [{ gpm: false, nvlinks: 0 }] });
     expect((await probed(driver, { sensors: all }))[0]).toMatchObject({
       sensors: { PCIE_TX_PER_SEC: 'unsupported', NVLINK_TOTAL_RX_PER_SEC: 'unsupported' },
       smCount: 'unsupported',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { loadFirst } from '../../../src/os/ffi/library.ts';
 import { LIBRARY } from '../../support/compile.ts';
-import { ERROR, standIn } from '../../support/driver.ts';
+import { ERROR, fakeDriver } from '../../support/driver.ts';
 import { run, scratchFolder } from '../../support/gpmtop.ts';
 
 const hasRealDriver = !(loadFirst(['libnvidia-ml.so.1', 'libnvidia-ml.so']) instanceof Error);
@@ -30,11 +30,11 @@ describe.concurrent('a driver that does not start', () => {
     [ERROR.NO_PERMISSION, /no permission.*\/dev\/nvidia/],
     [ERROR.UNKNOWN, /NVML error 999.*dmesg/],
   ])('gets its cause and remedy for status %d', async (status, message) => {
-    await expectRefusal(standIn({ gpus: [{}], faults: [{ does: { status } }] }).env, message);
+    await expectRefusal(fakeDriver({ gpus: [{}], faults: [{ does: { status } }] }).env, message);
   });
 
   it('is told from one with no GPUs', async () => {
-    await expectRefusal(standIn({ gpus: [] }).env, /reports no GPU/);
+    await expectRefusal(fakeDriver({ gpus: [] }).env, /reports no GPU/);
   });
 
   it("is told from CUDA's stub under the driver's name", async () => {

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { GIB, standIn } from '../../support/driver.ts';
+import { GIB, fakeDriver } from '../../support/driver.ts';
 import { scratchFolder } from '../../support/gpmtop.ts';
 import { openTerminal } from '../../support/terminal.ts';
 
 function watch(gpus, { args = [], env = {}, ...size } = {}) {
-  return openTerminal(args, { ...size, env: { ...standIn({ gpus }).env, ...env } });
+  return openTerminal(args, { ...size, env: { ...fakeDriver({ gpus }).env, ...env } });
 }
 
 const THROTTLED = { steady: 96, tensor: 70, clockMhz: 1485, clockEventMask: 4, powerWatts: 690 };
@@ -139,7 +139,7 @@ describe.concurrent('the picker', () => {
     terminal.press('m');
     await terminal.waitFor('Pick metrics');
     terminal.press('hmma');
-    await terminal.waitFor(/half-precision matrix products.*\[ \] .* HMMA_TENSOR_UTIL/s);
+    await terminal.waitFor(/half-precision matrix multiplications.*\[ \] .* HMMA_TENSOR_UTIL/s);
     terminal.press('Space', ...Array(4).fill('Backspace'), 'fp32_util', 'Space', 'Down', 'Enter');
     await terminal.waitFor(/1 GPUs.*Tensor, floats +\d+\.\d% /s);
     expect(terminal.text()).not.toContain('FP32 pipe');

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { GIB, standIn } from '../../support/driver.ts';
+import { GIB, fakeDriver } from '../../support/driver.ts';
 import { run, scratchFolder } from '../../support/gpmtop.ts';
 import { openTerminal } from '../../support/terminal.ts';
 
@@ -11,7 +11,7 @@ function machineWith(names: string[], onTestFinished) {
   const children = names.map((argv0) => spawn('sleep', ['300'], { argv0 }));
   onTestFinished(() => children.forEach((child) => child.kill()));
   const processes = children.map(({ pid }, n) => ({ pid, memory: (n + 1) * GIB, sm: 90 - n }));
-  return { children, ...standIn({ gpus: [{ steady: 50, processes }] }) };
+  return { children, ...fakeDriver({ gpus: [{ steady: 50, processes }] }) };
 }
 
 const isAlive = (child) => child.exitCode === null && child.signalCode === null;

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { readProcFile } from '../../../src/os/proc.ts';
-import { standIn } from '../../support/driver.ts';
+import { fakeDriver } from '../../support/driver.ts';
 import { childrenOf, CLI, scratchFolder, until } from '../../support/gpmtop.ts';
 import { openTerminal, runInTerminal } from '../../support/terminal.ts';
 
 const GPMTOP = `'${process.execPath}' '${CLI}'`;
-const machine = () => standIn({ gpus: [{ steady: 50 }] });
+const machine = () => fakeDriver({ gpus: [{ steady: 50 }] });
 const isGone = (pid: number) => !/\) [^Z] /.test(readProcFile(pid, 'stat') ?? '');
 
 /** Runs gpmtop from a shell that has printed a screenful before it, and its modes after it. */
@@ -67,19 +67,19 @@ describe.concurrent('the terminal', () => {
   it('gets one reading as text when it is dumb', async () => {
     const terminal = await openTerminal([], { env: { ...machine().env, TERM: 'dumb' } });
     expect(await terminal.ended).toBe(0);
-    expect(terminal.output()).toMatch(/Stand-in H100 +50\.0 +50\.0/);
+    expect(terminal.output()).toMatch(/Fake H100 +50\.0 +50\.0/);
     expect(terminal.output()).not.toContain('\x1b');
   });
 
   it('gets one reading as text with --once', async () => {
     const terminal = await openTerminal(['--once'], machine());
     expect(await terminal.ended).toBe(0);
-    expect(terminal.output()).toMatch(/Stand-in H100 +50\.0 +50\.0/);
+    expect(terminal.output()).toMatch(/Fake H100 +50\.0 +50\.0/);
     expect(terminal.output()).not.toContain('\x1b');
   });
 
   it('reports clicks, unless --no-mouse leaves them to it', async () => {
-    const two = standIn({ gpus: [{}, {}] });
+    const two = fakeDriver({ gpus: [{}, {}] });
     const [terminal, plain] = await Promise.all([
       openTerminal([], two),
       openTerminal(['--no-mouse'], two),
@@ -95,7 +95,7 @@ describe.concurrent('the terminal', () => {
   it('gets one reading as text from the background, as under timeout in a script', async () => {
     const terminal = await runInTerminal(['sh', '-c', `timeout 50 ${GPMTOP}; exit $?`], machine());
     expect(await terminal.ended).toBe(0);
-    expect(terminal.output()).toMatch(/Stand-in H100 +50\.0 +50\.0/);
+    expect(terminal.output()).toMatch(/Fake H100 +50\.0 +50\.0/);
   });
 
   it('is left to the shell after Ctrl-Z and bg, and lets kill end the job', async () => {
@@ -212,7 +212,7 @@ describe.concurrent('a driver in trouble', () => {
   });
 
   it('that hangs from the start still lets the screen open and close', async () => {
-    const terminal = await openTerminal([], standIn({ gpus: [{}], faults: [{ does: 'hang' }] }));
+    const terminal = await openTerminal([], fakeDriver({ gpus: [{}], faults: [{ does: 'hang' }] }));
     await terminal.waitFor('the driver is not responding');
     expect(await terminal.quit()).toBe(0);
   });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { ERROR, standIn } from '../../support/driver.ts';
+import { ERROR, fakeDriver } from '../../support/driver.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 import { run, scratchFolder } from '../../support/gpmtop.ts';
 import { openTerminal } from '../../support/terminal.ts';
@@ -22,7 +22,7 @@ const atSecond = (second: number) => new RegExp(`│ .* ${1000 + second} `);
 
 describe.concurrent('a pause', () => {
   it('writes nothing, and moves through the history', async () => {
-    const driver = standIn({ gpus: [{ temperature: 50 }] });
+    const driver = fakeDriver({ gpus: [{ temperature: 50 }] });
     const terminal = await openTerminal(['--interval', '200'], driver);
     // The first rows cover no time, so the history starts with the first GPM figures.
     await terminal.waitFor(/ 0\.0 +0\.0 .*50°C/);
@@ -100,7 +100,7 @@ describe.concurrent('a replay', () => {
 
 describe.concurrent('the demo', () => {
   const noDriver = () =>
-    standIn({
+    fakeDriver({
       gpus: [{}],
       faults: [{ calls: 'nvmlInit*', does: { status: ERROR.DRIVER_NOT_LOADED } }],
     });

@@ -34,14 +34,14 @@ test('a counter never falls, and pays out all that it gains, however late its wi
 
 test("a counter goes on where the driver's total starts again", () => {
   const counter = new SmoothCounter();
-  [500, 600, 10, 40].forEach((total, n) => counter.follow(total, 1000, 1000 * n));
+  [500, 600, 10, 40].forEach((total, n) => counter.update(total, 1000, 1000 * n));
   expect(counter.valueAt(9000)).toBe(130);
 });
 
 test('a total that is read every fifth window still rises evenly', () => {
   const counter = new SmoothCounter();
   const values = Array.from({ length: 16 }, (_, second) => {
-    counter.follow(500 * Math.floor(second / 5), 1000, 1000 * second);
+    counter.update(500 * Math.floor(second / 5), 1000, 1000 * second);
     return counter.valueAt(1000 * second);
   });
   expect(values.slice(5)).toEqual(Array.from({ length: 11 }, (_, n) => 100 * n));
@@ -55,7 +55,7 @@ test("a slice's series go with it, and its counters ten minutes later", async ()
   const secondsAfter = async (windows: number, slices: object[]) => {
     while (windows-- > 0) {
       const frame = frameWith([deviceWith({ slices })], ++minutes, 60_000);
-      exporter.take({ frame }, minutes * 60_000);
+      exporter.add({ frame }, minutes * 60_000);
     }
     const text = await exporter.scrape((minutes + 1) * 60_000);
     return valueIn(text, 'measured_seconds_total', 'gpu_instance="3"');
@@ -71,7 +71,7 @@ test("a slice's series go with it, and its counters ten minutes later", async ()
 function scraper(choices = {}) {
   const exporter = new Exporter(choices);
   return (fields: object) => {
-    exporter.take({ frame: frameWith([deviceWith(fields)]) }, 0);
+    exporter.add({ frame: frameWith([deviceWith(fields)]) }, 0);
     return exporter.scrape(0);
   };
 }
@@ -134,12 +134,12 @@ test('an address is a host and a port', () => {
 });
 
 test('a busy GPU with no clock reading has no counter of work, and an idle one has 0', async () => {
-  const workOf = async (utilizationPercent: number) => {
+  const measureWork = async (utilizationPercent: number) => {
     const exporter = new Exporter();
-    exporter.take({ frame: frameWith([deviceWith({ utilizationPercent })]) }, 1000);
+    exporter.add({ frame: frameWith([deviceWith({ utilizationPercent })]) }, 1000);
     return valueIn(await exporter.scrape(3000), 'work_seconds_total');
   };
-  expect([await workOf(42), await workOf(0)]).toEqual([undefined, 0]);
+  expect([await measureWork(42), await measureWork(0)]).toEqual([undefined, 0]);
 });
 
 test("a sliced GPU's work goes by its slices' sizes, and is no more than its busy time", async () => {
@@ -151,7 +151,7 @@ test("a sliced GPU's work goes by its slices' sizes, and is no more than its bus
     return { gpuInstanceId, computeInstanceId: 0, smCount, memory, gpm };
   });
   const exporter = new Exporter();
-  exporter.take({ frame: frameWith([gpu(0, { gpm: 'unsupported', slices })]) }, 0);
+  exporter.add({ frame: frameWith([gpu(0, { gpm: 'unsupported', slices })]) }, 0);
   const text = (await exporter.scrape(1000)).replace(/^.*gpu_instance.*\n/gm, '');
   expect(valueIn(text, 'work_seconds_total')).toBeCloseTo(16 / 128);
   expect(valueIn(text, 'busy_seconds_total')).toBeCloseTo(16 / 128);

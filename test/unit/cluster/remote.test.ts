@@ -1,15 +1,15 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
-import { quantity } from '../../../src/model/quantities.ts';
+import { getMetric } from '../../../src/model/metrics.ts';
 import { LEAN_METRICS, leanFrame } from '../../../src/sources/remote/protocol.ts';
-import { Gate } from '../../../src/sources/remote/ssh.ts';
-import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
+import { ConnectLimiter } from '../../../src/sources/remote/ssh.ts';
+import { buildTimeline, deviceWith, frameWith, steadyGpm } from '../../support/frames.ts';
 
 afterEach(() => void vi.useRealTimers());
 
 it('lets six in at once, waits a second for dead ones, and puts retries last', async () => {
   vi.useFakeTimers();
-  const gate = new Gate();
+  const gate = new ConnectLimiter();
   const leaves = await Promise.all(Array.from({ length: 6 }, () => gate.enter(0)));
   const entered: number[] = [];
   for (const failures of [2, 0, 1]) void gate.enter(failures).then(() => entered.push(failures));
@@ -35,7 +35,8 @@ it('gets the same means from lean frames as from whole ones', () => {
   for (const name of ['SM_UTIL', 'SM_UTIL_CORRECTED', 'SM_OCCUPANCY', 'SM_CLOCK_BUSY']) {
     const [expected, got] = [whole, lean].map((frames) => {
       const target = { device: frames[1].devices[0] };
-      return timelineOf(frames).query(target, quantity(name), { fromMs: 0, toMs: 2000 })[0].mean;
+      return buildTimeline(frames).query(target, getMetric(name), { fromMs: 0, toMs: 2000 })[0]
+        .mean;
     });
     expect(got).toBeCloseTo(expected, 1);
   }

@@ -79,7 +79,7 @@ it.each([
 });
 
 describe('a slice', () => {
-  const asSlice = (stretches) => simulate(traceOf(stretches), { isSlice: true });
+  const asSlice = (intervals) => simulate(traceOf(intervals), { isSlice: true });
 
   it('does not take its own idleness for that of the card', () => {
     const windows = asSlice([

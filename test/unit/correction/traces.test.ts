@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { simulate } from '../../support/simulate.ts';
 import {
   mean,
-  ofPeakOf,
+  computeOfPeak,
   percentile,
   readLoads,
   readTrace,
@@ -15,14 +15,14 @@ import {
 const lateness = (tick: number) => ((tick * 7919) % 13) / 6;
 
 const CASES = [
-  { trace: 'h100', windowMs: 1000, maxMhz: 1980, meanError: 0.5, mostError: 2 },
-  { trace: 'h100', windowMs: 10_000, maxMhz: 1980, meanError: 0.5, mostError: 2 },
-  { trace: 'laptop-simulated', windowMs: 1000, maxMhz: 2610, meanError: 0.8, mostError: 3 },
+  { trace: 'h100', windowMs: 1000, maxMhz: 1980, meanError: 0.5, maxError: 2 },
+  { trace: 'h100', windowMs: 10_000, maxMhz: 1980, meanError: 0.5, maxError: 2 },
+  { trace: 'laptop-simulated', windowMs: 1000, maxMhz: 2610, meanError: 0.8, maxError: 3 },
 ];
 
 describe.each(CASES.flatMap((each) => ['its own', 'long'].map((pauses) => ({ ...each, pauses }))))(
   '$trace with $pauses pauses, in windows of $windowMs ms',
-  ({ trace, pauses, windowMs, maxMhz, meanError, mostError }) => {
+  ({ trace, pauses, windowMs, maxMhz, meanError, maxError }) => {
     const recorded = readTrace(tracePath(trace));
     const rows = pauses === 'long' ? withLongPauses(recorded) : recorded;
     // They fall all over the window and all over a latch, its edge included.
@@ -40,13 +40,13 @@ describe.each(CASES.flatMap((each) => ['its own', 'long'].map((pauses) => ({ ...
       const raw = errors(({ gpm, rows }) => gpm.raw.SM_UTIL - truthOf(rows));
       expect(Math.max(...corrected.map(mean))).toBeLessThanOrEqual(meanError);
       expect(Math.max(...corrected.map((run) => percentile(run, 0.95)))).toBeLessThanOrEqual(
-        mostError,
+        maxError,
       );
       expect(Math.min(...raw.map(mean))).toBeGreaterThan(2);
     });
 
     it('gives the share of peak to within a point', () => {
-      const ofPeak = errors(({ gpm, rows }) => gpm.ofPeakPercent - ofPeakOf(rows, maxMhz));
+      const ofPeak = errors(({ gpm, rows }) => gpm.ofPeakPercent - computeOfPeak(rows, maxMhz));
       expect(Math.max(...ofPeak.map(mean))).toBeLessThanOrEqual(1);
     });
   },

@@ -5,7 +5,7 @@ import { GpmTracker } from '../../../src/nvml/correction/tracker.ts';
 import { simulate, traceCounters } from '../../support/simulate.ts';
 import { mean, total, traceOf, truthOf, weighted } from '../../support/trace.ts';
 
-const anyStretches = (mhz) =>
+const anyIntervals = (mhz) =>
   fc.array(
     fc.tuple(
       fc.integer({ min: 3, max: 25 }),
@@ -102,9 +102,9 @@ it('holds a few samples however long it runs, and none after a restart', () => {
 });
 
 it('equals raw at a steady clock, whatever the load', () => {
-  const steady = anyClock.chain((mhz) => anyStretches(fc.constant(mhz)));
-  const property = fc.property(steady, anyPolling, (stretches, polling) => {
-    for (const { gpm } of simulate(traceOf(stretches), polling)) {
+  const steady = anyClock.chain((mhz) => anyIntervals(fc.constant(mhz)));
+  const property = fc.property(steady, anyPolling, (intervals, polling) => {
+    for (const { gpm } of simulate(traceOf(intervals), polling)) {
       expect(gpm.corrected.SM_UTIL).toBeCloseTo(gpm.raw.SM_UTIL, 9);
     }
   });
@@ -112,8 +112,8 @@ it('equals raw at a steady clock, whatever the load', () => {
 });
 
 it('stays within 0 to 100 and near the truth, whatever the load and the clock', () => {
-  const property = fc.property(anyStretches(anyClock), anyPolling, (stretches, polling) => {
-    const windows = simulate(traceOf(stretches), { ...polling, maxMhz: 2600 });
+  const property = fc.property(anyIntervals(anyClock), anyPolling, (intervals, polling) => {
+    const windows = simulate(traceOf(intervals), { ...polling, maxMhz: 2600 });
     for (const { gpm } of windows) {
       for (const percent of [...Object.values(gpm.corrected), gpm.ofPeakPercent]) {
         expect(percent).toBeGreaterThanOrEqual(0);

@@ -4,7 +4,7 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import { openSource } from '../../../src/drm/source.ts';
 import { drm } from '../../../src/drm/vendor.ts';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
-import { faultsOf } from '../../../src/model/health.ts';
+import { findFaults } from '../../../src/model/health.ts';
 import { GIB, HWMON, metricsTable, RADEON, under, XE } from '../../support/sysfs.ts';
 import { open, sys } from './windows.ts';
 
@@ -104,7 +104,7 @@ describe('amdgpu', () => {
     [{ gfx_err_count: 'ue: 1\nce: 0', sdma_err_count: '' }, ['ras']],
   ])('takes %j for the faults %j', (counts, faults) => {
     radeon(under('ras', counts));
-    expect(faultsOf(open()()).map(({ name }) => name)).toEqual(faults);
+    expect(findFaults(open()()).map(({ name }) => name)).toEqual(faults);
   });
 
   it('is lost while it is gone', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { throttleReasonsOf } from '../../../src/drm/amdgpu.ts';
+import { decodeThrottleReasons } from '../../../src/drm/amdgpu.ts';
 import { parseGpuMetrics } from '../../../src/drm/gpu-metrics.ts';
 import { EngineUse, parseFdinfo } from '../../../src/drm/processes.ts';
 import { metricsTable } from '../../support/sysfs.ts';
@@ -87,9 +87,9 @@ describe('gpu_metrics', () => {
   it('takes a running total that rose for throttling', () => {
     const at = (power: number) =>
       parseGpuMetrics(metricsTable('1.6', 1664, [[40, power, 4], [44, 9, 4]])); // prettier-ignore
-    expect(throttleReasonsOf(at(5), undefined, false)).toBe('not-collected');
-    expect(throttleReasonsOf(at(5), at(5), false)).toEqual([]);
-    expect(throttleReasonsOf(at(6), at(5), false)).toEqual(['power-cap']);
+    expect(decodeThrottleReasons(at(5), undefined, false)).toBe('not-collected');
+    expect(decodeThrottleReasons(at(5), at(5), false)).toEqual([]);
+    expect(decodeThrottleReasons(at(6), at(5), false)).toEqual(['power-cap']);
   });
 });
 
@@ -139,7 +139,7 @@ describe("a client's engine use", () => {
     const use = new EngineUse();
     return texts.map((text, second) => {
       use.begin(1000 * second);
-      const all = use.sharesOf(parseFdinfo(`drm-client-id:\t1\n${text}\n`));
+      const all = use.measureShares(parseFdinfo(`drm-client-id:\t1\n${text}\n`));
       return all && Math.max(0, ...all.values());
     });
   }

@@ -16,11 +16,11 @@ afterEach(() => {
 });
 
 /** Each call of the result reads a window of one second. */
-export function open(index = 0, extras: object = { onlyMetrics: [] }) {
+export function open(index = 0, collect: object = { onlyMetrics: [] }) {
   const probe = openSource().open(index);
   return () => {
     vi.advanceTimersByTime(1000);
     probe.step(performance.now(), true);
-    return probe.read(extras);
+    return probe.read(collect);
   };
 }

@@ -4,15 +4,19 @@ import { GIB } from '../../../src/base/units.ts';
 import { chooseForCuda } from '../../../src/insight/free.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 
-const memoryOf = (gib: number) => ({ totalBytes: gib * GIB, usedBytes: 0, freeBytes: gib * GIB });
+const mergeMemory = (gib: number) => ({
+  totalBytes: gib * GIB,
+  usedBytes: 0,
+  freeBytes: gib * GIB,
+});
 const gpu = (uuid: string, fields = {}) =>
-  deviceWith({ uuid, utilizationPercent: 0, memory: memoryOf(80), processes: [], ...fields });
+  deviceWith({ uuid, utilizationPercent: 0, memory: mergeMemory(80), processes: [], ...fields });
 const slice = (gpuInstanceId: number, computeInstanceId: number) => ({
   gpuInstanceId,
   computeInstanceId,
   uuid: `MIG-${gpuInstanceId}${computeInstanceId}`,
   gpm: 'unsupported',
-  memory: memoryOf(10),
+  memory: mergeMemory(10),
 });
 const SLICED = gpu('GPU-s', { slices: [slice(1, 0), slice(1, 1), slice(2, 0)] });
 const choose = (devices, need = {}, driverVersion = '580.1') =>
@@ -35,11 +39,11 @@ it('gives no list that CUDA would cut short', () => {
 
 it('says why for each, and whether waiting could help', () => {
   const devices = [
-    gpu('GPU-a', { memory: memoryOf(16) }),
+    gpu('GPU-a', { memory: mergeMemory(16) }),
     gpu('GPU-b', { utilizationPercent: 50 }),
     gpu('GPU-c', { vendor: 'Intel' }),
     gpu('GPU-$(d)'),
-    gpu('GPU-e', { memory: { ...memoryOf(20), freeBytes: 19.5 * GIB } }),
+    gpu('GPU-e', { memory: { ...mergeMemory(20), freeBytes: 19.5 * GIB } }),
   ];
   const { reasons, isHopeless } = choose(devices, { memoryBytes: 20 * GIB });
   expect(reasons.map((line) => line.slice('GPU 0: '.length))).toEqual([

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { whyNotFree } from '../../../src/insight/free.ts';
 import { sumTeraflops } from '../../../src/insight/jobs.ts';
-import { findingsOf } from '../../../src/insight/report/findings.ts';
+import { listFindings } from '../../../src/insight/report/findings.ts';
 import { splitTime } from '../../../src/insight/usage.ts';
 import { verdictLine } from '../../../src/insight/verdict-text.ts';
 import {
@@ -220,7 +220,7 @@ describe('thirteen real jobs', () => {
   });
 
   it('have a worst and a best', () => {
-    const texts = findingsOf(report).map(({ text }) => text);
+    const texts = listFindings(report).map(({ text }) => text);
     expect(texts[0]).toMatch(/^Worst: .* generate .*starved/);
     expect(texts).toContainEqual(expect.stringMatching(/^Best: .* fed /));
   });

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { meanUpToNow, measureSpeedLost } from '../../../src/insight/subject.ts';
 import { describeVerdict, verdictLine } from '../../../src/insight/verdict-text.ts';
-import { quantity } from '../../../src/model/quantities.ts';
-import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
+import { getMetric } from '../../../src/model/metrics.ts';
+import { buildTimeline, deviceWith, frameWith, steadyGpm } from '../../support/frames.ts';
 import { GIB, verdictsAfter } from '../../support/runs.ts';
 
 const job = (more = {}) => ({
@@ -29,7 +29,7 @@ const plain = (utilizationPercent, smClockMhz, fields = {}) =>
 
 /** One GPU over the last 10 s, from its state in each second. */
 function subjectOf(devices, spanMs = 10_000) {
-  const timeline = timelineOf(devices.map((device, n) => frameWith([device], n)));
+  const timeline = buildTimeline(devices.map((device, n) => frameWith([device], n)));
   const toMs = timeline.endMs;
   return { timeline, target: { device: devices.at(-1) }, fromMs: toMs - spanMs, toMs };
 }
@@ -98,7 +98,7 @@ it('says for how long memory has been held idle', () => {
 });
 
 it('does not pass earlier figures off for ones that have ceased', () => {
-  const after = (gpm) => meanUpToNow(subjectOf([gpu(50), gpu(0, { gpm })]), quantity('SM_UTIL'));
+  const after = (gpm) => meanUpToNow(subjectOf([gpu(50), gpu(0, { gpm })]), getMetric('SM_UTIL'));
   expect([after('streaming-off'), after('not-collected')]).toEqual(['streaming-off', 50]);
 });
 

@@ -3,8 +3,8 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { isUpperBound, meanOver } from '../../../src/insight/subject.ts';
 import { describeVerdict } from '../../../src/insight/verdict-text.ts';
-import { findMainPipe, quantity, readAt } from '../../../src/model/quantities.ts';
-import { deviceWith, frameWith, steadyGpm, timelineOf } from '../../support/frames.ts';
+import { findMainPipe, getMetric, readAt } from '../../../src/model/metrics.ts';
+import { buildTimeline, deviceWith, frameWith, steadyGpm } from '../../support/frames.ts';
 import { processWith, verdictsAfter } from '../../support/runs.ts';
 import { simulate, traceFrames } from '../../support/simulate.ts';
 import { readTrace, tracePath, weighted } from '../../support/trace.ts';
@@ -25,7 +25,7 @@ describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms
 
   /** With a margin, since the counters show work a little late. */
   function subjectOf({ load, start_s, end_s }, marginS = 0) {
-    const timeline = timelineOf(
+    const timeline = buildTimeline(
       windows.filter(({ startS }) => startS < end_s + 1.2).map(({ frame }) => frame),
     );
     const [fromMs, toMs] = [start_s - marginS, end_s + marginS].map(
@@ -39,7 +39,7 @@ describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms
     const subject = subjectOf(truth, 1.2);
     const ofWork = (subject.toMs - subject.fromMs) / 1000 / (truth.end_s - truth.start_s);
     if (truth.dram_gbs) {
-      const rate = meanOver(subjectOf(truth, -1.2), quantity('DRAM_GB_PER_SEC'));
+      const rate = meanOver(subjectOf(truth, -1.2), getMetric('DRAM_GB_PER_SEC'));
       expect(Math.abs(rate / truth.dram_gbs - 1)).toBeLessThan(0.01);
     } else {
       const { pipe, teraflops } = findMainPipe((each) => meanOver(subject, each));
@@ -65,13 +65,13 @@ it.each([10, 60])(
   "gives the driver's own raw answer for the last %i s, at every second",
   (seconds) => {
     const windows = simulate(readTrace(tracePath('h100')));
-    const timeline = timelineOf([]);
+    const timeline = buildTimeline([]);
     windows.forEach(({ gpm }, n) => {
       const device = deviceWith({ gpm });
       timeline.add(frameWith([device], n));
       if (n + 1 < seconds) return;
       const span = { fromMs: timeline.endMs - 1000 * seconds, toMs: timeline.endMs };
-      const raw = meanOver({ timeline, target: { device }, ...span }, quantity('SM_UTIL'));
+      const raw = meanOver({ timeline, target: { device }, ...span }, getMetric('SM_UTIL'));
       const own = windows.slice(n + 1 - seconds, n + 1).flatMap((window) => window.rows);
       expect(Math.abs(raw - weighted(own, 'sm', 'sm_mcycles'))).toBeLessThan(1);
     });
@@ -82,7 +82,7 @@ describe('one window', () => {
   const H100 = { smCount: 100, computeCapability: '9.0', maxSmClockMhz: 2000 };
   const read = (name, metrics, fields = {}, precision?) =>
     readAt(
-      quantity(name),
+      getMetric(name),
       { device: deviceWith({ ...H100, gpm: steadyGpm(90, 1000, metrics), ...fields }) },
       precision,
     );
@@ -116,7 +116,7 @@ describe('one window', () => {
       gpm: steadyGpm(90, 1000, { DRAM_BW_UTIL: 50 }),
     };
     const rate = (totalBytes) =>
-      quantity('DRAM_GB_PER_SEC').read({
+      getMetric('DRAM_GB_PER_SEC').read({
         device: deviceWith({
           memory: { totalBytes },
           memoryClockMhz: 2500,

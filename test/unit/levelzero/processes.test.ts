@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import type { Card } from '../../../src/levelzero/card.ts';
+import type { IntelCard } from '../../../src/levelzero/card.ts';
 import { listProcesses } from '../../../src/levelzero/readings.ts';
 
 afterEach(() => vi.restoreAllMocks());
@@ -11,5 +11,5 @@ test.each([
 ])('the sampler alone, on xe $isOnXe for user $uid, reads $listed', ({ isOnXe, uid, listed }) => {
   vi.spyOn(process, 'geteuid').mockReturnValue(uid);
   const card = { isOnXe, handles: {}, ze: { structs: () => [{ processId: process.pid }] } };
-  expect(listProcesses(card as unknown as Card)).toEqual(listed);
+  expect(listProcesses(card as unknown as IntelCard)).toEqual(listed);
 });

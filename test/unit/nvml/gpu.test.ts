@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findQuantity } from '../../../src/model/quantities.ts';
+import { findMetric } from '../../../src/model/metrics.ts';
 import { Gpu } from '../../../src/nvml/gpu.ts';
 import type { Nvml } from '../../../src/nvml/nvml.ts';
 
@@ -17,7 +17,7 @@ it('is lost only once every call has failed for a second on end', () => {
 });
 
 it('numbers NVLinks 18 to 35 apart from the first 18', () => {
-  expect(['97', '212', '247'].map((id) => findQuantity(id)?.name)).toEqual([
+  expect(['97', '212', '247'].map((id) => findMetric(id)?.name)).toEqual([
     'NVLINK_L17_TX_PER_SEC',
     'NVLINK_L18_RX_PER_SEC',
     'NVLINK_L35_TX_PER_SEC',

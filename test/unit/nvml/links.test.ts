@@ -9,7 +9,7 @@ describe('a total of errors', () => {
   /** The state after each of these readings, half a minute apart. */
   const statesOf = (totals, stepMs = 30_000) => {
     const rising = new Rising(8);
-    return totals.map((total, n) => (rising.follow(total, n * stepMs), rising.state));
+    return totals.map((total, n) => (rising.update(total, n * stepMs), rising.state));
   };
 
   it('is not rising if it is old, slow, or cleared', () => {

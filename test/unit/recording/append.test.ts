@@ -41,7 +41,7 @@ describe('appending to a gzip file', () => {
   const appended = async (...before: Buffer[]) =>
     String(gunzipSync(await written('b.jsonl.gz', Buffer.concat(before))));
 
-  it('mends a write that was torn at any byte, with or without NULs after it', async () => {
+  it('fixes a write that was torn at any byte, with or without NULs after it', async () => {
     const torn = gzipMember(B);
     // The last bytes of a member are NULs anyway.
     for (let length = 0; length < torn.length - 3; length++) {

@@ -50,7 +50,7 @@ it("rounds to valid frames, and moves no report's mean by 0.1%", () => {
   expect(rounded.flatMap((frame) => checkFrame(frame).error ?? [])).toEqual([]);
   const [exact, near] = [FRAMES, rounded].map((frames) => reportOn(frames).devices[0].figures);
   expect(exact.length).toBeGreaterThan(15);
-  exact.forEach(({ quantity, mean }, n) => {
-    expect(Math.abs(near[n].mean - mean), quantity.name).toBeLessThanOrEqual(mean / 1000);
+  exact.forEach(({ metric, mean }, n) => {
+    expect(Math.abs(near[n].mean - mean), metric.name).toBeLessThanOrEqual(mean / 1000);
   });
 });

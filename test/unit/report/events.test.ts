@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findingsOf } from '../../../src/insight/report/findings.ts';
+import { listFindings } from '../../../src/insight/report/findings.ts';
 import { framesOf, gpu, processWith, reportOn, START_MS, threePhases } from '../../support/runs.ts';
 
 /** Each event of a kind: its GPU, its start and length in seconds, and its words. */
@@ -74,7 +74,7 @@ it.each([
 });
 
 it('says of a job that stopped working that it may have hung', () => {
-  const findings = findingsOf(reportOn(framesOf(100, (second) => gpu(second < 70 ? 100 : 0))));
+  const findings = listFindings(reportOn(framesOf(100, (second) => gpu(second < 70 ? 100 : 0))));
   expect(findings).toContainEqual({
     level: 'loss',
     text: 'Holding 1.0G, idle for 0:30 (30% of the time).',
@@ -123,7 +123,7 @@ it('puts a fault and an Xid error before all else', () => {
   );
   expect(eventsIn(frames, 'error')).toEqual([['0', 70.5, 0, 'Xid 48: a double-bit error']]);
   expect(eventsIn(frames, 'fault')).toEqual([['0', 71, 29, expect.stringMatching(/remap/)]]);
-  const levels = findingsOf(reportOn(frames)).map(({ level }) => level);
+  const levels = listFindings(reportOn(frames)).map(({ level }) => level);
   expect(levels.slice(0, 3)).toEqual(['fault', 'fault', 'loss']);
 });
 
@@ -139,7 +139,7 @@ it("does not take a program's own Xid for a fault of the GPU", () => {
       isDeviceFault: false,
     },
   ];
-  const [first] = findingsOf(
+  const [first] = listFindings(
     reportOn(framesOf(10, (second) => gpu(100, second === 5 ? { events } : {}))),
   );
   expect(first).toMatchObject({

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { splitTime } from '../../../src/insight/usage.ts';
-import { quantitiesNamed } from '../../../src/model/quantities.ts';
+import { findMetrics } from '../../../src/model/metrics.ts';
 import { reportJson } from '../../../src/outputs/report/json.ts';
 import { framesOf, GIB, gpu, processWith, reportOn, threePhases } from '../../support/runs.ts';
 
@@ -32,7 +32,7 @@ describe('a run of three phases', () => {
       max: near(teraflopsAt(1980)),
     });
     const { quantities } = jsonOf(frames, { precision: 'fp8' }).devices[0];
-    expect(quantities.TENSOR_TFLOPS.mean).toBeCloseTo(2 * mean, 2);
+    expect(metrics.TENSOR_TFLOPS.mean).toBeCloseTo(2 * mean, 2);
   });
 
   it('has its energy, as an estimate, and its peak memory', () => {
@@ -56,8 +56,8 @@ describe('a run of three phases', () => {
     ]);
   });
 
-  it('has the chosen quantities in place of the main ones', () => {
-    const metrics = quantitiesNamed(['POWER', 'SM_OCCUPANCY']);
+  it('has the chosen metrics in place of the main ones', () => {
+    const metrics = findMetrics(['POWER', 'SM_OCCUPANCY']);
     expect(Object.keys(jsonOf(frames, { metrics }).devices[0].quantities)).toEqual([
       'POWER',
       'SM_OCCUPANCY',

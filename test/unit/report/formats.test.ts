@@ -53,9 +53,9 @@ describe('a comparison', () => {
 });
 
 it('speaks of the precision only where it gives TFLOP/s', () => {
-  const textOf = (fields) => reportText(steady(30, () => gpu(40, fields)));
-  expect(textOf({})).toContain('--precision');
-  expect(textOf({ smCount: undefined })).not.toContain('--precision');
+  const readText = (fields) => reportText(steady(30, () => gpu(40, fields)));
+  expect(readText({})).toContain('--precision');
+  expect(readText({ smCount: undefined })).not.toContain('--precision');
 });
 
 it('has every field of its JSON in the manual', () => {

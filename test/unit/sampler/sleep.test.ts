@@ -15,7 +15,7 @@ function gated(files: object, readings: object = {}, rules: object = {}) {
   const { device: folder, set } = simulatedSysfs().addCard('amdgpu', '0000:01:00.0', files);
   const unread = () => unknownDevice(identity, 'not-collected');
   const probe = {
-    sleeper: { folder, unread, isKeptAwakeByJobs: true, ...rules },
+    runtimePm: { folder, unread, isKeptAwakeByJobs: true, ...rules },
     step: vi.fn(() => 100),
     read: vi.fn(() => ({ ...unread(), utilizationPercent: 0, ...readings })),
     restart: vi.fn(),
@@ -43,7 +43,7 @@ test('an idle card is left for longer than its delay, stays asleep, and is read 
   expect(run(3)).toBe('rrr');
 });
 
-test("a card that stays awake is tried ever more seldom, on the wall clock's beat", () => {
+test("a card that stays awake is tried less and less often, on the wall clock's beat", () => {
   const pauses = [...gated(AUTO).run(490).matchAll(/-+/g)];
   expect(pauses.map(({ index }) => index + 1)).toEqual([7, 30, 60, 120, 240, 480]);
   expect(new Set(pauses.map(([pause]) => pause))).toEqual(new Set(['-----']));

@@ -79,7 +79,7 @@ it('marks on the axis where a process came and went, and where a fault began', a
   expect(seconds.map((second) => Math.round(second / 5) * 5)).toEqual([15, 30, 45]);
 });
 
-it('overlays every GPU for each charted quantity in turn', async () => {
+it('overlays every GPU for each charted metric in turn', async () => {
   const host = hostOver(30, ...[1980, 1700, 1400].map((smClockMhz) => () => ({ smClockMhz })));
   const { look } = openScreen([host]);
   const screen = await look('o', 'o');

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { quantity } from '../../../src/model/quantities.ts';
+import { getMetric } from '../../../src/model/metrics.ts';
 import { LiveFeed } from '../../../src/ui/feeds/live-feed.ts';
 import { deviceWith, frameWith, hostWith, steadyGpm } from '../../support/frames.ts';
 import { openScreen } from '../../support/screen.ts';
@@ -170,7 +170,7 @@ it('follows only the open one of many hosts in full, and keeps its past', async 
   expect([inFull(), feed.state.pace]).toEqual([[sources[1]], 'every 1 s']);
   expect(bytes()).toBeGreaterThan(10 * roughBytes);
   const span = { fromMs: 0, toMs: 30_000 };
-  const [past] = timeline.query({ device: frame.devices[0] }, quantity('SM_UTIL_CORRECTED'), span);
+  const [past] = timeline.query({ device: frame.devices[0] }, getMetric('SM_UTIL_CORRECTED'), span);
   expect([past.mean, past.weight]).toEqual([90, 30_000]);
 
   feed.watch(undefined);

@@ -67,7 +67,7 @@ async function emulate(screen: string, { width, height }) {
   await new Promise<void>((done) => terminal.write(screen, done));
   const { active } = terminal.buffer;
   const lines = Array.from({ length: height }, (_, row) => active.getLine(row));
-  const styleOf = (cell) =>
+  const chooseStyle = (cell) =>
     [
       cell.getChars().trim() &&
         [cell.getFgColor(), cell.isBold() && 'bold', cell.isDim() && 'dim'].join('/'),
@@ -77,7 +77,7 @@ async function emulate(screen: string, { width, height }) {
   return {
     text: lines.map((line) => line.translateToString(true).trimEnd()),
     styles: lines.map((line) =>
-      Array.from({ length: width }, (_, x) => styleOf(line.getCell(x))).join(),
+      Array.from({ length: width }, (_, x) => chooseStyle(line.getCell(x))).join(),
     ),
     hasSpilled: active.length > height || lines.some((line) => line.isWrapped),
   };

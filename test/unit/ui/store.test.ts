@@ -1,7 +1,7 @@
 import { setImmediate as painted } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { Recording } from '../../../src/sources/recording/recording.ts';
-import { FIRST_VIEW } from '../../../src/ui/state/view.ts';
+import { DEFAULT_UI_STATE } from '../../../src/ui/state/ui-state.ts';
 import { hostWith } from '../../support/frames.ts';
 import { openScreen } from '../../support/screen.ts';
 
@@ -39,30 +39,36 @@ it.each([
   ...['q', 'x', 'jj'].map((text) => ['paste', text]),
   ...['proxy', 'xy', 'rm -rf x\r', 'squeue', '/tmp/q'].map((text) => ['burst', text]),
 ])('takes no keys from a %s of %j', (type, text) => {
-  const { dispatch, view, effects } = open();
+  const { dispatch, ui, effects } = open();
   dispatch({ type, text });
-  expect(view()).toEqual({ ...FIRST_VIEW, message: expect.stringContaining('Pasted text') });
+  expect(ui()).toEqual({ ...DEFAULT_UI_STATE, message: expect.stringContaining('Pasted text') });
   expect(effects).toEqual([]);
 });
 
 it.each(['paste', 'burst'])('takes a %s as no answer, and as text in a prompt', async (type) => {
-  const { dispatch, press, look, view, effects } = open();
+  const { dispatch, press, look, ui, effects } = open();
   press('x');
   await look();
   dispatch({ type, text: 'y' });
   press('/');
   dispatch({ type, text: 'train.py\r--lr q\r' });
-  expect(view()).toMatchObject({ tables: { processes: { filter: 'train.py --lr q' } }, mode: { kind: 'filter' } });
+  expect(ui()).toMatchObject({
+    tables: { processes: { filter: 'train.py --lr q' } },
+    mode: { kind: 'filter' },
+  });
   press('enter', 'm');
   dispatch({ type, text: 'tensor cores' });
-  expect(view().mode.query).toBe('tensor cores');
+  expect(ui().mode.query).toBe('tensor cores');
   expect(effects).toEqual([]);
 });
 
 it('takes held keys, and keys that a slow link gathered', () => {
-  const { dispatch, view, effects } = open();
+  const { dispatch, ui, effects } = open();
   for (const text of ['rw', '/train\r', ']'.repeat(30)]) dispatch({ type: 'burst', text });
-  expect(view()).toMatchObject({ spanMs: 60_000, tables: { processes: { isReversed: true, filter: 'train' } } });
+  expect(ui()).toMatchObject({
+    spanMs: 60_000,
+    tables: { processes: { isReversed: true, filter: 'train' } },
+  });
   expect(effects.filter(({ type }) => type === 'jump')).toHaveLength(30);
 });
 

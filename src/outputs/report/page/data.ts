@@ -5,7 +5,7 @@ export interface PageData {
   /** Where the axis can show the time of day. */
   clock: { startS: number; zone: string } | null;
   charts: Chart[];
-  /** Stretches to shade in every chart. */
+  /** Intervals to shade in every chart. */
   shades: { fromS: number; toS: number }[];
 }
 
@@ -27,5 +27,5 @@ export interface Line {
   mean: Values;
   /** What each column counts for, where that is not its time. */
   weights?: Values;
-  range?: { least: Values; most: Values };
+  range?: { min: Values; max: Values };
 }

@@ -3,13 +3,13 @@ import 'uplot/dist/uPlot.min.css';
 import './page.css';
 import type uPlot from 'uplot';
 import type { Chart, PageData } from './data.ts';
-import { drawChart, seriesOf, type Stage } from './plot.ts';
+import { buildSeries, drawChart, type Stage } from './plot.ts';
 
-/** A stretch that is zoomed to has this share of its length around it, and at least so many columns. */
+/** An interval that is zoomed to has this share of its length around it, and at least so many columns. */
 const AROUND = { share: 0.25, columns: 20 };
 
 /** Narrower columns are merged. Many lines get wider ones, or their noise would be one blot. */
-const leastPixels = ({ lines }: Chart) => (lines.length > 2 ? 2.5 : 0.5);
+const minPixels = ({ lines }: Chart) => (lines.length > 2 ? 2.5 : 0.5);
 
 const byId = (id: string) => document.getElementById(id) as HTMLElement;
 const [area, wholeButton] = [byId('charts'), byId('whole')];
@@ -24,8 +24,8 @@ function zoom(min: number, max: number): void {
   shown = { min: Math.max(min, whole.min), max: Math.min(max, whole.max) };
   const columns = (shown.max - shown.min) / data.stepS;
   data.charts.forEach((chart, n) => {
-    const width = Math.ceil((columns * leastPixels(chart)) / (area.clientWidth || 1));
-    plots[n]?.setData(seriesOf(chart, data, width), false);
+    const width = Math.ceil((columns * minPixels(chart)) / (area.clientWidth || 1));
+    plots[n]?.setData(buildSeries(chart, data, width), false);
     plots[n]?.setScale('x', shown);
   });
   wholeButton.toggleAttribute('disabled', shown.min === whole.min && shown.max === whole.max);

@@ -10,7 +10,7 @@ function merged(values: Values, width: number, merge: (columns: number[]) => num
   });
 }
 
-function meansOf({ mean, weights }: Line, width: number): Values {
+function computeMeans({ mean, weights }: Line, width: number): Values {
   return merged(mean, width, (columns) => {
     let [sum, total] = [0, 0];
     for (const column of columns) {
@@ -22,20 +22,20 @@ function meansOf({ mean, weights }: Line, width: number): Values {
   });
 }
 
-const edgeOf = (values: Values, width: number, pick: typeof Math.min) =>
+const findEdge = (values: Values, width: number, pick: typeof Math.min) =>
   merged(values, width, (columns) => pick(...columns.map((column) => values[column] ?? NaN)));
 
 /** A chart's times, its lines and the edges of its band, with so many columns as one. */
-export function seriesOf({ lines }: Chart, data: PageData, width: number): uPlot.AlignedData {
+export function buildSeries({ lines }: Chart, data: PageData, width: number): uPlot.AlignedData {
   const times = Array.from({ length: Math.ceil(data.columns / width) }, (_, n) => {
     const middle = (n * width + Math.min(data.columns, (n + 1) * width)) / 2;
     return (data.clock?.startS ?? 0) + middle * data.stepS;
   });
   const range = lines.find((line) => line.range)?.range;
   const edges = range
-    ? [edgeOf(range.most, width, Math.max), edgeOf(range.least, width, Math.min)]
+    ? [findEdge(range.max, width, Math.max), findEdge(range.min, width, Math.min)]
     : [];
-  return [times, ...lines.map((line) => meansOf(line, width)), ...edges];
+  return [times, ...lines.map((line) => computeMeans(line, width)), ...edges];
 }
 
 /** What the charts of a page share. */
@@ -56,7 +56,7 @@ const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30]
 const DAY_S = 86_400;
 
 const style = (name: string) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
-const colorOf = ({ color }: Line) => style(`line-${color % COLORS}`);
+const getColor = ({ color }: Line) => style(`line-${color % COLORS}`);
 
 /** The time of day, or else the time since the start, as finely as a step of the axis needs. */
 function timeText({ clock }: PageData, timeS: number, stepS: number, hasDate = false): string {
@@ -75,14 +75,14 @@ function timeText({ clock }: PageData, timeS: number, stepS: number, hasDate = f
 
 function shade(plot: uPlot, { clock, shades }: PageData): void {
   const { ctx, bbox } = plot;
-  const placeOf = (offsetS: number) => plot.valToPos((clock?.startS ?? 0) + offsetS, 'x', true);
+  const locate = (offsetS: number) => plot.valToPos((clock?.startS ?? 0) + offsetS, 'x', true);
   ctx.save();
   ctx.beginPath();
   ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
   ctx.clip();
   ctx.beginPath();
   for (const { fromS, toS } of shades)
-    ctx.rect(placeOf(fromS), bbox.top, Math.max(1, placeOf(toS) - placeOf(fromS)), bbox.height);
+    ctx.rect(locate(fromS), bbox.top, Math.max(1, locate(toS) - locate(fromS)), bbox.height);
   ctx.fillStyle = style('shade');
   ctx.fill();
   ctx.restore();
@@ -99,7 +99,7 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
     ticks: { show: false },
   };
   const banded = lines.find(({ range }) => range);
-  const edges = banded?.range ? [banded.range.most, banded.range.least] : [];
+  const edges = banded?.range ? [banded.range.max, banded.range.min] : [];
   const options: uPlot.Options = {
     title: !unit || title.includes(unit) ? title : `${title} (${unit})`,
     width: area.clientWidth,
@@ -113,7 +113,7 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
     },
     scales: {
       x: { time: false },
-      y: { range: (_, __, most) => [0, top ?? (1.05 * most || 1)] },
+      y: { range: (_, __, max) => [0, top ?? (1.05 * max || 1)] },
     },
     axes: [
       {
@@ -134,7 +134,7 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
       },
       ...lines.map((line): uPlot.Series => ({
         label: line.label,
-        stroke: colorOf(line),
+        stroke: getColor(line),
         width: lines.length > 2 ? 1 : 1.5,
         points: { show: data.columns < 3 },
         value: (_, value: number | null) => value?.toFixed(value < 1000 ? 1 : 0) ?? '',

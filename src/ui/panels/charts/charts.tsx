@@ -1,55 +1,55 @@
-import { sumOf } from '../../../base/numbers.ts';
+import { sumBy } from '../../../base/numbers.ts';
 import { formatDuration } from '../../../base/units.ts';
 import { isMig, targetLabel } from '../../../model/frame.ts';
-import type { Quantity } from '../../../model/quantities.ts';
+import type { Metric } from '../../../model/metrics.ts';
 import { chartLines } from '../../chart/chart.ts';
 import { columnAt, timeAxis } from '../../chart/time-axis.ts';
-import { AXIS_WIDTH, chartColumns, rangeAfter, windowOf } from '../../chart/window.ts';
+import { AXIS_WIDTH, chartColumns, findWindow, rangeAfter } from '../../chart/window.ts';
 import { innerSize } from '../../layout.ts';
-import { useMouse, useScene } from '../../state/hooks.ts';
-import type { Scene } from '../../state/scene.ts';
+import { useMouse, useViewModel } from '../../state/hooks.ts';
+import type { ViewModel } from '../../state/view-model.ts';
 import { formatRange } from '../../text/meters.ts';
 import { dim, type Rich } from '../../text/spans.ts';
 import { Panel, panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import type { TargetRow } from '../gpus/rows.ts';
 import { stateLine } from '../gpus/state-words.ts';
-import { chartsOf } from '../metrics/rows.ts';
-import { across, chartOf, overlayOf, type Canvas } from './traces.ts';
+import { listCharts } from '../metrics/rows.ts';
+import { across, buildChart, buildOverlay, type Canvas } from './traces.ts';
 
-const LEAST_ROWS = 2;
-const LEAST_FIRST_ROWS = 4;
+const MIN_ROWS = 2;
+const MIN_FIRST_ROWS = 4;
 /** With this many lines, the times have one of their own. */
 const TALL_FROM = 16;
 
 /** The first chart has twice the rows of the others. Those that would get too few are left out. */
-function heightsOf(charts: readonly Quantity[], lines: number): number[] {
+function shareLines(charts: readonly Metric[], lines: number): number[] {
   const count = Math.min(
     charts.length,
-    1 + Math.max(0, Math.floor((lines - LEAST_FIRST_ROWS) / LEAST_ROWS)),
+    1 + Math.max(0, Math.floor((lines - MIN_FIRST_ROWS) / MIN_ROWS)),
   );
   const weights = charts.slice(1, count).map(({ points }) => (points ? 1.4 : 1));
-  const unit = lines / (2 + sumOf(weights, Number));
-  const rest = weights.map((weight) => Math.max(LEAST_ROWS, Math.floor(weight * unit)));
-  return count > 0 ? [lines - sumOf(rest, Number), ...rest] : [];
+  const unit = lines / (2 + sumBy(weights, Number));
+  const rest = weights.map((weight) => Math.max(MIN_ROWS, Math.floor(weight * unit)));
+  return count > 0 ? [lines - sumBy(rest, Number), ...rest] : [];
 }
 
 function bodyLines(
-  { gpus, host, feed, view }: Scene,
+  { gpus, host, feed, ui }: ViewModel,
   subject: TargetRow,
   canvas: Canvas,
   height: number,
 ): Rich[] {
   const { window, width, columns, cursor } = canvas;
-  const charts = chartsOf(view.overlay ? [view.overlay] : view.charts, subject.target);
+  const charts = listCharts(ui.overlay ? [ui.overlay] : ui.charts, subject.target);
   const axisLines = height >= TALL_FROM ? 2 : 1;
   const lines = height - axisLines;
-  if (lines < LEAST_ROWS || columns < 5) return [];
+  if (lines < MIN_ROWS || columns < 5) return [];
   if (!charts[0]) return [dim(' Press c to pick what is charted.')];
 
-  const rows = view.overlay ? gpus.rows : undefined;
+  const rows = ui.overlay ? gpus.rows : undefined;
   const drawn = rows
     ? chartLines(
-        overlayOf(
+        buildOverlay(
           rows,
           rows.findIndex(({ target }) => target.device === subject.target.device),
           charts[0],
@@ -59,10 +59,10 @@ function bodyLines(
         lines,
         cursor,
       )
-    : heightsOf(charts, lines).flatMap((rowsOfOne, n) => {
+    : shareLines(charts, lines).flatMap((rowsOfOne, n) => {
         const of = charts[n];
         return of
-          ? chartLines(chartOf(subject, of, canvas, rowsOfOne), width, rowsOfOne, cursor)
+          ? chartLines(buildChart(subject, of, canvas, rowsOfOne), width, rowsOfOne, cursor)
           : [];
       });
   const marked = (rows ?? [subject]).map((row) => across(row, window));
@@ -70,22 +70,22 @@ function bodyLines(
   return [...drawn, ...timeAxis(window, marked, { columns, height: axisLines, isLive })];
 }
 
-function nameOf({ subject, view: { overlay } }: Scene): string {
+function namePanel({ subject, ui: { overlay } }: ViewModel): string {
   if (!subject) return 'Charts';
   const { device, slice } = subject.target;
-  if (overlay) return `All GPUs: ${chartsOf([overlay], subject.target)[0]?.label ?? ''}`;
+  if (overlay) return `All GPUs: ${listCharts([overlay], subject.target)[0]?.label ?? ''}`;
   if (slice) return `Slice ${targetLabel(device.index, slice)}`;
   return `GPU ${device.index}${device.slices.some(isMig) ? ', over its slices' : ''}`;
 }
 
 /** Why the chosen GPU or slice is not faster, and when that changed. */
 export function ChartsPanel(place: PanelPlace) {
-  const scene = useScene();
-  const { host, subject, feed, view } = scene;
-  const [{ area }, { rangeMs }, { isPaused }] = [place, view, feed];
+  const model = useViewModel();
+  const { host, subject, feed, ui } = model;
+  const [{ area }, { rangeMs }, { isPaused }] = [place, ui, feed];
   const { width, height } = innerSize(area);
   const columns = chartColumns(width);
-  const window = windowOf(host, rangeMs, columns);
+  const window = findWindow(host, rangeMs, columns);
   const hasCursor = isPaused || window.timeline !== host.timeline;
   const cursor = hasCursor ? Math.max(0, columnAt(window, columns, window.atMs)) : undefined;
 
@@ -103,12 +103,12 @@ export function ChartsPanel(place: PanelPlace) {
     ? `${hasCursor ? '' : 'last '}${formatRange(rangeMs)}`
     : `all ${formatDuration(window.toMs - window.fromMs + 500)}`;
   const body = subject
-    ? bodyLines(scene, subject, { window, width, columns, cursor }, height - 1)
+    ? bodyLines(model, subject, { window, width, columns, cursor }, height - 1)
     : [];
   return (
     <Panel
       area={area}
-      title={panelTitle(place, nameOf(scene))}
+      title={panelTitle(place, namePanel(model))}
       note={[host.trouble && 'stale ', body.length > 0 && dim(range)]}
       lines={subject ? [[' ', stateLine(subject)], ...body] : []}
     />

@@ -1,17 +1,17 @@
+import type { Summary } from '../../../history/series.ts';
 import {
   isUpperBound,
-  lastOf,
   meanOver,
   measureSpeedLost,
+  takeLast,
   valueAtEnd,
   type Subject,
 } from '../../../insight/subject.ts';
-import { quantity, type Quantity } from '../../../model/quantities.ts';
-import { THROTTLED_FROM } from '../../../model/quantities/speed.ts';
+import { getMetric, type Metric } from '../../../model/metrics.ts';
+import { THROTTLED_FROM } from '../../../model/metrics/speed.ts';
 import { valueOf } from '../../../model/reading.ts';
 import { describeThrottle } from '../../../model/throttle.ts';
-import type { Summary } from '../../../timeline/series.ts';
-import { SPANS_MS } from '../../state/view.ts';
+import { SPANS_MS } from '../../state/ui-state.ts';
 import { formatAmount, reading } from '../../text/meters.ts';
 import { dim, fit, spread, styled, type Rich } from '../../text/spans.ts';
 import type { Style } from '../../text/theme.ts';
@@ -19,7 +19,7 @@ import type { Style } from '../../text/theme.ts';
 export interface Legend {
   /** Over the span, up to the moment on screen. */
   subject: Subject;
-  of: Quantity;
+  of: Metric;
   style: Style;
   width: number;
   /** The column under the cursor, where there is one. */
@@ -27,19 +27,19 @@ export interface Legend {
 }
 
 const [RAW, CORRECTED, OF_PEAK] = ['SM_UTIL', 'SM_UTIL_CORRECTED', 'SM_UTIL_OF_PEAK'].map(
-  quantity,
-) as [Quantity, Quantity, Quantity];
+  getMetric,
+) as [Metric, Metric, Metric];
 const WIDE_FROM = 29;
 const CELL_WIDTH = 6;
 
-/** The label, and the latest value against the most that is possible; or the cursor's column. */
+/** The label, and the latest value against the max; or the cursor's column. */
 function valueLines({ subject, of, style, width, pointed }: Legend): Rich[] {
   const write = (value: number) => formatAmount(value, of.unit);
   const value = pointed
     ? pointed.weight
       ? pointed.mean
       : undefined
-    : (valueAtEnd(subject, of) ?? meanOver(lastOf(subject, 1000), of));
+    : (valueAtEnd(subject, of) ?? meanOver(takeLast(subject, 1000), of));
   const top = width >= WIDE_FROM && valueOf(of.top?.(subject.target));
   const figure = reading(value, (known) => [
     isUpperBound(subject, of) && '≤',
@@ -47,11 +47,11 @@ function valueLines({ subject, of, style, width, pointed }: Legend): Rich[] {
     top ? dim(` of ${write(top)}`) : false,
     of.unit === 'MHz' && width >= WIDE_FROM && dim(' MHz'),
   ]);
-  const hasSwung = pointed?.weight && write(pointed.least) !== write(pointed.most);
+  const hasSwung = pointed?.weight && write(pointed.min) !== write(pointed.max);
   return [
     spread(styled(style, of.label), [' ', figure], width),
     ...(hasSwung
-      ? [fit(dim(`${write(pointed.least)} to ${write(pointed.most)}`), width, 'right')]
+      ? [fit(dim(`${write(pointed.min)} to ${write(pointed.max)}`), width, 'right')]
       : []),
   ];
 }
@@ -67,11 +67,11 @@ function activityLines(legend: Legend): Rich[] {
       cells.map((cell) => fit(cell, CELL_WIDTH - Number(width < WIDE_FROM), 'right')),
       width,
     );
-  const row = (label: string, of: Quantity, style?: Style) =>
+  const row = (label: string, of: Metric, style?: Style) =>
     line(
       styled(style, label),
       spans.map((spanMs) => {
-        const part = lastOf(subject, spanMs);
+        const part = takeLast(subject, spanMs);
         return reading(meanOver(part, of), (value) => {
           const bound = value > 0 && isUpperBound(part, of) ? '≤' : '';
           return styled(style, bound + value.toFixed(bound && value > 99.9 ? 0 : 1));
@@ -99,7 +99,7 @@ function clockLines(legend: Legend): Rich[] {
   const style = (lost?.percent ?? 0) >= THROTTLED_FROM ? 'warning' : undefined;
   const line = (label: string, value: Rich) => spread(dim(label), [' ', value], width);
   const [memoryMhz, pstate] = ['MEMORY_CLOCK', 'PSTATE'].map((name) =>
-    valueOf(valueAtEnd(subject, quantity(name))),
+    valueOf(valueAtEnd(subject, getMetric(name))),
   );
   return [
     ...valueLines(legend),

@@ -1,15 +1,15 @@
-import { columnsOf, meanOver, summaryOf, type Subject } from '../../../insight/subject.ts';
-import { correctedFormOf, quantity, type Quantity } from '../../../model/quantities.ts';
+import type { Summary } from '../../../history/series.ts';
+import { meanOver, queryColumns, querySummary, type Subject } from '../../../insight/subject.ts';
+import { findCorrected, getMetric, type Metric } from '../../../model/metrics.ts';
 import { valueOf } from '../../../model/reading.ts';
-import type { Summary } from '../../../timeline/series.ts';
 import type { Chart } from '../../chart/chart.ts';
 import type { Trace } from '../../chart/plot.ts';
 import { legendWidth, type ChartWindow } from '../../chart/window.ts';
-import { formatAmount, reading, styleOf } from '../../text/meters.ts';
+import { chooseStyle, formatAmount, reading } from '../../text/meters.ts';
 import { spread, styled } from '../../text/spans.ts';
 import type { Hue } from '../../text/theme.ts';
 import type { TargetRow } from '../gpus/rows.ts';
-import { readerOf } from '../metrics/rows.ts';
+import { chooseTarget } from '../metrics/rows.ts';
 import { legendLines } from './legends.ts';
 
 /** What every chart of a panel shares. */
@@ -24,41 +24,46 @@ export interface Canvas {
 const LINE_FROM_ROWS = 4;
 const GPU_STYLES: Hue[] = ['corrected', 'clock', 'raw', 'memory', 'power', 'teal', 'olive', 'load'];
 
-/** A subject over the charts' stretch of time. */
+/** A subject over the charts' interval of time. */
 export const across = (
   { target, precision }: Subject,
   { timeline, fromMs, toMs }: ChartWindow,
 ): Subject => ({ timeline, target, precision, fromMs, toMs });
 
 /** An idle GPU's clock is so low that beside it no throttling could be seen. */
-function floorOf(of: Quantity, rows: readonly Subject[], { window }: Canvas): number | undefined {
+function findFloor(of: Metric, rows: readonly Subject[], { window }: Canvas): number | undefined {
   if (of.name !== 'SM_CLOCK') return undefined;
   const lows = rows.flatMap(
-    (row) => summaryOf(across(row, window), quantity('SM_CLOCK_BUSY'))?.least ?? [],
+    (row) => querySummary(across(row, window), getMetric('SM_CLOCK_BUSY'))?.min ?? [],
   );
   return lows.length > 0 ? Math.min(...lows) : undefined;
 }
 
-export function tracesOf(columns: Summary[], style: Hue, height: number, raw?: Summary[]): Trace[] {
+export function buildTraces(
+  columns: Summary[],
+  style: Hue,
+  height: number,
+  raw?: Summary[],
+): Trace[] {
   if (height < LINE_FROM_ROWS) return [{ columns, style, pen: 'area' }];
   const dots: Trace[] = raw ? [{ columns: raw, style: 'raw', pen: 'sign' }] : [];
   return [{ columns, style, pen: 'band' }, ...dots, { columns, style, pen: 'line' }];
 }
 
-/** One quantity of one GPU or slice. A raw one is drawn with its corrected form. */
-export function chartOf(row: Subject, of: Quantity, canvas: Canvas, height: number): Chart {
-  const subject = { ...row, target: readerOf(of, row.target) };
-  const query = (measure: Quantity) =>
-    columnsOf(across(subject, canvas.window), measure, canvas.columns);
-  const corrected = correctedFormOf(of);
-  const [columns, style] = [query(corrected ?? of), styleOf(of)];
+/** One metric of one GPU or slice. A raw one is drawn with its corrected form. */
+export function buildChart(row: Subject, of: Metric, canvas: Canvas, height: number): Chart {
+  const subject = { ...row, target: chooseTarget(of, row.target) };
+  const query = (measure: Metric) =>
+    queryColumns(across(subject, canvas.window), measure, canvas.columns);
+  const corrected = findCorrected(of);
+  const [columns, style] = [query(corrected ?? of), chooseStyle(of)];
   const pointed = canvas.cursor === undefined ? undefined : columns[canvas.cursor];
   const named = corrected && of.name !== 'SM_UTIL' ? { ...corrected, label: of.label } : of;
   return {
-    traces: tracesOf(columns, style, height, corrected && query(of)),
+    traces: buildTraces(columns, style, height, corrected && query(of)),
     unit: of.unit,
     top: valueOf(of.top?.(subject.target)),
-    floor: floorOf(of, [subject], canvas),
+    floor: findFloor(of, [subject], canvas),
     legend: legendLines({
       subject,
       of: named,
@@ -69,16 +74,16 @@ export function chartOf(row: Subject, of: Quantity, canvas: Canvas, height: numb
   };
 }
 
-/** One quantity of many GPUs. The chosen one is a line, and each other is drawn with its number. */
-export function overlayOf(
+/** One metric of many GPUs. The chosen one is a line, and each other is drawn with its number. */
+export function buildOverlay(
   rows: readonly TargetRow[],
   chosen: number,
-  of: Quantity,
+  of: Metric,
   canvas: Canvas,
 ): Chart {
-  const measure = correctedFormOf(of) ?? of;
+  const measure = findCorrected(of) ?? of;
   const traces = rows.map((row, n): Trace => ({
-    columns: columnsOf(across(row, canvas.window), measure, canvas.columns),
+    columns: queryColumns(across(row, canvas.window), measure, canvas.columns),
     style: GPU_STYLES[n % GPU_STYLES.length] ?? 'load',
     pen: n === chosen ? 'line' : 'sign',
     sign: (row.target.device.index % 36).toString(36),
@@ -107,7 +112,7 @@ export function overlayOf(
     traces: [...dots, ...traces.slice(chosen, chosen + 1), ...spaced],
     unit: of.unit,
     top,
-    floor: floorOf(of, rows, canvas),
+    floor: findFloor(of, rows, canvas),
     legend,
   };
 }

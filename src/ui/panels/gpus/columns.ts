@@ -1,20 +1,20 @@
 // The columns of GPUs, most of which slices share.
 import { MIB } from '../../../base/units.ts';
-import { columnsOf, isUpperBound, meanUpToNow, valueAtEnd } from '../../../insight/subject.ts';
+import { isUpperBound, meanUpToNow, queryColumns, valueAtEnd } from '../../../insight/subject.ts';
 import type { Precision } from '../../../model/cards.ts';
 import type { Device } from '../../../model/frame.ts';
 import {
   findMainPipe,
+  getMetric,
   hasGpm,
-  quantity,
   TENSOR_TFLOPS,
-  type Quantity,
-} from '../../../model/quantities.ts';
+  type Metric,
+} from '../../../model/metrics.ts';
 import { isKnown, valueOf } from '../../../model/reading.ts';
 import { measuredParts } from '../../../model/slices.ts';
 import { vendorNamed } from '../../../vendors.ts';
 import { formatAmount, gauge, reading, sparkline, tenths, unknown } from '../../text/meters.ts';
-import { dim, styled, widthOf, type Rich } from '../../text/spans.ts';
+import { dim, measureWidth, styled, type Rich } from '../../text/spans.ts';
 import type { Column } from '../../widgets/table.ts';
 import type { TargetRow } from './rows.ts';
 import { stateCell, usersCell } from './state-words.ts';
@@ -27,7 +27,7 @@ const [RAW, CORRECTED, BUSY, MEMORY, TRAFFIC] = [
   'BUSY',
   'MEMORY_USED',
   'DRAM_GB_PER_SEC',
-].map(quantity) as [Quantity, Quantity, Quantity, Quantity, Quantity];
+].map(getMetric) as [Metric, Metric, Metric, Metric, Metric];
 
 /** Points between raw and corrected from which the gap is shown, and from which it is marked. */
 const GAP = { shown: 1.5, marked: 5 };
@@ -35,13 +35,15 @@ const NEARLY_FULL = 0.95;
 const MEMORY_WIDTH = 11;
 
 /** Whether any row has such a figure, or is about to. A column that none fills is left out. */
-export function anyHas(rows: readonly TargetRow[], of: Quantity): boolean {
+export function anyHas(rows: readonly TargetRow[], of: Metric): boolean {
   return rows.some(({ target }) =>
     (of.ofSlices ? measuredParts(target) : [target]).some((part) => {
       const value = of.read(part);
       return (
         isKnown(value) ||
-        (value === 'not-collected' && of.metrics.length > 0 && part.device.smCount !== undefined) ||
+        (value === 'not-collected' &&
+          of.gpmMetrics.length > 0 &&
+          part.device.smCount !== undefined) ||
         value === 'needs-root' ||
         value === 'no-permission'
       );
@@ -60,7 +62,7 @@ function gap(row: TargetRow): Rich {
 function mean(
   header: Rich,
   width: number,
-  of: Quantity,
+  of: Metric,
   show: (value: number) => Rich,
 ): TargetColumn {
   const cell = (row: TargetRow, room: number) =>
@@ -94,7 +96,7 @@ const IN_PLACE_OF_GPM: [header: string, name: string, width: number, rank: numbe
 
 function sensorColumns(rows: readonly TargetRow[]): TargetColumn[] {
   return IN_PLACE_OF_GPM.flatMap(([header, name, width, rank]) => {
-    const of = quantity(name);
+    const of = getMetric(name);
     const show = (value: number) =>
       of.unit === '%' ? value.toFixed(0) : formatAmount(value, of.unit);
     return anyHas(rows, of) ? { ...mean(header, width, of, show), rank } : [];
@@ -121,7 +123,7 @@ export function spanColumns(
   const figure = (style: 'raw' | 'correctedFigure') => (value: number) =>
     styled(style, value.toFixed(1));
   const flops = isNarrow ? 'TF/s' : `${precision} TF/s`;
-  const hasOtherPipe = isNarrow && rows.some((row) => widthOf(teraflops(row)) > 5);
+  const hasOtherPipe = isNarrow && rows.some((row) => measureWidth(teraflops(row)) > 5);
   const columns: (TargetColumn | false)[] = [
     withGpm.length > 0 &&
       mean(styled('raw', isNarrow ? 'RAW' : 'SM% RAW'), isNarrow ? 5 : 7, RAW, figure('raw')),
@@ -143,7 +145,7 @@ export function spanColumns(
       rank: 4,
       cell: (row, room) =>
         sparkline(
-          columnsOf(row, hasGpm(row.target.device) ? CORRECTED : BUSY, room),
+          queryColumns(row, hasGpm(row.target.device) ? CORRECTED : BUSY, room),
           100,
           'corrected',
         ),
@@ -193,7 +195,7 @@ const NEAR_POWER_LIMIT = 0.95;
 export function shortName({ name, vendor }: Device, width: number): string {
   const words = (name ?? '').replace(vendorNamed(vendor)?.brand ?? '', '').split(' ');
   const keeps = (word: string) => /\d/.test(word);
-  while (words.length > 1 && widthOf(words.join(' ')) > width) {
+  while (words.length > 1 && measureWidth(words.join(' ')) > width) {
     // The model's number is the last to go.
     if (words.slice(0, -1).some(keeps) || !keeps(words.at(-1) ?? '')) words.pop();
     else words.shift();
@@ -231,17 +233,17 @@ export function gpuColumns(
   precision: Precision,
 ): TargetColumn[] {
   const widest = (text: (row: TargetRow) => string) =>
-    Math.max(1, ...rows.map((row) => widthOf(text(row))));
+    Math.max(1, ...rows.map((row) => measureWidth(text(row))));
   const index = ({ target }: TargetRow) => String(target.device.index);
   const nameWithin = (width: number) => widest(({ target }) => shortName(target.device, width));
-  const sensors = SENSORS.filter(([, name]) => anyHas(rows, quantity(name))).map(
+  const sensors = SENSORS.filter(([, name]) => anyHas(rows, getMetric(name))).map(
     ([header, name, width, rank, show]): TargetColumn => ({
       header,
       width: name === 'POWER' && tableWidth >= 125 ? 9 : width,
       rank,
       align: 'right',
       cell: (row, room) =>
-        reading(valueAtEnd(row, quantity(name)), (value) => show(value, row, room), room),
+        reading(valueAtEnd(row, getMetric(name)), (value) => show(value, row, room), room),
     }),
   );
   return [

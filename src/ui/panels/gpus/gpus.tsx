@@ -1,9 +1,9 @@
 import { formatSeconds } from '../../../base/units.ts';
-import { TENSOR_TFLOPS } from '../../../model/quantities.ts';
+import { TENSOR_TFLOPS } from '../../../model/metrics.ts';
 import { isLatest } from '../../feeds/feed.ts';
 import { innerSize } from '../../layout.ts';
 import { select } from '../../state/binding.ts';
-import { useScene } from '../../state/hooks.ts';
+import { useViewModel } from '../../state/hooks.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
@@ -22,8 +22,8 @@ function absence({
 
 /** A row a GPU: whose it is, how fast it works, and why not faster. */
 export function GpusPanel(place: PanelPlace) {
-  const { gpus, host, notes, view } = useScene();
-  const [{ area }, { spanMs, precision }] = [place, view];
+  const { gpus, host, notes, ui } = useViewModel();
+  const [{ area }, { spanMs, precision }] = [place, ui];
   const { width } = innerSize(area);
   const assumed = width < 100 && anyHas(gpus.rows, TENSOR_TFLOPS) && precision;
   return (

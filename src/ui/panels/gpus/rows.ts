@@ -7,11 +7,11 @@ import {
   summarizeJobs,
   type JobSummary,
 } from '../../../insight/jobs.ts';
-import { lastOf, type Subject } from '../../../insight/subject.ts';
+import { takeLast, type Subject } from '../../../insight/subject.ts';
 import type { Verdict } from '../../../insight/verdicts.ts';
 import type { Precision } from '../../../model/cards.ts';
 import { targetLabel, type Target } from '../../../model/frame.ts';
-import { PIPE_TFLOPS } from '../../../model/quantities.ts';
+import { PIPE_TFLOPS } from '../../../model/metrics.ts';
 import type { Host } from '../../feeds/feed.ts';
 
 /** A GPU or slice on the screen, over the span. */
@@ -25,7 +25,7 @@ export const targetKeyOn = (host: Host, { device, slice }: Target) =>
   `${host.name}/${targetLabel(device.index, slice)}`;
 
 const measureHost = memoizeEach((host: Host, spanMs: number, precision: Precision) =>
-  host.trouble ? [] : measureNow(host, { precision, quantities: PIPE_TFLOPS }, spanMs),
+  host.trouble ? [] : measureNow(host, { precision, metrics: PIPE_TFLOPS }, spanMs),
 );
 
 /** The jobs of all hosts that answer. One may reach across hosts. */
@@ -34,13 +34,13 @@ export const listJobs = memoize((hosts: readonly Host[], spanMs: number, precisi
 );
 
 /** A host's GPUs and slices, with their verdicts. */
-export const listTargets = memoizeEach(
+export const listTargetRows = memoizeEach(
   (host: Host, jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
     const { timeline, atMs, frame } = host;
     const makeRow = (target: Target): TargetRow => {
       const subject = { timeline, target, precision, fromMs: atMs - spanMs, toMs: atMs };
       const { verdicts } = judgeDevice(
-        lastOf(subject, Math.max(NOW_MS, spanMs)),
+        takeLast(subject, Math.max(NOW_MS, spanMs)),
         findJobGpus(jobs, subject),
       );
       return { key: targetKeyOn(host, target), host, verdicts, ...subject };

@@ -14,7 +14,7 @@ const COSTLY_FROM = 15;
 /** An error stays in the line of verdicts for this long. */
 const EVENT_SHOWN_MS = 60_000;
 
-function styleOf({ kind, lossPercent }: Verdict): Style | undefined {
+function chooseStyle({ kind, lossPercent }: Verdict): Style | undefined {
   if (kind === 'straggler') return 'danger';
   return kind === 'idle' ? 'dim' : lossPercent >= COSTLY_FROM ? 'warning' : undefined;
 }
@@ -36,14 +36,14 @@ export function usersCell({ host, target }: TargetRow): Rich {
 }
 
 export function recentEvent({ timeline, target: { device }, toMs }: TargetRow) {
-  const events = timeline.trackOf({ device })?.events ?? [];
+  const events = timeline.getTrack({ device })?.events ?? [];
   return events.findLast(({ atMs }) => atMs <= toMs && atMs > toMs - EVENT_SHOWN_MS)?.event;
 }
 
 /** Without its figure, where it would not fit with it. */
 export function verdictBadge(verdict: Verdict, room: number): Rich {
   const { short, label } = describeVerdict(verdict);
-  return styled(styleOf(verdict), short.length > room ? label : short);
+  return styled(chooseStyle(verdict), short.length > room ? label : short);
 }
 
 /** The worst fault, or else the first verdict. */
@@ -67,7 +67,7 @@ export function stateLine(row: TargetRow): Rich {
     ...faultsAt(row.host, row.target.device).map(({ meaning }) => styled('danger', meaning)),
     ...(event ? [styled('danger', `${event.name}: ${event.meaning} (${event.remedy})`)] : []),
     ...row.verdicts.map((verdict, n) =>
-      styled(styleOf(verdict) ?? (n ? undefined : 'strong'), describeVerdict(verdict).text),
+      styled(chooseStyle(verdict) ?? (n ? undefined : 'strong'), describeVerdict(verdict).text),
     ),
   ];
   return parts.map((part, n) => [n > 0 && dim(' · '), part]);

@@ -5,15 +5,15 @@ import { unknown } from '../../text/meters.ts';
 import { dim, fit, styled, type Rich } from '../../text/spans.ts';
 import { shortName } from '../gpus/columns.ts';
 import { recentEvent, stateCell } from '../gpus/state-words.ts';
-import { STANDINGS, type Glance, type Totals } from './gpu-summary.ts';
+import { GPU_STATUSES, type GpuSummary, type Totals } from './gpu-summary.ts';
 import { kilowattsCell, percentCell, teraflopsCell } from './totals.ts';
 
 export interface HostRow {
   key: string;
   host: Host;
-  glances: Glance[];
+  summaries: GpuSummary[];
   totals: Totals;
-  /** That of its worst standing. */
+  /** That of its worst status. */
   trouble: number;
 }
 
@@ -21,57 +21,54 @@ const LEVELS = '▁▂▃▄▅▆▇';
 /** With the gap before it. */
 export const CELL_WIDTH = 4;
 
-function cellOf({ standing, corrected, busy }: Glance, width: number): Rich {
+function gpuCell({ status, corrected, busy }: GpuSummary, width: number): Rich {
   const percent = corrected ?? busy;
-  if (standing.sign)
-    return styled(
-      standing.style,
-      standing === STANDINGS.faulty && width > 1 ? ' ! ' : standing.sign,
-    );
+  if (status.sign)
+    return styled(status.style, status === GPU_STATUSES.faulty && width > 1 ? ' ! ' : status.sign);
   if (percent === undefined) return unknown(undefined);
   const level = LEVELS.charAt(Math.round((Math.min(100, percent) / 100) * (LEVELS.length - 1)));
-  return styled(standing.style, width > 1 ? percent.toFixed(0) : level);
+  return styled(status.style, width > 1 ? percent.toFixed(0) : level);
 }
 
 /** A figure for each GPU, or a bar where figures do not fit. */
-function cells({ glances }: HostRow, room: number): Rich {
-  const width = CELL_WIDTH * glances.length - 1 <= room ? CELL_WIDTH - 1 : 1;
-  return glances.map((glance, n) => [
+function cells({ summaries }: HostRow, room: number): Rich {
+  const width = CELL_WIDTH * summaries.length - 1 <= room ? CELL_WIDTH - 1 : 1;
+  return summaries.map((summary, n) => [
     n > 0 && width > 1 && ' ',
-    fit(cellOf(glance, width), width, 'right'),
+    fit(gpuCell(summary, width), width, 'right'),
   ]);
 }
 
 /** The GPU to look at first: the one in most trouble, and then the one that loses most. */
-export function worstOf({ glances }: HostRow): Glance | undefined {
-  const weight = ({ gpu, standing }: Glance) =>
-    1e6 * standing.trouble +
+export function findWorst({ summaries }: HostRow): GpuSummary | undefined {
+  const weight = ({ gpu, status }: GpuSummary) =>
+    1e6 * status.trouble +
     (gpu.verdicts[0]?.lossPercent ?? 0) +
-    Number(standing !== STANDINGS.free);
-  return glances.reduce<Glance | undefined>(
-    (worst, glance) => (worst && weight(worst) >= weight(glance) ? worst : glance),
+    Number(status !== GPU_STATUSES.free);
+  return summaries.reduce<GpuSummary | undefined>(
+    (worst, summary) => (worst && weight(worst) >= weight(summary) ? worst : summary),
     undefined,
   );
 }
 
-const kindOf = ({ gpu }: Glance) =>
+const getKind = ({ gpu }: GpuSummary) =>
   faultsAt(gpu.host, gpu.target.device)[0]?.name ?? recentEvent(gpu)?.name ?? gpu.verdicts[0]?.kind;
 
 /** That GPU's state, and which it is, or how many are like it. */
 function state(row: HostRow): Rich {
-  const worst = worstOf(row);
+  const worst = findWorst(row);
   const [warning] = row.host.warnings ?? [];
-  if (warning && worst?.standing !== STANDINGS.faulty) return styled('danger', `! ${warning}`);
+  if (warning && worst?.status !== GPU_STATUSES.faulty) return styled('danger', `! ${warning}`);
   if (!worst) return dim('no GPUs');
-  if (worst.standing === STANDINGS.free) return styled('corrected', 'free');
-  const alike = row.glances.filter((glance) => kindOf(glance) === kindOf(worst)).length;
+  if (worst.status === GPU_STATUSES.free) return styled('corrected', 'free');
+  const alike = row.summaries.filter((summary) => getKind(summary) === getKind(worst)).length;
   const which =
-    alike > 1 ? `${alike}× ` : row.glances.length > 1 && `#${worst.gpu.target.device.index} `;
+    alike > 1 ? `${alike}× ` : row.summaries.length > 1 && `#${worst.gpu.target.device.index} `;
   return [which && dim(which), stateCell(worst.gpu)];
 }
 
-function usersOf({ glances }: HostRow): string {
-  const processes = glances.flatMap(({ gpu }) => jobProcesses(gpu.target));
+function listUsers({ summaries }: HostRow): string {
+  const processes = summaries.flatMap(({ gpu }) => jobProcesses(gpu.target));
   const users = processes.flatMap((each) => userName(each) ?? []);
   return [...new Set(users)].join(',');
 }
@@ -94,8 +91,8 @@ function figure(
   };
 }
 
-const cardOf = ({ glances }: HostRow, room: number) =>
-  [...new Set(glances.map(({ gpu }) => shortName(gpu.target.device, room)))].join(',');
+const nameCards = ({ summaries }: HostRow, room: number) =>
+  [...new Set(summaries.map(({ gpu }) => shortName(gpu.target.device, room)))].join(',');
 
 // prettier-ignore
 export const HOST_FIELDS: readonly Field<HostRow>[] = [
@@ -109,6 +106,6 @@ export const HOST_FIELDS: readonly Field<HostRow>[] = [
   figure('kW', 5, 5, ({ watts }) => watts?.value, ({ watts }) => kilowattsCell(watts)),
   figure('TEMP', 4, 7, ({ hottest }) => hottest, ({ hottest }) => hottest === undefined ? unknown(undefined) : `${hottest.toFixed(0)}°C`),
   { header: 'STATE', width: 20, upTo: 30, cell: state, isDescending: true, order: ({ trouble }) => trouble },
-  { header: 'CARD', width: 8, upTo: 12, rank: 8, cell: cardOf, order: (row) => cardOf(row, Infinity) },
-  { header: 'USERS', width: 10, upTo: 40, rank: 4, cell: usersOf, order: (row) => usersOf(row) || undefined },
+  { header: 'CARD', width: 8, upTo: 12, rank: 8, cell: nameCards, order: (row) => nameCards(row, Infinity) },
+  { header: 'USERS', width: 10, upTo: 40, rank: 4, cell: listUsers, order: (row) => listUsers(row) || undefined },
 ];

@@ -1,17 +1,17 @@
 // The few figures of each GPU that the overview shows, and their sums.
-import { sumKnown, sumOf, type Estimate } from '../../../base/numbers.ts';
+import { sumBy, sumKnown, type Estimate } from '../../../base/numbers.ts';
 import { isFree } from '../../../insight/free.ts';
 import { isUpperBound, meanUpToNow, valueAtEnd } from '../../../insight/subject.ts';
 import { isMig } from '../../../model/frame.ts';
-import { findMainPipe, quantity, type Quantity } from '../../../model/quantities.ts';
-import { IDLE_BELOW } from '../../../model/quantities/speed.ts';
+import { findMainPipe, getMetric, type Metric } from '../../../model/metrics.ts';
+import { IDLE_BELOW } from '../../../model/metrics/speed.ts';
 import { valueOf } from '../../../model/reading.ts';
 import { faultsAt } from '../../feeds/feed.ts';
 import type { Style } from '../../text/theme.ts';
 import type { TargetRow } from '../gpus/rows.ts';
 import { recentEvent } from '../gpus/state-words.ts';
 
-export interface Standing {
+export interface GpuStatus {
   /** What a search finds it by. */
   word: string;
   /** In a GPU's cell. Without one, the cell has its activity. */
@@ -32,7 +32,7 @@ function isAllFree({ target: { device } }: TargetRow): boolean {
 
 /** How a GPU stands, at a glance. Its cell shows the first of these that holds. */
 // prettier-ignore
-export const STANDINGS = {
+export const GPU_STATUSES = {
   faulty: { word: 'faulty', sign: '!', style: 'alarm', trouble: 5, meaning: 'has a fault',
     holds: ({ host, target }) => faultsAt(host, target.device).length > 0 },
   erring: { word: 'error', sign: '!', style: 'danger', trouble: 3, meaning: "reported a program's error in the last minute",
@@ -44,15 +44,15 @@ export const STANDINGS = {
     holds: ({ verdicts }) => verdicts[0]?.kind === 'holding' },
   other: { word: '', sign: '', style: 'corrected', trouble: 0, meaning: 'works: its corrected SM activity, or else its time busy',
     holds: () => true },
-} satisfies Record<string, Standing>;
+} satisfies Record<string, GpuStatus>;
 
-export const DOWN_TROUBLE = 4;
+export const DOWN_SEVERITY = 4;
 
-export interface Glance {
+export interface GpuSummary {
   gpu: TargetRow;
   /** All that hold, and the first of them. */
-  standings: Standing[];
-  standing: Standing;
+  statuses: GpuStatus[];
+  status: GpuStatus;
   busy: number | undefined;
   raw: number | undefined;
   corrected: number | undefined;
@@ -68,17 +68,17 @@ const [BUSY, RAW, CORRECTED, POWER, TEMPERATURE] = [
   'SM_UTIL_CORRECTED',
   'POWER',
   'TEMPERATURE',
-].map(quantity) as [Quantity, Quantity, Quantity, Quantity, Quantity];
+].map(getMetric) as [Metric, Metric, Metric, Metric, Metric];
 
-export function glanceAt(gpu: TargetRow): Glance {
-  const mean = (of: Quantity) => valueOf(meanUpToNow(gpu, of));
+export function summarizeGpu(gpu: TargetRow): GpuSummary {
+  const mean = (of: Metric) => valueOf(meanUpToNow(gpu, of));
   const { pipe, teraflops } = findMainPipe((each) => meanUpToNow(gpu, each));
   const busy = mean(BUSY);
-  const standings = Object.values<Standing>(STANDINGS).filter(({ holds }) => holds(gpu));
+  const statuses = Object.values<GpuStatus>(GPU_STATUSES).filter(({ holds }) => holds(gpu));
   return {
     gpu,
-    standings,
-    standing: standings[0] ?? STANDINGS.other,
+    statuses,
+    status: statuses[0] ?? GPU_STATUSES.other,
     busy,
     raw: mean(RAW),
     corrected: mean(CORRECTED),
@@ -103,29 +103,29 @@ export interface Totals {
   hottest: number | undefined;
 }
 
-export function totalsOf(glances: readonly Glance[]): Totals {
-  const count = (standing: Standing) =>
-    sumOf(glances, (each) => Number(each.standings.includes(standing)));
+export function sumTotals(summaries: readonly GpuSummary[]): Totals {
+  const count = (status: GpuStatus) =>
+    sumBy(summaries, (each) => Number(each.statuses.includes(status)));
   const known = (field: 'raw' | 'corrected' | 'celsius') =>
-    glances.flatMap((each) => each[field] ?? []);
+    summaries.flatMap((each) => each[field] ?? []);
   const mean = (values: number[]) =>
-    values.length > 0 ? sumOf(values, Number) / values.length : undefined;
+    values.length > 0 ? sumBy(values, Number) / values.length : undefined;
   const temperatures = known('celsius');
   return {
-    gpus: glances.length,
-    busy: sumOf(glances, ({ busy = 0, standings }) =>
-      Number(busy >= IDLE_BELOW && !standings.includes(STANDINGS.free)),
+    gpus: summaries.length,
+    busy: sumBy(summaries, ({ busy = 0, statuses }) =>
+      Number(busy >= IDLE_BELOW && !statuses.includes(GPU_STATUSES.free)),
     ),
-    held: count(STANDINGS.held),
-    free: count(STANDINGS.free),
-    faulty: count(STANDINGS.faulty),
+    held: count(GPU_STATUSES.held),
+    free: count(GPU_STATUSES.free),
+    faulty: count(GPU_STATUSES.faulty),
     raw: mean(known('raw')),
     corrected: mean(known('corrected')),
     teraflops: sumKnown(
-      glances.map(({ teraflops }) => teraflops),
-      glances.some(({ isBound }) => isBound),
+      summaries.map(({ teraflops }) => teraflops),
+      summaries.some(({ isBound }) => isBound),
     ),
-    watts: sumKnown(glances.map(({ watts }) => watts)),
+    watts: sumKnown(summaries.map(({ watts }) => watts)),
     hottest: temperatures.length > 0 ? Math.max(...temperatures) : undefined,
   };
 }

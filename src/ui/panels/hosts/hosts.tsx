@@ -1,19 +1,19 @@
 import { clamp } from '../../../base/numbers.ts';
 import { formatSeconds } from '../../../base/units.ts';
 import { innerSize } from '../../layout.ts';
-import { useScene } from '../../state/hooks.ts';
+import { useViewModel } from '../../state/hooks.ts';
 import { tableProps, type Field } from '../../state/table.ts';
-import { dim, styled, widthOf, type Rich } from '../../text/spans.ts';
+import { dim, measureWidth, styled, type Rich } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import { CELL_WIDTH, HOST_FIELDS, type HostRow } from './columns.ts';
-import { STANDINGS } from './gpu-summary.ts';
+import { GPU_STATUSES } from './gpu-summary.ts';
 
 const LONGEST_NAME = 24;
 /** What raw, corrected and the state need beside the names and cells. */
 const OTHER_COLUMNS = 36;
 
-const { free, held, straggler, faulty } = STANDINGS;
+const { free, held, straggler, faulty } = GPU_STATUSES;
 const LEGEND = [free, held, straggler, faulty].map(({ style, sign, word }, n) => [
   n > 0 && '  ',
   styled(style, sign),
@@ -22,14 +22,14 @@ const LEGEND = [free, held, straggler, faulty].map(({ style, sign, word }, n) =>
 
 /** Names and cells take the room that they need. */
 function fieldsFor(rows: readonly HostRow[], width: number): Field<HostRow>[] {
-  const most = (size: (row: HostRow) => number) => Math.max(4, ...rows.map(size));
+  const max = (size: (row: HostRow) => number) => Math.max(4, ...rows.map(size));
   const name = clamp(
-    most(({ key }) => widthOf(key)),
+    max(({ key }) => measureWidth(key)),
     4,
     Math.min(LONGEST_NAME, Math.floor(width / 4)),
   );
-  const bars = most(({ glances }) => glances.length);
-  const figures = most(({ glances }) => CELL_WIDTH * glances.length - 1);
+  const bars = max(({ summaries }) => summaries.length);
+  const figures = max(({ summaries }) => CELL_WIDTH * summaries.length - 1);
   const room = Math.max(8, width - name - OTHER_COLUMNS);
   const widths: Partial<Record<string, number>> = {
     HOST: name,
@@ -39,8 +39,8 @@ function fieldsFor(rows: readonly HostRow[], width: number): Field<HostRow>[] {
 }
 
 /** What a row says after its name, where it has no figures. */
-function absence({ host, glances }: HostRow): { after: number; text: Rich } | undefined {
-  const faults = glances.filter(({ standing }) => standing === faulty);
+function absence({ host, summaries }: HostRow): { after: number; text: Rich } | undefined {
+  const faults = summaries.filter(({ status }) => status === faulty);
   const before = faults.map(({ gpu }) => `#${gpu.target.device.index}`).join(' ');
   if (host.trouble)
     return {
@@ -52,9 +52,9 @@ function absence({ host, glances }: HostRow): { after: number; text: Rich } | un
 
 /** A row a host, with a cell for each GPU. */
 export function HostsPanel(place: PanelPlace) {
-  const { fleet, view } = useScene();
+  const { fleet, ui } = useViewModel();
   if (!fleet) return null;
-  const [{ area }, { hosts, onlyJob: job }, search] = [place, fleet, view.tables.hosts.filter];
+  const [{ area }, { hosts, onlyJob: job }, search] = [place, fleet, ui.tables.hosts.filter];
   const { width } = innerSize(area);
   const isNarrowed = Boolean(search || job);
   return (
@@ -67,9 +67,9 @@ export function HostsPanel(place: PanelPlace) {
       ]}
       note={[
         (!isNarrowed || width >= 110) && LEGEND,
-        width >= 110 && dim(`  last ${formatSeconds(view.spanMs)}`),
+        width >= 110 && dim(`  last ${formatSeconds(ui.spanMs)}`),
       ]}
-      {...tableProps(view, 'hosts', fieldsFor(hosts.rows, width))}
+      {...tableProps(ui, 'hosts', fieldsFor(hosts.rows, width))}
       mark="pointer"
       override={absence}
       empty={dim(' No host matches the filter.')}

@@ -4,39 +4,48 @@ import type { Precision } from '../../../model/cards.ts';
 import { processesOn } from '../../../model/frame.ts';
 import { describeOwner, userName } from '../../../model/job.ts';
 import { faultsAt, type Host } from '../../feeds/feed.ts';
-import { arrangeRows, listOf } from '../../state/table.ts';
-import type { View } from '../../state/view.ts';
-import { listTargets, type TargetRow } from '../gpus/rows.ts';
+import { arrangeRows, toList } from '../../state/table.ts';
+import type { UiState } from '../../state/ui-state.ts';
+import { listTargetRows, type TargetRow } from '../gpus/rows.ts';
 import { recentEvent, verdictWords } from '../gpus/state-words.ts';
 import { arrangeJobs } from '../jobs/rows.ts';
 import { HOST_FIELDS, type HostRow } from './columns.ts';
-import { DOWN_TROUBLE, glanceAt, totalsOf } from './gpu-summary.ts';
+import { DOWN_SEVERITY, summarizeGpu, sumTotals } from './gpu-summary.ts';
 
-function hostRowOf(gpus: readonly TargetRow[], host: Host): HostRow {
-  const glances = gpus.map(glanceAt);
-  const worst = Math.max(0, ...glances.map(({ standing }) => standing.trouble));
+function buildHostRow(gpus: readonly TargetRow[], host: Host): HostRow {
+  const summaries = gpus.map(summarizeGpu);
+  const worst = Math.max(0, ...summaries.map(({ status }) => status.trouble));
   // A GPU that was lost is still worth seeing, once its host has gone down too.
-  const trouble = Math.max(worst, (host.trouble ?? host.warnings?.[0]) ? DOWN_TROUBLE : 0);
-  return { key: host.name, host, glances, totals: totalsOf(host.trouble ? [] : glances), trouble };
+  const trouble = Math.max(worst, (host.trouble ?? host.warnings?.[0]) ? DOWN_SEVERITY : 0);
+  return {
+    key: host.name,
+    host,
+    summaries,
+    totals: sumTotals(host.trouble ? [] : summaries),
+    trouble,
+  };
 }
 
-const surveyOf = memoize(
+const summarizeFleet = memoize(
   (hosts: readonly Host[], jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
     const rows = hosts.map((host) =>
-      hostRowOf(listTargets(host, jobs, spanMs, precision).gpus, host),
+      buildHostRow(listTargetRows(host, jobs, spanMs, precision).gpus, host),
     );
-    return { rows, totals: totalsOf(rows.flatMap((row) => (row.host.trouble ? [] : row.glances))) };
+    return {
+      rows,
+      totals: sumTotals(rows.flatMap((row) => (row.host.trouble ? [] : row.summaries))),
+    };
   },
 );
 
 /** All that a filter finds a host by. */
-const listTexts = ({ host, glances }: HostRow) => [
+const listTexts = ({ host, summaries }: HostRow) => [
   host.name,
   host.trouble && `down ${host.trouble}`,
   ...(host.warnings ?? []),
-  ...(host.trouble ? [] : glances).flatMap(({ gpu, standings }) => [
+  ...(host.trouble ? [] : summaries).flatMap(({ gpu, statuses }) => [
     gpu.target.device.name,
-    ...standings.map(({ word }) => word),
+    ...statuses.map(({ word }) => word),
     recentEvent(gpu)?.name,
     ...faultsAt(host, gpu.target.device).map(({ mark }) => mark),
     ...gpu.verdicts.map(verdictWords),
@@ -49,22 +58,22 @@ const listTexts = ({ host, glances }: HostRow) => [
 ];
 
 /** Several hosts at a glance. The totals are of all that answer, whatever the filter. */
-export function fleetOf(hosts: readonly Host[], jobs: JobSummary[], view: View) {
-  const { rows, totals } = surveyOf(hosts, jobs, view.spanMs, view.precision);
-  const onlyJob = jobs.find(({ key }) => key === view.onlyJob);
+export function buildFleet(hosts: readonly Host[], jobs: JobSummary[], ui: UiState) {
+  const { rows, totals } = summarizeFleet(hosts, jobs, ui.spanMs, ui.precision);
+  const onlyJob = jobs.find(({ key }) => key === ui.onlyJob);
   const ofJob = rows.filter(
     ({ host }) => onlyJob?.gpus.some(({ timeline }) => timeline === host.timeline) ?? true,
   );
-  const { hosts: state } = view.tables;
+  const { hosts: state } = ui.tables;
   return {
     totals,
     hosts: {
       fields: HOST_FIELDS,
-      ...listOf(arrangeRows(ofJob, HOST_FIELDS, state, listTexts), state.cursor),
+      ...toList(arrangeRows(ofJob, HOST_FIELDS, state, listTexts), state.cursor),
     },
-    jobs: arrangeJobs(jobs, view.tables.jobs),
+    jobs: arrangeJobs(jobs, ui.tables.jobs),
     onlyJob,
   };
 }
 
-export type Fleet = ReturnType<typeof fleetOf>;
+export type Fleet = ReturnType<typeof buildFleet>;

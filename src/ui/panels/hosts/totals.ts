@@ -2,7 +2,7 @@ import type { Estimate } from '../../../base/numbers.ts';
 import { plural } from '../../../base/text.ts';
 import type { Precision } from '../../../model/cards.ts';
 import { unknown } from '../../text/meters.ts';
-import { dim, styled, widthOf, type Rich } from '../../text/spans.ts';
+import { dim, measureWidth, styled, type Rich } from '../../text/spans.ts';
 import type { Style } from '../../text/theme.ts';
 import type { Totals } from './gpu-summary.ts';
 
@@ -45,5 +45,5 @@ export function totalLines(totals: Totals, precision: Precision, width: number):
   ];
   const whole = [counts, dim('  │ '), work];
   // Room to spare, so that the layout does not jump as the figures grow.
-  return width >= 130 && widthOf(whole) <= width ? [whole] : [counts, work];
+  return width >= 130 && measureWidth(whole) <= width ? [whole] : [counts, work];
 }

@@ -1,4 +1,4 @@
-import { useScene } from '../../state/hooks.ts';
+import { useViewModel } from '../../state/hooks.ts';
 import { tableProps } from '../../state/table.ts';
 import { dim } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
@@ -6,16 +6,16 @@ import { TablePanel } from '../../widgets/table-panel.tsx';
 
 /** Who holds the fleet's GPUs, and how well each job uses them. */
 export function JobsPanel(place: PanelPlace) {
-  const { fleet, view } = useScene();
+  const { fleet, ui } = useViewModel();
   if (!fleet) return null;
-  const [{ jobs }, { filter }] = [fleet, view.tables.jobs];
+  const [{ jobs }, { filter }] = [fleet, ui.tables.jobs];
   return (
     <TablePanel
       area={place.area}
       title={[panelTitle(place, 'Jobs'), filter && [dim(` · ${jobs.rows.length} match `), filter]]}
       mark={place.area.isFocused ? 'bar' : undefined}
       empty={dim(filter ? ' No job matches the filter.' : ' No job holds a GPU.')}
-      {...tableProps(view, 'jobs', jobs.fields)}
+      {...tableProps(ui, 'jobs', jobs.fields)}
       {...jobs}
     />
   );

@@ -1,9 +1,9 @@
 import { sumKnown } from '../../../base/numbers.ts';
 import { formatBytes } from '../../../base/units.ts';
 import { sumTeraflops, totalLoss, type JobSummary } from '../../../insight/jobs.ts';
-import { arrangeRows, listOf, type Field } from '../../state/table.ts';
-import type { TableState } from '../../state/view.ts';
-import { tellingPart, unknown } from '../../text/meters.ts';
+import { arrangeRows, toList, type Field } from '../../state/table.ts';
+import type { TableState } from '../../state/ui-state.ts';
+import { shortenCommand, unknown } from '../../text/meters.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
 import { verdictBadge, verdictWords } from '../gpus/state-words.ts';
 import { teraflopsCell, totalCell } from '../hosts/totals.ts';
@@ -30,7 +30,7 @@ const JOB_FIELDS: readonly Field<JobSummary>[] = [
     cell: (job) => totalCell(sumMemory(job), formatBytes, 'memory'), order: (job) => sumMemory(job)?.value },
   { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true, cell: hostsCell, order: ({ hosts }) => hosts.length },
   { header: 'COMMAND', width: 20, upTo: 4096, rank: 5,
-    cell: ({ command }, room) => command === null ? unknown(undefined) : tellingPart(command, room), order: ({ command }) => command ?? undefined },
+    cell: ({ command }, room) => command === null ? unknown(undefined) : shortenCommand(command, room), order: ({ command }) => command ?? undefined },
 ];
 
 const listTexts = ({ user, label, owner, command, hosts, verdicts }: JobSummary) => [
@@ -44,5 +44,5 @@ const listTexts = ({ user, label, owner, command, hosts, verdicts }: JobSummary)
 
 export const arrangeJobs = (jobs: readonly JobSummary[], state: TableState) => ({
   fields: JOB_FIELDS,
-  ...listOf(arrangeRows(jobs, JOB_FIELDS, state, listTexts), state.cursor),
+  ...toList(arrangeRows(jobs, JOB_FIELDS, state, listTexts), state.cursor),
 });

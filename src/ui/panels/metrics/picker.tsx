@@ -1,26 +1,26 @@
 import { valueAtEnd } from '../../../insight/subject.ts';
-import type { Quantity } from '../../../model/quantities.ts';
+import type { Metric } from '../../../model/metrics.ts';
 import type { Area } from '../../layout.ts';
-import { useScene } from '../../state/hooks.ts';
-import type { ModeOf } from '../../state/view.ts';
+import { useViewModel } from '../../state/hooks.ts';
+import type { ModeOf } from '../../state/ui-state.ts';
 import { formatAmount, reading } from '../../text/meters.ts';
 import { dim, styled } from '../../text/spans.ts';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import type { Column } from '../../widgets/table.ts';
-import { quantitiesMatching, toggled } from './keys.ts';
+import { metricsMatching, toggled } from './keys.ts';
 
-/** Every quantity, to choose the charts or the metrics from. */
+/** Every metric, to choose the charts or the metrics from. */
 export function Picker({ area, mode }: { area: Area; mode: ModeOf<'picker'> }) {
-  const { view, subject } = useScene();
-  const chosen = view[mode.list];
-  const rows = quantitiesMatching(mode.query);
-  const columns: Column<Quantity>[] = [
+  const { ui, subject } = useViewModel();
+  const chosen = ui[mode.list];
+  const rows = metricsMatching(mode.query);
+  const columns: Column<Metric>[] = [
     {
       header: '',
       width: 3,
       cell: ({ name }) => (chosen.includes(name) ? styled('correctedFigure', '[x]') : dim('[ ]')),
     },
-    { header: 'QUANTITY', width: 21, rank: 1, cell: ({ label, name }) => label !== name && label },
+    { header: 'METRIC', width: 21, rank: 1, cell: ({ label, name }) => label !== name && label },
     { header: 'NAME', width: 27, upTo: 32, cell: ({ name }) => name },
     {
       header: 'NOW',

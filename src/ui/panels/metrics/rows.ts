@@ -1,12 +1,12 @@
-import { targetsOf, type Target } from '../../../model/frame.ts';
+import { listTargets, type Target } from '../../../model/frame.ts';
 import {
+  DEFAULT_SENSORS,
+  findMetrics,
+  getMetric,
   hasGpm,
-  quantitiesNamed,
-  quantity,
-  USUAL_SENSORS,
-  type Quantity,
-} from '../../../model/quantities.ts';
-import { gpmOf } from '../../../model/quantities/quantity.ts';
+  type Metric,
+} from '../../../model/metrics.ts';
+import { getGpm } from '../../../model/metrics/metric.ts';
 import { isKnown } from '../../../model/reading.ts';
 
 /** The GPUs' table has these already. */
@@ -18,26 +18,26 @@ const IN_THE_TABLE = [
   'SM_CLOCK',
   'FAN_SPEED',
 ];
-const IN_PLACE_OF_GPM = USUAL_SENSORS.filter(({ name }) => !IN_THE_TABLE.includes(name));
+const IN_PLACE_OF_GPM = DEFAULT_SENSORS.filter(({ name }) => !IN_THE_TABLE.includes(name));
 
 /** Whether GPM gives figures for a target or its slices, or is about to. */
 function counts(target: Target): boolean {
-  const parts = target.slice ? [target] : targetsOf(target.device);
-  return parts.map(gpmOf).some((gpm) => isKnown(gpm) || gpm === 'not-collected');
+  const parts = target.slice ? [target] : listTargets(target.device);
+  return parts.map(getGpm).some((gpm) => isKnown(gpm) || gpm === 'not-collected');
 }
 
 /** A slice has its GPU's clock, power and the like. */
-export function readerOf(of: Quantity, target: Target): Target {
+export function chooseTarget(of: Metric, target: Target): Target {
   const { device } = target;
   return target.slice && of.group === 'Sensors' && of.read(target) === undefined
     ? { device }
     : target;
 }
 
-function has(target: Target, of: Quantity): boolean {
+function has(target: Target, of: Metric): boolean {
   if (!target.slice && of.ofSlices && target.device.slices.some(({ gpm }) => isKnown(gpm)))
     return true;
-  const value = of.read(readerOf(of, target));
+  const value = of.read(chooseTarget(of, target));
   return (
     value !== undefined &&
     value !== 'unsupported' &&
@@ -47,19 +47,19 @@ function has(target: Target, of: Quantity): boolean {
 }
 
 /** The chosen metrics that a target has. One without GPM has its sensors in their place. */
-export function metricsOf(names: readonly string[], target: Target | undefined): Quantity[] {
-  const chosen = quantitiesNamed(names);
+export function listMetrics(names: readonly string[], target: Target | undefined): Metric[] {
+  const chosen = findMetrics(names);
   if (!target || target.device.status !== 'ok') return chosen;
   const all = hasGpm(target.device) && counts(target) ? chosen : [...IN_PLACE_OF_GPM, ...chosen];
   return [...new Set(all)].filter((each) => has(target, each));
 }
 
 /** Likewise for the charts, where utilization stands in for SM activity. */
-export function chartsOf(names: readonly string[], target: Target): Quantity[] {
-  const chosen = quantitiesNamed(names);
+export function listCharts(names: readonly string[], target: Target): Metric[] {
+  const chosen = findMetrics(names);
   if (target.device.status !== 'ok') return chosen;
   const all = chosen.map((each) =>
-    each.name === 'SM_UTIL' && !counts(target) ? quantity('UTILIZATION') : each,
+    each.name === 'SM_UTIL' && !counts(target) ? getMetric('UTILIZATION') : each,
   );
   return [...new Set(all)].filter((each) => has(target, each));
 }

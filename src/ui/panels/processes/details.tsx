@@ -1,19 +1,19 @@
-import { sumOf } from '../../../base/numbers.ts';
+import { sumBy } from '../../../base/numbers.ts';
 import { formatBytes, formatDuration, MIB } from '../../../base/units.ts';
+import { GAP } from '../../../history/track.ts';
 import { targetLabel, type Process } from '../../../model/frame.ts';
 import { userName } from '../../../model/job.ts';
 import { isKnown, valueOf } from '../../../model/reading.ts';
-import { GAP } from '../../../timeline/track.ts';
 import { chartLines } from '../../chart/chart.ts';
 import { timeAxis } from '../../chart/time-axis.ts';
 import { chartColumns } from '../../chart/window.ts';
 import type { Host } from '../../feeds/feed.ts';
 import { innerSize, type Area, type Size } from '../../layout.ts';
-import type { ModeOf } from '../../state/view.ts';
+import type { ModeOf } from '../../state/ui-state.ts';
 import { dim, fit, styled, type Rich } from '../../text/spans.ts';
-import { displayable, textWithin } from '../../text/width.ts';
+import { sanitizeForScreen, textWithin } from '../../text/width.ts';
 import { Panel } from '../../widgets/panel.tsx';
-import { tracesOf } from '../charts/traces.ts';
+import { buildTraces } from '../charts/traces.ts';
 import type { ProcessRow } from './rows.ts';
 
 /** The command has up to this share of the lines, and scrolls within them. */
@@ -23,7 +23,7 @@ const commandRoom = (area: Area) => Math.max(1, Math.floor(innerSize(area).heigh
 function commandLines({ command }: Process, area: Area): string[] {
   const width = Math.max(2, innerSize(area).width - 2);
   const lines = [];
-  for (let rest = displayable(command ?? '–'); rest; rest = rest.slice(lines.at(-1)?.length))
+  for (let rest = sanitizeForScreen(command ?? '–'); rest; rest = rest.slice(lines.at(-1)?.length))
     lines.push(textWithin(rest, width) || rest.charAt(0));
   return lines;
 }
@@ -39,7 +39,7 @@ interface Props {
   rows: readonly ProcessRow[];
 }
 
-const LEAST_CHART_MS = 10_000;
+const MIN_CHART_MS = 10_000;
 
 function factLines(process: Process, own: readonly ProcessRow[], { frame }: Host): Rich[] {
   const { uid, parentPid, runTimeMs, cpuPercent, hostMemoryBytes } = process;
@@ -68,22 +68,22 @@ function factLines(process: Process, own: readonly ProcessRow[], { frame }: Host
 function memoryLines({ pid }: Process, { timeline, atMs }: Host, { width, height }: Size): Rich[] {
   const lives = timeline.tracks
     .flatMap((track) => track.processes.within(atMs - 86_400_000, atMs))
-    .filter(({ what }) => what.process.pid === pid);
+    .filter(({ value }) => value.process.pid === pid);
   const columns = chartColumns(width);
   if (lives.length === 0 || height < 3 || columns < 5) return [];
-  const lengthMs = Math.max(LEAST_CHART_MS, atMs - Math.min(...lives.map(({ fromMs }) => fromMs)));
+  const lengthMs = Math.max(MIN_CHART_MS, atMs - Math.min(...lives.map(({ fromMs }) => fromMs)));
   const series = Array.from({ length: columns }, (_, n) => {
     const timeMs = atMs - (lengthMs * (columns - 1 - n)) / columns;
     const alive = lives.filter(({ fromMs, toMs }) => fromMs < timeMs && timeMs <= toMs);
-    const mean = sumOf(alive, ({ what }) => what.bytesAt(timeMs)) / MIB;
-    return alive.length > 0 && mean >= 0 ? { mean, least: mean, most: mean, weight: 1 } : GAP;
+    const mean = sumBy(alive, ({ value }) => value.bytesAt(timeMs)) / MIB;
+    return alive.length > 0 && mean >= 0 ? { mean, min: mean, max: mean, weight: 1 } : GAP;
   });
-  const peak = Math.max(...lives.map(({ what }) => valueOf(what.peakBytes) ?? NaN));
+  const peak = Math.max(...lives.map(({ value }) => valueOf(value.peakBytes) ?? NaN));
   const legend = [
     styled('memory', 'GPU memory'),
     peak >= 0 && dim(`at most ${formatBytes(peak)}${lives.length > 1 ? ' on one' : ''}`),
   ];
-  const chart = { traces: tracesOf(series, 'memory', height - 1), unit: 'MiB' as const, legend };
+  const chart = { traces: buildTraces(series, 'memory', height - 1), unit: 'MiB' as const, legend };
   const window = { timeline, atMs, fromMs: atMs - lengthMs, toMs: atMs };
   return [
     ...chartLines(chart, width, height - 1),

@@ -9,91 +9,91 @@ import {
   MOVES,
   type Binding,
 } from '../../state/binding.ts';
-import type { Scene } from '../../state/scene.ts';
-import { SIGNALS, TO_PANELS, type Change, type ModeOf } from '../../state/view.ts';
-import { identityOf, type ProcessRow } from './rows.ts';
+import { SIGNALS, TO_PANELS, type Change, type ModeOf } from '../../state/ui-state.ts';
+import type { ViewModel } from '../../state/view-model.ts';
+import { identifyProcess, type ProcessRow } from './rows.ts';
 
 const SHIFT_COLUMNS = 8;
 
-const chosenRow = ({ processes }: Scene) => processes.rows[processes.cursor];
+const chosenRow = ({ processes }: ViewModel) => processes.rows[processes.cursor];
 
-export function shiftCommands({ view, processes }: Scene, direction: 1 | -1): Change {
+export function shiftCommands({ ui, processes }: ViewModel, direction: 1 | -1): Change {
   const longest = processes.rows.reduce(
-    (most, row) => Math.max(most, row.process.command?.length ?? 0),
+    (max, row) => Math.max(max, row.process.command?.length ?? 0),
     0,
   );
   const last = Math.max(0, longest - SHIFT_COLUMNS);
-  return { commandShift: clamp(view.commandShift + direction * SHIFT_COLUMNS, 0, last) };
+  return { commandShift: clamp(ui.commandShift + direction * SHIFT_COLUMNS, 0, last) };
 }
 
-export function openProcess(scene: Scene): Change {
-  const row = chosenRow(scene);
+export function openProcess(model: ViewModel): Change {
+  const row = chosenRow(model);
   return row
     ? {
-        ...moveCursor(scene, 0, 'processes'),
+        ...moveCursor(model, 0, 'processes'),
         mode: { kind: 'process', process: row.process, row: 0 },
       }
     : {};
 }
 
 /** Marks them all, unless all are marked already. */
-function toggleMarks({ view }: Scene, processes: readonly Process[]): Change {
-  const chosen = new Set(processes.map(identityOf));
-  const others = view.marked.filter((identity) => !chosen.has(identity));
-  const areMarked = view.marked.length - others.length === chosen.size;
+function toggleMarks({ ui }: ViewModel, processes: readonly Process[]): Change {
+  const chosen = new Set(processes.map(identifyProcess));
+  const others = ui.marked.filter((identity) => !chosen.has(identity));
+  const areMarked = ui.marked.length - others.length === chosen.size;
   return { focus: 'processes', marked: areMarked ? others : [...others, ...chosen] };
 }
 
-function markProcess(scene: Scene): Change {
-  const row = chosenRow(scene);
+function markProcess(model: ViewModel): Change {
+  const row = chosenRow(model);
   return {
-    ...toggleMarks(scene, row?.device ? [row.process] : []),
-    ...moveCursor(scene, 1, 'processes'),
+    ...toggleMarks(model, row?.device ? [row.process] : []),
+    ...moveCursor(model, 1, 'processes'),
   };
 }
 
 /** On an ancestor in the tree, the job is all that descends from it. */
-function markJob(scene: Scene): Change {
-  const { rows, cursor, all } = scene.processes;
+function markJob(model: ViewModel): Change {
+  const { rows, cursor, all } = model.processes;
   const row = rows[cursor];
   if (!row) return {};
   const after = rows.slice(cursor + 1);
   const end = after.findIndex(({ branch = '' }) => branch.length <= (row.branch?.length ?? 0));
   // A part of a desktop is in no job, and stands alone.
   const findJob = ({ process }: ProcessRow) =>
-    scene.host.timeline.jobs.jobOf(process) ?? process.pid;
+    model.host.timeline.jobs.getJob(process) ?? process.pid;
   const job = row.device
     ? all.filter((other) => findJob(other) === findJob(row))
     : after.slice(0, end < 0 ? undefined : end).filter(({ device }) => device);
   return toggleMarks(
-    scene,
+    model,
     job.map(({ process }) => process),
   );
 }
 
 /** Marks never give way to the chosen row, even where all that were marked have ended. */
-function whomToSignal(scene: Scene): Process[] {
-  const { view, processes } = scene;
-  if (view.marked.length === 0) return [chosenRow(scene)?.process ?? []].flat();
-  const present = new Map(processes.all.map(({ process }) => [identityOf(process), process]));
-  return view.marked.flatMap((identity) => present.get(identity) ?? []);
+function whomToSignal(model: ViewModel): Process[] {
+  const { ui, processes } = model;
+  if (ui.marked.length === 0) return [chosenRow(model)?.process ?? []].flat();
+  const present = new Map(processes.all.map(({ process }) => [identifyProcess(process), process]));
+  return ui.marked.flatMap((identity) => present.get(identity) ?? []);
 }
 
-export function askToSignal(scene: Scene, processes = whomToSignal(scene)): Change {
-  if (scene.view.isReadonly) return { message: 'Nothing can be signalled under --readonly.' };
-  if (!scene.feed.canSignal)
+export function askToSignal(model: ViewModel, processes = whomToSignal(model)): Change {
+  if (model.ui.isReadonly) return { message: 'Nothing can be signalled under --readonly.' };
+  if (!model.feed.canSignal)
     return { message: 'Only a live process on this machine can be signalled.' };
   if (processes.length === 0) return { marked: [], message: 'There is no process to signal.' };
   const unseen = processes.find(({ startTicks }) => !isKnown(startTicks));
   if (unseen) {
-    const isOnGpu = scene.processes.all.some(({ process }) => process.pid === unseen.pid);
+    const isOnGpu = model.processes.all.some(({ process }) => process.pid === unseen.pid);
     const why = isOnGpu
       ? 'a process that can be seen from here'
       : 'on a GPU; a marks all that it started';
     return { message: `PID ${unseen.pid} is not ${why}.` };
   }
   return {
-    ...focusOn(scene, 'processes'),
+    ...focusOn(model, 'processes'),
     mode: { kind: 'signal', processes, signal: 'SIGTERM', row: 0, isSeen: false },
   };
 }
@@ -113,17 +113,17 @@ export function inSignal(key: string, mode: ModeOf<'signal'>): Change {
 
 const maySignal =
   (text: string) =>
-  ({ feed, view }: Scene) =>
-    view.focus === 'processes' && feed.canSignal && !view.isReadonly && text;
+  ({ feed, ui }: ViewModel) =>
+    ui.focus === 'processes' && feed.canSignal && !ui.isReadonly && text;
 
 // prettier-ignore
 export const PROCESS_BINDINGS: readonly Binding[] = [
   { keys: ['t'], label: 't', help: 'show processes as a tree, with their ancestors',
-    hint: { rank: 5, text: ({ view }) => view.focus === 'processes' && 'tree' },
-    act: (_, { view }) => ({ isTree: !view.isTree, focus: 'processes' }) },
+    hint: { rank: 5, text: ({ ui }) => ui.focus === 'processes' && 'tree' },
+    act: (_, { ui }) => ({ isTree: !ui.isTree, focus: 'processes' }) },
   { keys: ['s', 'a'], label: 's a', help: 'mark a process, or all of its job', hint: { rank: 7, text: maySignal('mark') },
-    act: (key, scene) => (key === 's' ? markProcess(scene) : markJob(scene)) },
+    act: (key, model) => (key === 's' ? markProcess(model) : markJob(model)) },
   { keys: ['x', 'f9'], label: 'x F9', help: 'signal the marked processes, or the chosen one, after asking',
     hint: { rank: 8, keys: 'x', text: maySignal('signal') },
-    act: (_, scene) => askToSignal(scene) },
+    act: (_, model) => askToSignal(model) },
 ];

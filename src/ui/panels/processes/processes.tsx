@@ -2,16 +2,16 @@ import { targetLabel, type Process } from '../../../model/frame.ts';
 import { userName } from '../../../model/job.ts';
 import { isKnown, REASONS } from '../../../model/reading.ts';
 import type { Area } from '../../layout.ts';
-import { useScene } from '../../state/hooks.ts';
-import type { Scene } from '../../state/scene.ts';
+import { useViewModel } from '../../state/hooks.ts';
 import { tableProps } from '../../state/table.ts';
-import type { ModeOf } from '../../state/view.ts';
-import { tellingPart, unknown } from '../../text/meters.ts';
+import type { ModeOf } from '../../state/ui-state.ts';
+import type { ViewModel } from '../../state/view-model.ts';
+import { shortenCommand, unknown } from '../../text/meters.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
 import type { Column } from '../../widgets/table.ts';
-import { identityOf, type ProcessField, type ProcessRow } from './rows.ts';
+import { identifyProcess, type ProcessField, type ProcessRow } from './rows.ts';
 
 function commandCell(
   { process, device, branch = '' }: ProcessRow,
@@ -22,18 +22,18 @@ function commandCell(
   const text =
     shift > 0
       ? `…${Array.from(process.command).slice(shift).join('')}`
-      : tellingPart(process.command, room - branch.length);
+      : shortenCommand(process.command, room - branch.length);
   return [dim(branch), styled(device ? undefined : 'dim', text)];
 }
 
 /** What a few columns need beyond their field. */
-function extrasOf(
+function customizeField(
   { header }: ProcessField,
-  { frame, view: { marked, commandShift } }: Scene,
+  { frame, ui: { marked, commandShift } }: ViewModel,
 ): Partial<ProcessField> {
   if (header === 'COMMAND') return { cell: (row, room) => commandCell(row, room, commandShift) };
   if (header === 'PID') {
-    const isMarked = ({ process }: ProcessRow) => marked.includes(identityOf(process));
+    const isMarked = ({ process }: ProcessRow) => marked.includes(identifyProcess(process));
     return {
       width: 8,
       cell: (row) =>
@@ -50,7 +50,7 @@ function extrasOf(
   return { width: Math.max(3, ...labels.map(({ length }) => length)) };
 }
 
-function emptyText({ frame, processes, view: { only } }: Scene): string {
+function emptyText({ frame, processes, ui: { only } }: ViewModel): string {
   if (!frame) return '';
   if (processes.all.length > 0) return 'No process matches the filter.';
   const lists = frame.devices.map((device) => device.processes);
@@ -61,9 +61,9 @@ function emptyText({ frame, processes, view: { only } }: Scene): string {
 
 /** The processes on the chosen host's GPUs. */
 export function ProcessesPanel(place: PanelPlace) {
-  const scene = useScene();
-  const { view, host, processes } = scene;
-  const [{ marked, only }, { filter }, { area }] = [view, view.tables.processes, place];
+  const model = useViewModel();
+  const { ui, host, processes } = model;
+  const [{ marked, only }, { filter }, { area }] = [ui, ui.tables.processes, place];
   const { rows, cursor, all } = processes;
   const shown = rows.filter(({ device }) => device).length;
   const count = filter
@@ -80,14 +80,14 @@ export function ProcessesPanel(place: PanelPlace) {
         marked.length > 0 && styled('warning', ` · ${marked.length} marked`),
       ]}
       {...tableProps(
-        view,
+        ui,
         'processes',
-        processes.fields.map((field) => ({ ...field, ...extrasOf(field, scene) })),
+        processes.fields.map((field) => ({ ...field, ...customizeField(field, model) })),
       )}
       {...{ rows, cursor }}
       mark={area.isFocused ? 'bar' : undefined}
       isFaded={() => Boolean(host.trouble)}
-      empty={dim(` ${emptyText(scene)}`)}
+      empty={dim(` ${emptyText(model)}`)}
     />
   );
 }
@@ -99,7 +99,7 @@ const COLUMNS: Column<Process>[] = [
     header: 'COMMAND',
     width: 10,
     upTo: 4096,
-    cell: ({ command }, room) => tellingPart(command ?? '', room),
+    cell: ({ command }, room) => shortenCommand(command ?? '', room),
   },
 ];
 

@@ -4,8 +4,8 @@ import { describeOwner, userName } from '../../../model/job.ts';
 import { isKnown, valueOf, type Reading } from '../../../model/reading.ts';
 import { isChosen } from '../../../sources/select.ts';
 import { processesAt, type Host } from '../../feeds/feed.ts';
-import { arrangeRows, listOf, type Field } from '../../state/table.ts';
-import type { View } from '../../state/view.ts';
+import { arrangeRows, toList, type Field } from '../../state/table.ts';
+import type { UiState } from '../../state/ui-state.ts';
 import { reading, unknown } from '../../text/meters.ts';
 import { styled, type Rich } from '../../text/spans.ts';
 
@@ -19,7 +19,7 @@ export interface ProcessRow {
 }
 
 /** What tells a process from a later one with its PID. */
-export const identityOf = ({ pid, startTicks }: Process) => `${pid} ${startTicks}`;
+export const identifyProcess = ({ pid, startTicks }: Process) => `${pid} ${startTicks}`;
 
 export interface ProcessField extends Field<ProcessRow> {
   /** Whether any row has something to put in it. */
@@ -36,9 +36,9 @@ const TYPE_LETTERS = {
   other: 'O',
 };
 
-const typeOf = ({ types }: Process) =>
+const getType = ({ types }: Process) =>
   types.map((type) => TYPE_LETTERS[type]).join(types.length > 2 ? '' : '+');
-const placeOf = ({ device, process }: ProcessRow) =>
+const locate = ({ device, process }: ProcessRow) =>
   device && targetLabel(device.index, process.slice);
 
 function amount(
@@ -80,7 +80,7 @@ export const PROCESS_FIELDS: readonly ProcessField[] = [
   {
     header: 'GPU',
     width: 3,
-    cell: placeOf,
+    cell: locate,
     order: ({ device, process }) =>
       (device?.index ?? 0) * 1000 + (process.slice?.gpuInstanceId ?? 0),
   },
@@ -92,7 +92,7 @@ export const PROCESS_FIELDS: readonly ProcessField[] = [
     order: ({ process }) => process.pid,
   },
   words('USER', { width: 8, upTo: 12, rank: 2 }, userName),
-  words('TYPE', { width: 4, rank: 7 }, typeOf),
+  words('TYPE', { width: 4, rank: 7 }, getType),
   amount(
     'GPU MEM',
     8,
@@ -144,9 +144,9 @@ const NO_FIGURES: Omit<Process, 'pid' | 'user' | 'command'> = {
 /** The rows under their ancestors. Siblings keep their order, and a process has a row for each GPU. */
 function asTree(rows: readonly ProcessRow[], ancestors: Frame['ancestors'] = []): ProcessRow[] {
   const elders = new Map(ancestors.map((ancestor) => [ancestor.pid, ancestor]));
-  const rowsOf = new Map<number, ProcessRow[]>();
+  const rowsByPid = new Map<number, ProcessRow[]>();
   for (const row of rows)
-    rowsOf.set(row.process.pid, [...(rowsOf.get(row.process.pid) ?? []), row]);
+    rowsByPid.set(row.process.pid, [...(rowsByPid.get(row.process.pid) ?? []), row]);
 
   // Those with no parent here are the children of -1.
   const children = new Map<number, number[]>();
@@ -159,8 +159,8 @@ function asTree(rows: readonly ProcessRow[], ancestors: Frame['ancestors'] = [])
     const under = parent?.pid ?? -1;
     children.set(under, [...(children.get(under) ?? []), pid]);
     if (!parent) return;
-    if (!rowsOf.has(under))
-      rowsOf.set(under, [
+    if (!rowsByPid.has(under))
+      rowsByPid.set(under, [
         { key: `/${under}`, device: undefined, process: { ...NO_FIGURES, ...parent } },
       ]);
     place(under, parent.parentPid, [...path, under]);
@@ -171,14 +171,14 @@ function asTree(rows: readonly ProcessRow[], ancestors: Frame['ancestors'] = [])
     (children.get(parent) ?? []).flatMap((pid, n, all) => {
       const isLast = n === all.length - 1;
       const [branch, below] = parent < 0 ? ['', ''] : isLast ? ['└─', '  '] : ['├─', '│ '];
-      const own = (rowsOf.get(pid) ?? []).map((row) => ({ ...row, branch: indent + branch }));
+      const own = (rowsByPid.get(pid) ?? []).map((row) => ({ ...row, branch: indent + branch }));
       return [...own, ...walk(pid, indent + below)];
     });
   return walk(-1, '');
 }
 
 /** Every process on a host's GPUs that the flags allow, and the columns that any of them fills. */
-export function listProcesses(host: Host, { only, isTree, tables: { processes: state } }: View) {
+export function listProcesses(host: Host, { only, isTree, tables: { processes: state } }: UiState) {
   const all: ProcessRow[] = (host.frame?.devices ?? []).flatMap((device) =>
     processesAt(host, device)
       .filter((process) => isChosen(process, only))
@@ -194,6 +194,6 @@ export function listProcesses(host: Host, { only, isTree, tables: { processes: s
   return {
     all,
     fields,
-    ...listOf(isTree ? asTree(rows, host.frame?.ancestors) : rows, state.cursor),
+    ...toList(isTree ? asTree(rows, host.frame?.ancestors) : rows, state.cursor),
   };
 }

@@ -1,10 +1,10 @@
 import { formatSeconds } from '../../../base/units.ts';
 import type { Precision } from '../../../model/cards.ts';
 import { isMig, targetLabel } from '../../../model/frame.ts';
-import { quantity } from '../../../model/quantities.ts';
+import { getMetric } from '../../../model/metrics.ts';
 import { innerSize } from '../../layout.ts';
 import { select } from '../../state/binding.ts';
-import { useScene } from '../../state/hooks.ts';
+import { useViewModel } from '../../state/hooks.ts';
 import { reading, unknown } from '../../text/meters.ts';
 import { dim, styled } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
@@ -47,7 +47,7 @@ function sliceColumns(rows: TargetRow[], width: number, precision: Precision): T
       cell: ({ target }) => reading(target.slice?.smCount, String),
     },
     hasOwn && usersColumn(rows),
-    ...(anyHas(rows, quantity('BUSY')) ||
+    ...(anyHas(rows, getMetric('BUSY')) ||
     rows.some(({ target }) => target.slice?.gpm === 'not-collected')
       ? [...spanColumns(rows, width, precision), NOW_RULE]
       : []),
@@ -58,8 +58,8 @@ function sliceColumns(rows: TargetRow[], width: number, precision: Precision): T
 
 /** A row for each MIG slice, partition or tile. */
 export function SlicesPanel(place: PanelPlace) {
-  const { slices, subject, view } = useScene();
-  const [{ area }, { spanMs, precision }] = [place, view];
+  const { slices, subject, ui } = useViewModel();
+  const [{ area }, { spanMs, precision }] = [place, ui];
   // The chosen GPU's slices are kept in view.
   const gpu = subject?.target.device.index;
   const own = slices.rows.flatMap(({ target }, n) => (target.device.index === gpu ? n : []));

@@ -1,0 +1,138 @@
+import { sumBy } from '../base/numbers.ts';
+import type { Target } from '../model/frame.ts';
+import { getMetric } from '../model/metrics.ts';
+import { activityPoints } from '../model/metrics/metric.ts';
+import { IDLE_BELOW } from '../model/metrics/speed.ts';
+import { valueOf } from '../model/reading.ts';
+import type { ThrottleReason } from '../model/throttle.ts';
+import { IntervalLog, lengthOf, type Interval } from './intervals.ts';
+
+/** A span of work, and how much of it the GPU was busy. */
+export interface Work extends Interval {
+  busyMs: number;
+}
+
+interface Throttling extends Interval {
+  reasons: Set<ThrottleReason>;
+}
+
+/**
+ * A stall is a pause that breaks a load's rhythm: it comes next to steady work, or is far longer
+ * than the pause before it. A slow loader's pauses come between bursts, and are all alike.
+ */
+export const STALL = { fromMs: 2000, steadyMs: 2000, timesLonger: 4, alwaysFromMs: 30_000 };
+/** A shorter pause does not interrupt steady work. */
+const MIN_PAUSE_MS = 500;
+/** Work at top speed soon ends a span of throttling. A pause, as for a checkpoint, does not. */
+const THROTTLING = { fromMs: 2000, endedBy: { workMs: 10_000, pauseMs: 300_000 } };
+/** One busy SM of 132 reads higher than this. */
+const IDLE_POINT_BELOW = 0.5;
+
+const [BUSY, THROTTLED] = [getMetric('BUSY'), getMetric('THROTTLED')];
+
+/** Times the work, stalls and throttling of a GPU or slice, more finely than a long series could. */
+export class StallDetector {
+  /** In the latest window. Undefined where it is not known. */
+  work: Work[] | undefined;
+  busyMs = 0;
+  /** The stalls that have ended. Whether a job held the GPU through one is for the reader to ask. */
+  readonly stalls = new IntervalLog();
+  readonly #throttlings = new IntervalLog<Throttling>();
+  /** When the work since the last pause began, and when it was last seen. */
+  #steady: Interval | undefined;
+  /** The last pause, while it may yet turn out to be a stall. */
+  #undecided: Interval | undefined;
+  #lastPauseMs = Infinity;
+  #throttling: Throttling | undefined;
+  /** The work since the last throttled window. */
+  #unthrottledMs = 0;
+
+  get throttlings(): Throttling[] {
+    const open = this.#throttling;
+    return [
+      ...this.#throttlings.all,
+      ...(open && lengthOf(open) >= THROTTLING.fromMs ? [open] : []),
+    ];
+  }
+
+  /** The stall in progress at the end of the latest window, if the pause is already one. */
+  openStall(endMs: number): Interval | undefined {
+    const pause = this.#steady && { fromMs: this.#steady.toMs, toMs: endMs };
+    return pause && this.#isStall(pause) ? pause : undefined;
+  }
+
+  add(target: Target, window: Interval, isAfterGap: boolean): void {
+    const busy = valueOf(BUSY.read(target));
+    if (isAfterGap || busy === undefined) this.#steady = this.#undecided = undefined;
+    if (isAfterGap) this.#endThrottling();
+    this.work = busy === undefined ? undefined : findWork(target, window, busy);
+    this.busyMs = (lengthOf(window) * (busy ?? 0)) / 100;
+    if (this.work) this.#steady ??= { fromMs: window.fromMs, toMs: window.fromMs };
+    for (const work of this.work ?? []) this.#addWork(work);
+
+    if (!target.slice && valueOf(THROTTLED.read(target))) this.#throttle(target, window);
+    else if ((busy ?? 100) >= IDLE_BELOW) this.#unthrottledMs += lengthOf(window);
+  }
+
+  #isStall(pause: Interval): boolean {
+    const lengthMs = lengthOf(pause);
+    const isAfterSteady = this.#steady !== undefined && lengthOf(this.#steady) >= STALL.steadyMs;
+    const isUnlike =
+      lengthMs >= Math.min(STALL.alwaysFromMs, STALL.timesLonger * this.#lastPauseMs);
+    return lengthMs >= STALL.fromMs && (isAfterSteady || isUnlike);
+  }
+
+  #addWork({ fromMs, toMs }: Interval): void {
+    let steady = this.#steady ?? { fromMs, toMs: fromMs };
+    const pause = { fromMs: steady.toMs, toMs: fromMs };
+    if (lengthOf(pause) >= MIN_PAUSE_MS) {
+      const isStall = this.#isStall(pause);
+      if (isStall) this.stalls.add(pause);
+      else this.#lastPauseMs = lengthOf(pause);
+      this.#undecided = !isStall && lengthOf(pause) >= STALL.fromMs ? pause : undefined;
+      steady = { fromMs, toMs };
+    }
+    steady.toMs = toMs;
+    this.#steady = steady;
+    if (!this.#undecided || lengthOf(steady) < STALL.steadyMs) return;
+    this.stalls.add(this.#undecided);
+    this.#undecided = undefined;
+  }
+
+  #throttle({ device }: Target, window: Interval): void {
+    const { workMs, pauseMs } = THROTTLING.endedBy;
+    if (this.#unthrottledMs > workMs || window.fromMs - (this.#throttling?.toMs ?? 0) > pauseMs)
+      this.#endThrottling();
+    this.#unthrottledMs = 0;
+    const throttling = (this.#throttling ??= { reasons: new Set(), ...window });
+    throttling.toMs = window.toMs;
+    for (const reason of valueOf(device.throttleReasons) ?? []) throttling.reasons.add(reason);
+  }
+
+  #endThrottling(): void {
+    if (this.#throttling && lengthOf(this.#throttling) >= THROTTLING.fromMs)
+      this.#throttlings.add(this.#throttling);
+    this.#throttling = undefined;
+  }
+}
+
+/** The parts of a window that had work: all of a busy one, unless its points can tell. */
+function findWork(target: Target, window: Interval, busyPercent: number): Work[] {
+  if (busyPercent < IDLE_BELOW || lengthOf(window) === 0) return [];
+  const points = activityPoints(target);
+  const parts: Interval[] = [];
+  let fromMs = window.fromMs;
+  points.forEach(({ atMs, correctedPercent }, n) => {
+    const toMs = n === points.length - 1 ? window.toMs : Math.max(fromMs, window.fromMs + atMs);
+    const last = parts.at(-1);
+    if (correctedPercent >= IDLE_POINT_BELOW) {
+      if (last?.toMs === fromMs) last.toMs = toMs;
+      else parts.push({ fromMs, toMs });
+    }
+    fromMs = toMs;
+  });
+  const [busyMs, partsMs] = [(lengthOf(window) * busyPercent) / 100, sumBy(parts, lengthOf)];
+  // Copies and the smallest kernels keep a GPU busy, and hardly show in the points.
+  if (!(partsMs > busyMs / 2)) return [{ busyMs, ...window }];
+  return parts.map((part) => ({ busyMs: (busyMs * lengthOf(part)) / partsMs, ...part }));
+}

@@ -1,0 +1,169 @@
+import { clamp } from '../../base/numbers.ts';
+import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
+import type { Process } from '../../model/frame.ts';
+import type { ProcessChoice } from '../../sources/select.ts';
+import type { Config } from '../config.ts';
+import type { FeedState } from '../feeds/feed.ts';
+import type { PanelName, Size } from '../layout.ts';
+
+export const SPANS_MS = [1000, 10_000, 60_000];
+export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_200, 86_400].map(
+  (seconds) => 1000 * seconds,
+);
+export const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGKILL'] as const;
+
+export type TableName = 'hosts' | 'jobs' | 'processes';
+
+export interface TableState {
+  /** The chosen row's key, so that the choice follows its row as the list changes. */
+  cursor?: string | undefined;
+  /** The header of a column. */
+  sort: string;
+  isReversed: boolean;
+  filter: string;
+}
+
+/** What has the keyboard. */
+export type Mode =
+  | { kind: 'panels' }
+  | { kind: 'help'; row: number }
+  | { kind: 'filter' }
+  | { kind: 'picker'; list: 'metrics' | 'charts'; query: string; row: number }
+  | { kind: 'process'; process: Process; row: number }
+  | {
+      kind: 'signal';
+      processes: readonly Process[];
+      signal: (typeof SIGNALS)[number];
+      row: number;
+      isSeen: boolean;
+    };
+
+export type ModeOf<Kind> = Extract<Mode, { kind: Kind }>;
+
+/** The user's choices. */
+export interface UiState {
+  mode: Mode;
+  focus: PanelName;
+  isZoomed: boolean;
+  /** The time that the figures are means over. */
+  spanMs: number;
+  /** The time that the charts cover. Infinity is a whole recording. */
+  rangeMs: number;
+  precision: Precision;
+  /** Of several hosts, the one that is open. With none, the screen is their overview. */
+  openHost?: string | undefined;
+  /** The job whose hosts alone are listed. */
+  onlyJob?: string | undefined;
+  tables: Record<TableName, TableState>;
+  gpu?: string | undefined;
+  slice?: string | undefined;
+  metrics: readonly string[];
+  metricRow: number;
+  charts: readonly string[];
+  /** The one quantity that is charted for all GPUs at once. */
+  overlay?: string | undefined;
+  only: ProcessChoice;
+  isTree: boolean;
+  /** By `identityOf`. */
+  marked: readonly string[];
+  /** How many columns of the commands are scrolled out of view. */
+  commandShift: number;
+  isReadonly: boolean;
+  /** Shown until the next key. */
+  message?: string | undefined;
+}
+
+export const DEFAULT_UI_STATE: UiState = {
+  mode: { kind: 'panels' },
+  focus: 'gpus',
+  isZoomed: false,
+  spanMs: 10_000,
+  rangeMs: 60_000,
+  precision: DEFAULT_PRECISION,
+  tables: {
+    hosts: { sort: 'STATE', isReversed: false, filter: '' },
+    jobs: { sort: 'GPUS', isReversed: false, filter: '' },
+    processes: { sort: 'GPU MEM', isReversed: false, filter: '' },
+  },
+  metrics: [
+    'SM_UTIL',
+    'ANY_TENSOR_UTIL',
+    'DRAM_BW_UTIL',
+    'SM_OCCUPANCY',
+    'FP32_UTIL',
+    'FP16_UTIL',
+    'FP64_UTIL',
+    'INTEGER_UTIL',
+    'PCIE_RX_PER_SEC',
+    'PCIE_TX_PER_SEC',
+    'NVLINK_TOTAL_RX_PER_SEC',
+    'NVLINK_TOTAL_TX_PER_SEC',
+  ],
+  metricRow: 0,
+  charts: ['SM_UTIL', 'SM_CLOCK', 'MEMORY_USED', 'POWER'],
+  only: {},
+  isTree: false,
+  marked: [],
+  commandShift: 0,
+  isReadonly: false,
+};
+
+/** Something to be done outside the view. The reducer names it, and `perform.ts` does it. */
+export type Effect =
+  | { type: 'quit' }
+  | { type: 'toggle-pause' }
+  | { type: 'change-pace'; direction: 1 | -1 }
+  /** `point-at` pauses first. */
+  | { type: 'step' | 'jump' | 'point-at'; byMs: number }
+  | { type: 'save'; config: Config }
+  | { type: 'signal'; processes: readonly Process[]; signal: NodeJS.Signals };
+
+/** What a key does: the parts of the view that it changes, and any effect. */
+export type Change = Partial<UiState> & { effect?: Effect };
+
+export interface ScreenOptions extends ProcessChoice {
+  metrics?: readonly { name: string }[];
+  precision?: Precision;
+  ascii?: boolean;
+  readonly?: boolean;
+  'no-mouse'?: boolean;
+}
+
+/** Flags come before saved choices, and those before the defaults. */
+export function initialUiState(
+  flags: ScreenOptions,
+  saved: Config & { message?: string },
+  { hasWhole, hosts }: FeedState,
+  notices: (string | undefined)[],
+): UiState {
+  const rangeMs = saved.rangeSeconds ? 1000 * saved.rangeSeconds : DEFAULT_UI_STATE.rangeMs;
+  const { tables } = DEFAULT_UI_STATE;
+  return {
+    ...DEFAULT_UI_STATE,
+    focus: hosts.length > 1 ? 'hosts' : 'gpus',
+    metrics: flags.metrics?.map(({ name }) => name) ?? saved.metrics ?? DEFAULT_UI_STATE.metrics,
+    charts: saved.charts ?? DEFAULT_UI_STATE.charts,
+    tables: {
+      ...tables,
+      processes: {
+        sort: saved.sort ?? tables.processes.sort,
+        isReversed: saved.sortReversed ?? false,
+        filter: '',
+      },
+    },
+    rangeMs: hasWhole ? Infinity : clamp(rangeMs, Math.min(...RANGES_MS), Math.max(...RANGES_MS)),
+    precision: flags.precision ?? DEFAULT_UI_STATE.precision,
+    only: { user: flags.user, pid: flags.pid },
+    isReadonly: flags.readonly ?? false,
+    message: [...notices, saved.message].filter(Boolean).join(' '),
+  };
+}
+
+export const TO_PANELS = { mode: { kind: 'panels' } } as const;
+
+/** All that the screen depends on. */
+export interface State {
+  feed: FeedState;
+  ui: UiState;
+  size: Size;
+}
