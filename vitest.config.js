@@ -10,6 +10,8 @@ const patient = {
 };
 
 const ACCURACY = 'test/program/accuracy/*.test.ts';
+// These replace modules, or what they read on loading. The other unit tests share their imports.
+const ISOLATED = 'test/unit/{config,drm,sampler}/*.test.ts';
 const INSTALL = 'test/integration/install.test.ts';
 
 export default defineConfig({
@@ -17,9 +19,16 @@ export default defineConfig({
     maxWorkers: 3,
     maxConcurrency: 3,
     projects: [
-      project('unit', ['test/unit/**/*.test.{ts,tsx}'], { testTimeout: 60_000 }),
+      project('unit', ['test/unit/**/*.test.ts'], {
+        testTimeout: 60_000,
+        isolate: false,
+        exclude: [ISOLATED],
+      }),
+      project('unit-isolated', [ISOLATED], { testTimeout: 60_000 }),
       project('program', ['test/program/**/*.test.ts'], {
         ...patient,
+        maxWorkers: 5,
+        isolate: false,
         sequence: { groupOrder: 1 },
       }),
       // Other tests would make the sampler's timers late, so this one runs alone.

@@ -81,9 +81,9 @@ export const GPM_METRICS: readonly GpmMetric[] = [
   ...group('Tensor', '%', [
     [5, 'ANY_TENSOR_UTIL', 'Activity of the tensor cores, in any precision'],
     [6, 'DFMA_TENSOR_UTIL', 'Tensor cores on double-precision fused multiply-adds'],
-    [7, 'HMMA_TENSOR_UTIL', 'Tensor cores on half-precision matrix products'],
-    [8, 'DMMA_TENSOR_UTIL', 'Tensor cores on double-precision matrix products'],
-    [9, 'IMMA_TENSOR_UTIL', 'Tensor cores on integer matrix products'],
+    [7, 'HMMA_TENSOR_UTIL', 'Tensor cores on half-precision matrix multiplications'],
+    [8, 'DMMA_TENSOR_UTIL', 'Tensor cores on double-precision matrix multiplications'],
+    [9, 'IMMA_TENSOR_UTIL', 'Tensor cores on integer matrix multiplications'],
   ]),
   ...group('DRAM', '%', [[10, 'DRAM_BW_UTIL', 'Device memory traffic, against peak bandwidth']]),
   ...group('PCIe', 'MiB/s', [

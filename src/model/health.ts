@@ -8,9 +8,8 @@ const HARDWARE_SLOWDOWNS: ThrottleReason[] = ['hardware-thermal', 'power-brake']
 const RESEAT = 'shut the machine down, and reseat the card and any riser or cable';
 
 export interface Fault {
+  /** On the screen, and as the exporter's label. */
   name: string;
-  /** One word for the GPUs panel. */
-  mark: string;
   meaning: string;
   /** Undefined where the device does not say. */
   isPresent: (device: Device) => boolean | undefined;
@@ -22,58 +21,49 @@ export interface Fault {
 export const FAULTS: readonly Fault[] = [
   {
     name: 'lost',
-    mark: 'lost',
     meaning: 'the driver cannot reach it',
     isPresent: ({ status }) => (status === 'no-access' ? undefined : status === 'lost'),
   },
   {
     name: 'remap-failed',
-    mark: 'worn',
     meaning: 'a memory row remap failed, so the card must be replaced',
     isPresent: (device) => valueOf(device.rowRemapFailed),
   },
   {
     name: 'recovery',
-    mark: 'reset',
     meaning: 'the driver asks for a reset, a reboot or a drain',
     isPresent: ({ recoveryAction: action }) => (isKnown(action) ? action !== 0 : undefined),
   },
   {
     name: 'xid',
-    mark: 'Xid',
     meaning: 'the driver reported an error that calls for a reset or a repair',
     isPresent: ({ faultEvent: event }) => (isKnown(event) ? event !== null : undefined),
     remedy: ({ faultEvent }) => valueOf(faultEvent)?.remedy,
   },
   {
     name: 'ecc',
-    mark: 'ECC',
     meaning: 'uncorrected ECC errors since the driver was loaded',
     isPresent: ({ eccErrors: { uncorrectedVolatile: errors } }) =>
       typeof errors === 'number' ? errors > 0 : undefined,
   },
   {
     name: 'ras',
-    mark: 'RAS',
     meaning: 'uncorrected errors outside memory since the driver was loaded',
     isPresent: ({ sensors: { RAS_UNCORRECTED_ERRORS: errors } = {} }) =>
       isKnown(errors) ? errors > 0 : undefined,
   },
   {
     name: 'remap',
-    mark: 'remap',
     meaning: 'a memory row remap waits for a GPU reset',
     isPresent: (device) => valueOf(device.rowRemapPending),
   },
   {
     name: 'retirement',
-    mark: 'pages',
     meaning: 'bad memory pages wait for a GPU reset to be retired',
     isPresent: (device) => valueOf(device.pageRetirementPending),
   },
   {
     name: 'slowdown',
-    mark: 'slow',
     meaning: 'a hardware slowdown, for heat or power',
     isPresent: (device) =>
       valueOf(device.throttleReasons)?.some((reason) => HARDWARE_SLOWDOWNS.includes(reason)),
@@ -81,27 +71,23 @@ export const FAULTS: readonly Fault[] = [
   },
   {
     name: 'nvlink-down',
-    mark: 'link',
     meaning: 'an NVLink that should be up is down',
     isPresent: ({ linkFaults }) => valueOf(linkFaults?.nvlinkDown),
   },
   {
     name: 'nvlink-errors',
-    mark: 'noisy',
     meaning: 'NVLink errors are rising',
     isPresent: ({ linkFaults }) => valueOf(linkFaults?.nvlinkErrors),
     remedy: () => 'see which link in `nvidia-smi nvlink -e`, and check its bridge or baseboard',
   },
   {
     name: 'pcie-width',
-    mark: 'lanes',
     meaning: 'the PCIe link has fewer lanes than it should',
     isPresent: ({ linkFaults }) => valueOf(linkFaults?.pcieNarrow),
     remedy: () => RESEAT,
   },
   {
     name: 'pcie-replays',
-    mark: 'PCIe',
     meaning: 'PCIe replays are rising',
     isPresent: ({ linkFaults }) => valueOf(linkFaults?.pcieReplays),
     remedy: () => RESEAT,

@@ -119,7 +119,7 @@ describe('the manual', () => {
   it.each([
     ['reason', 'docs/frames.md', Object.keys(REASONS)],
     ['throttle reason', 'docs/frames.md', Object.keys(THROTTLE_REASONS)],
-    ['fault', 'docs/troubleshooting.md', FAULTS.map(({ mark }) => `!${mark}`)],
+    ['fault', 'docs/troubleshooting.md', FAULTS.map(({ name }) => `!${name}`)],
     ['process column', 'docs/screen.md', PROCESS_FIELDS.map(({ header }) => header)],
   ])('names every %s in %s', (_kind, page, names) => {
     const listed = codeIn(prose(page));

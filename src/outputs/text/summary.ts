@@ -49,7 +49,7 @@ function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
     device.status === 'no-access'
       ? 'no access'
       : findFaults(device)
-          .map(({ mark }) => mark)
+          .map(({ name }) => name)
           .join(',') || (device.isAsleep ? 'asleep' : 'ok'),
   ];
   return [

@@ -83,7 +83,7 @@ describe.concurrent('a recording in format version 1', () => {
   });
 
   it('sends a terminal no commands', async () => {
-    const hostile = RECORDING.replaceAll('Fake', '\\u001b[2J\\u009b0m');
+    const hostile = RECORDING.replaceAll('Stand-in', '\\u001b[2J\\u009b0m');
     for (const flags of [[], ['--format', 'csv'], ['--format', 'jsonl'], ['--format', 'smitool']]) {
       const { stdout, stderr } = await replay(hostile, flags);
       expect(stdout + stderr).toContain('[2J');

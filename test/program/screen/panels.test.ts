@@ -87,7 +87,7 @@ describe.concurrent('the panels', () => {
     const terminal = await watch(gpus);
     const screen = await terminal.waitFor('no access');
     expect(screen).toMatch(
-      /0 .*!ECC.*\n.*1 .*!remap.*\n.*2 .*!\w+.*\n.*3 .*!lost.*\n[^!]*4 +no access/,
+      /0 .*!ecc.*\n.*1 .*!remap.*\n.*2 .*!\w+.*\n.*3 .*!lost.*\n[^!]*4 +no access/,
     );
     await terminal.quit();
   });

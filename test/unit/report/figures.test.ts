@@ -32,7 +32,7 @@ describe('a run of three phases', () => {
       max: near(teraflopsAt(1980)),
     });
     const { quantities } = jsonOf(frames, { precision: 'fp8' }).devices[0];
-    expect(metrics.TENSOR_TFLOPS.mean).toBeCloseTo(2 * mean, 2);
+    expect(quantities.TENSOR_TFLOPS.mean).toBeCloseTo(2 * mean, 2);
   });
 
   it('has its energy, as an estimate, and its peak memory', () => {

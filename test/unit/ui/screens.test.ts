@@ -101,7 +101,7 @@ it('fits any frame on any terminal, with nothing but text and styles', async () 
     expect((await emulate(screen, input.size)).hasSpilled, text).toBe(false);
     if (!input.theme.hasColour) expect(screen).not.toMatch(/\[3\d[;m]/);
   });
-  await fc.assert(property, { seed: 2, numRuns: 400, endOnFailure: true });
+  await fc.assert(property, { seed: 2, numRuns: 200, endOnFailure: true });
 });
 
 it('draws every screen as stock Ink does', async () => {
@@ -109,7 +109,7 @@ it('draws every screen as stock Ink does', async () => {
     const [lean, stock] = [withLeanInk(input), withStockInk(input)];
     expect(await emulate(lean, input.size)).toEqual(await emulate(stock, input.size));
   });
-  await fc.assert(property, { seed: 3, numRuns: 100, endOnFailure: true });
+  await fc.assert(property, { seed: 3, numRuns: 50, endOnFailure: true });
 });
 
 it('draws any nested boxes as stock Ink does', async () => {

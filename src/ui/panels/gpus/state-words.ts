@@ -53,7 +53,7 @@ export function stateCell(row: TargetRow, room = Infinity): Rich {
   const [worst, another] = target.slice ? [] : faultsAt(host, target.device);
   const event = recentEvent(row);
   const mark = worst
-    ? styled('alarm', `!${worst.mark}${another ? '+' : ''}`)
+    ? styled('alarm', `!${worst.name}${another ? '+' : ''}`)
     : event && styled('danger', event.name);
   const [verdict] = row.verdicts;
   if (target.device.isAsleep) return dim('asleep');

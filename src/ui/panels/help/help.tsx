@@ -9,7 +9,7 @@ import { GPU_STATUSES } from '../hosts/gpu-summary.ts';
 
 const entry = (style: Style, term: string, meaning: string): Rich => [
   ' ',
-  fit(styled(style, term), 13),
+  fit(styled(style, term), 15),
   meaning,
 ];
 
@@ -35,7 +35,7 @@ const helpLines = (model: ViewModel): Rich[] => [
   '',
   ...bindingsOn(model).map(({ label, help }) => entry('accent', label, help)),
   '',
-  ...FAULTS.map(({ mark, meaning }) => entry('danger', `!${mark}`, meaning)),
+  ...FAULTS.map(({ name, meaning }) => entry('danger', `!${name}`, meaning)),
   entry('dim', '–', 'not known, which is never shown as 0'),
   entry('strong', 'TYPE', 'Compute, Graphics, MPS, Video, DMA, Render, Other'),
 ];

@@ -47,7 +47,7 @@ const listTexts = ({ host, summaries }: HostRow) => [
     gpu.target.device.name,
     ...statuses.map(({ word }) => word),
     recentEvent(gpu)?.name,
-    ...faultsAt(host, gpu.target.device).map(({ mark }) => mark),
+    ...faultsAt(host, gpu.target.device).map(({ name }) => name),
     ...gpu.verdicts.map(verdictWords),
     ...processesOn(gpu.target.device).flatMap((each) => [
       userName(each),
