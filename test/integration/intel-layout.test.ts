@@ -25,7 +25,7 @@ function evaluate(expressions: string[]): Record<string, number> {
 
 test('every struct has the size, the offsets and the tag that the headers give it', () => {
   const ours: Record<string, number> = {};
-  for (const layout of Object.values<AnyLayout>(structs)) {
+  for (const layout of Object.values<AnyLayout>(structs).filter(({ members }) => members)) {
     const { name, members, size, stype } = layout;
     ours[`sizeof(${name})`] = size;
     for (const [member, type] of Object.entries(members)) {

@@ -64,7 +64,7 @@ describe.skipIf(!canUnshare).concurrent('over a simulated /sys', () => {
       'gpmtop; gpmtop log --duration 1 2>&1; gpmtop doctor; gpmtop list; gpmtop details';
     const output = await inNamespace(mixedMachine().sys, script, {}, env);
     expect(output).toMatch(
-      /^0 +Fake H100 .*\n1 +Intel GPU 8086:fff2 .* <=100 .*\n2 +Simulated Radeon .* 73 +3.0G\/16.0G +2200 +188\/255 +61 +ok$/m,
+      /^0 +Fake H100 .*\n1 +Intel GPU 8086:fff2 .* <=100 .*\n2 +Simulated Radeon .* 73 +3.0G\/16.0G +2200 +188\/255 +61 +ok /m,
     );
     expect(output).toMatch(/,1,Intel GPU 8086:fff2,,,4101,UTILIZATION_IS_UPPER_BOUND,1.00/);
     expect(output).toMatch(/,2,Simulated Radeon,,,4002,POWER,187.50,W/);
@@ -106,7 +106,7 @@ describe.skipIf(!canUnshare).concurrent('over a simulated /sys', () => {
     sys.addCard('amdgpu', '0000:0b:00.0', RADEON);
     const script = `mkdir "$FILES/xe"; mkfifo "$FILES/xe/3"; client ${arc.render} xe; gpmtop; gpmtop doctor; gpmtop list`;
     const output = await inNamespace(sys, script);
-    expect(output).toMatch(/^0 .* asleep\n1 .* asleep\n2 .* ok$/m);
+    expect(output).toMatch(/^0 .* asleep .*\n1 .* asleep .*\n2 .* ok /m);
     expect(output).toMatch(/note +asleep[^]*Device #1: Simulated Radeon \(asleep\)/);
   });
 

@@ -1,6 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ERROR, GIB, MIB, fakeDriver } from '../support/driver.ts';
@@ -29,8 +28,9 @@ test('systemd finds nothing wrong with the unit', () => {
 
 describe('a fleet', () => {
   const RANGE = '15s';
-  const USER = userInfo().username;
-  const processes = [{ pid: process.pid }];
+  // An idle process that is young would be starting, and not holding.
+  const USER = execFileSync('stat', ['-c', '%U', '/proc/1'], { encoding: 'utf8' }).trim();
+  const processes = [{ pid: 1 }];
   const working = {
     steady: 80,
     tensor: 40,
@@ -63,6 +63,7 @@ describe('a fleet', () => {
           gpm: false,
           steady: 50,
           clockMhz: 1410,
+          clockEventMask: 0x20,
           memoryUsed: GIB,
           pcieTx: 100,
           pcieRx: 300,
@@ -158,7 +159,7 @@ describe('a fleet', () => {
     'Memory traffic': onA(dram),
     'Memory used': { ...onA(8 * GIB), ...onB(GIB) },
     'Clock while busy': { ...onA(about(1980e6), about(1584e6)), 'b 1': about(1410e6) },
-    'Time throttled': { 'a 2 thermal': about(1) },
+    'Time throttled': { 'a 2 thermal': about(1), 'b 1 thermal': about(1) },
     Power: { ...onA(600), ...onB(135) },
     Temperature: { ...onA(41, 88), ...onB(41) },
     // The fake's GPM always counts 9 MiB/s out and 7 in.
@@ -217,7 +218,7 @@ describe('a fleet', () => {
       'GpuHeldButIdle sliced 0',
       'GpuHeldButIdle sliced 1',
       'GpuStraggler a 2',
-      'GpuThrottled a 2 thermal',
+      'GpuThrottled b 1 thermal',
       'GpuXid a 0 13',
       'GpuXid b 0 48',
       'GpuXid b 0 999',

@@ -4,7 +4,14 @@ import { pathToFileURL } from 'node:url';
 import { chromium, type Browser, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { run, scratchFolder } from '../support/gpmtop.ts';
-import { framesOf, gpu, processWith, recordingOf, threePhases } from '../support/runs.ts';
+import {
+  fixturePath,
+  framesOf,
+  gpu,
+  processWith,
+  recordingOf,
+  threePhases,
+} from '../support/runs.ts';
 
 const RUN = recordingOf(
   framesOf(100, (second) => [threePhases(second), gpu(50, { index: 1, usedGib: 9 })]),
@@ -58,22 +65,27 @@ const inkOf = (page: Page) =>
     }),
   );
 
-test.each(['light', 'dark'])('has findings, then charts, offline and %s', async (colorScheme) => {
-  const { page, troubles } = await open([RUN], { colorScheme });
-  expect((await page.locator('h2').allTextContents()).slice(0, 3)).toEqual([
-    'Findings',
-    'Where the time went',
-    'Over time',
-  ]);
-  expect(await page.locator('.findings').innerText()).toContain('stalled for 20 s at 08:00:40');
-  expect(await page.locator('.u-title').allTextContents()).toContain('Tensor TFLOP/s, if bf16');
-  const ink = await inkOf(page);
-  expect(ink.length).toBeGreaterThan(4);
-  expect(Math.min(...ink)).toBeGreaterThan(100);
-  expect(await readingAt(page, 0, 0.105)).toEqual(['08:00:10', 100, 50]);
-  expect(await readingAt(page, 0, 0.505)).toEqual(['08:00:50', 0, 50]);
-  expect(troubles).toEqual([]);
-});
+test.each(['light', 'dark'])(
+  'has jobs and findings, then charts, offline and %s',
+  async (colorScheme) => {
+    const { page, troubles } = await open([RUN], { colorScheme });
+    expect((await page.locator('h2').allTextContents()).slice(0, 3)).toEqual([
+      'Jobs',
+      'Findings',
+      'GPUs, after start-up',
+    ]);
+    expect(await page.locator('.findings').first().innerText()).toContain(
+      'Stalled 10% of the time, in 1 pause of 20 s',
+    );
+    expect(await page.locator('.u-title').allTextContents()).toContain('Tensor TFLOP/s, if bf16');
+    const ink = await inkOf(page);
+    expect(ink.length).toBeGreaterThan(4);
+    expect(Math.min(...ink)).toBeGreaterThan(100);
+    expect(await readingAt(page, 0, 0.105)).toEqual(['08:00:10', 100, 50]);
+    expect(await readingAt(page, 0, 0.505)).toEqual(['08:00:50', 0, 50]);
+    expect(troubles).toEqual([]);
+  },
+);
 
 test('zooms all charts together, by a drag or to an event, and back', async () => {
   const { page, troubles } = await open([RUN]);
@@ -84,11 +96,22 @@ test('zooms all charts together, by a drag or to an event, and back', async () =
   await page.mouse.up();
   expect([await timeAt(0.025), await timeAt(0.975)]).toEqual(['08:01:00', '08:01:19']);
 
-  await page.getByRole('row', { name: /stalled/ }).click();
+  await page.getByRole('row', { name: /GPU 0 stalled/ }).click();
   expect([await timeAt(0.015), await timeAt(0.985)]).toEqual(['08:00:35', '08:01:04']);
 
   await page.getByRole('button', { name: 'Show all' }).click();
   expect([await timeAt(0.005), await timeAt(0.995)]).toEqual(['08:00:00', '08:01:39']);
+  expect(troubles).toEqual([]);
+});
+
+test('shows a job, and its time in the charts, at a click', async () => {
+  const { page, troubles } = await open([fixturePath('thirteen-jobs')]);
+  await page
+    .getByRole('row', { name: /checkpoint 22/ })
+    .first()
+    .click();
+  expect(await page.locator('[id^=job-]:visible').innerText()).toMatch(/checkpoint 22.*Stalled/s);
+  expect((await readingAt(page, 0, 0.5))[0]).toMatch(/^21:58:[23]/);
   expect(troubles).toEqual([]);
 });
 
@@ -123,7 +146,7 @@ test('keeps commands and names as text', async () => {
     const shown = await page.locator('main').innerText();
     expect(shown).toContain(`2 × ${text}`);
     if (recordings.length === 1) {
-      expect(shown).toContain(`started: ${text} (${text})`);
+      expect(shown).toContain(`50\t${text}\t`);
       expect(await chart(page, 0).innerText()).toContain(`${text} GPU 0`);
     }
     expect(troubles).toEqual([]);

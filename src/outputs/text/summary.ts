@@ -62,7 +62,8 @@ function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
     ...ofGpu.map((cell) => (slice ? '' : cell)),
     mean(findMainPipe((pipe) => meanUpToNow(subject, pipe)).pipe),
     mean(getMetric('DRAM_GB_PER_SEC')),
-    verdictCell(judgeDevice(subject, findJobGpus(jobs, subject)).verdicts) || '-',
+    (!device.isAsleep && verdictCell(judgeDevice(subject, findJobGpus(jobs, subject)).verdicts)) ||
+      '-',
   ];
 }
 
