@@ -7,7 +7,8 @@ import { FUNCTIONS } from '../src/nvml/nvml.ts';
 import * as structs from '../src/nvml/structs.ts';
 import { Struct } from '../src/os/ffi/struct.ts';
 
-const { GPM_REQUEST, MEMORY_V2, TEMPERATURE, structVersion } = structs;
+const { FABRIC_INFO_V2, GPM_REQUEST, MEMORY_V2, REPAIR_STATUS, TEMPERATURE, structVersion } =
+  structs;
 
 function layoutClaims(struct: Struct<Record<string, string>>): string[] {
   const { name, size, members } = struct;
@@ -31,6 +32,8 @@ const numbers = {
   ...CLOCK_EVENT,
   ...Object.fromEntries(inHeader.map(({ id, name }) => [`NVML_GPM_METRIC_${name}`, id])),
   nvmlMemory_v2: structVersion(MEMORY_V2, 2),
+  nvmlGpuFabricInfo_v2: structVersion(FABRIC_INFO_V2, 2),
+  nvmlRepairStatus_v1: structVersion(REPAIR_STATUS, 1),
   nvmlTemperature_v1: structVersion(TEMPERATURE, 1),
 };
 
@@ -39,9 +42,10 @@ const claims = [
     value instanceof Struct ? layoutClaims(value) : [],
   ),
   ...Object.entries(numbers).map(([name, value]) => `${name} == ${value}`),
+  // The fabric's call takes any version of its struct.
   ...Object.entries(FUNCTIONS).map(
     ([name, parameters]) =>
-      `__builtin_types_compatible_p(__typeof__(${name}), unsigned int(${parameters}))`,
+      `__builtin_types_compatible_p(__typeof__(${name}), unsigned int(${parameters.replace('FabricInfo_v2_t', 'FabricInfoV_t')}))`,
   ),
 ];
 

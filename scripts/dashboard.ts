@@ -98,7 +98,7 @@ const ROWS = {
     stat('Faulty GPUs', `sum(1 - ${series('device_healthy')})`, { isTrouble: true }),
     stat('Hung drivers', `sum(1 - ${series('driver_up')})`, { isTrouble: true }),
     stat('Exporters down', 'sum(1 - up{job="gpmtop", instance=~"$instance"})', { isTrouble: true }),
-    stat('Tensor arithmetic', `sum(${perGpu('tensor_flops')})`, { unit: 'flops' }).description('An estimate, at the precision that `serve --precision` assumes.'),
+    stat('Tensor cores, of peak', `avg(${rate('tensor_peak_seconds', WHOLE)})`, { unit: 'percentunit' }),
     stat('Total power', `sum(${series('power_watts')})`, { unit: 'watt' }),
   ],
   Health: [
@@ -113,7 +113,7 @@ const ROWS = {
     chart('SM activity, corrected', rate('sm_active_seconds'), RATIO).max(1),
     chart('SM activity, raw', series('raw_activity_ratio', 'metric="SM_UTIL"'), RATIO).max(1),
     chart('Busy time', rate('busy_seconds'), RATIO).max(1),
-    chart('Tensor FLOP/s, estimated', rate('tensor_flops'), 'flops'),
+    chart('Tensor cores, share of peak', rate('tensor_peak_seconds'), 'percentunit'),
     chart('Memory traffic', rate('dram_bytes'), 'Bps'),
     chart('Memory used', series('memory_used_bytes'), 'bytes'),
   ],

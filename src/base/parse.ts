@@ -39,7 +39,7 @@ export function parseDuration(typed: string, bareUnitMs = NaN): number | undefin
 
 /** A place in a recording, as it was typed and as it is meant. */
 export type Moment = { text: string } & (
-  { offsetMs: number } | { timeOfDayMs: number } | { unixMs: number }
+  { offsetMs: number } | { timeOfDayMs: number; positionMs: number } | { unixMs: number }
 );
 
 const DAY_MS = 86_400_000;
@@ -55,6 +55,12 @@ function timeOfDayMs(text: string): number {
   return Math.round(hours * HOUR_MS + Number(minute) * 60_000 + Number(second) * 1000);
 }
 
+/** `0:30` or `1:02:03`, as gpmtop prints a position. */
+const positionMs = (text: string) =>
+  /^\d+(:[0-5]\d){1,2}$/.test(text)
+    ? 1000 * text.split(':').reduce((sum, part) => 60 * sum + Number(part), 0)
+    : NaN;
+
 function unixMs(text: string): number {
   const [, date = '', time = '00:00', zone = ''] = ISO.exec(text) ?? [];
   // JavaScript would take 30 February for a day in March.
@@ -67,7 +73,9 @@ export function parseMoment(typed: string): Moment | undefined {
   const text = typed.trim();
   const offsetMs = parseDuration(text.replace(/^\+/, ''), 1000);
   if (offsetMs !== undefined) return { text, offsetMs };
-  if (timeOfDayMs(text) >= 0) return { text, timeOfDayMs: timeOfDayMs(text) };
+  if (timeOfDayMs(text) >= 0)
+    return { text, timeOfDayMs: timeOfDayMs(text), positionMs: positionMs(text) };
+  if (positionMs(text) >= 0) return { text, offsetMs: positionMs(text) };
   return Number.isNaN(unixMs(text)) ? undefined : { text, unixMs: unixMs(text) };
 }
 

@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
+import { extname } from 'node:path';
 import { UsageError } from '../base/errors.ts';
 import { parseDuration, parseMoment, parseSize, type Moment } from '../base/parse.ts';
-import { DEFAULT_PRECISION, PRECISIONS, type Precision } from '../model/cards.ts';
+import { PRECISIONS, type Precision } from '../model/cards.ts';
 import {
   DEFAULT_METRICS,
   DEFAULT_SENSORS,
@@ -58,7 +59,7 @@ function asMoment(flag: string) {
     const moment = parseMoment(text);
     if (moment) return moment;
     throw new UsageError(
-      `bad --${flag} "${text}"; give an offset (40m), a time of day (03:00) or an ISO time (2026-03-02T03:00)`,
+      `bad --${flag} "${text}"; give an offset (40m or 0:30), a time of day (03:00) or an ISO time (2026-03-02T03:00)`,
     );
   };
 }
@@ -139,8 +140,9 @@ export const FLAGS = {
   },
   precision: {
     takes: 'NAME',
-    help: `what tensor work is taken to be: ${PRECISIONS.join(', ')} (default ${DEFAULT_PRECISION})`,
-    parse: asPrecision,
+    help: `what the tensor work is, for TFLOP/s: ${PRECISIONS.join(', ')}`,
+    isList: true,
+    parse: (text) => asList('precision', text).map(asPrecision),
   },
   format: { takes: 'NAME', help: 'the format of the output', parse: (text) => text.toLowerCase() },
   output: {
@@ -221,7 +223,13 @@ export const FLAGS = {
 
 export type FlagName = keyof typeof FLAGS;
 
-export type Flags = { [Name in FlagName]?: ReturnType<(typeof FLAGS)[Name]['parse']> };
+type Parsed = { [Name in FlagName]?: ReturnType<(typeof FLAGS)[Name]['parse']> };
+
+/** `precisions` has one for each operand, where they differ. */
+export type Flags = Omit<Parsed, 'precision'> & {
+  precision?: Precision | undefined;
+  precisions?: Precision[];
+};
 
 /** The entry of a table that `--format` names. */
 export function chooseFormat<Format>(formats: Record<string, Format>, name: string): Format {
@@ -229,6 +237,28 @@ export function chooseFormat<Format>(formats: Record<string, Format>, name: stri
   if (format) return format;
   throw new UsageError(
     `unknown --format "${name}"; choose from ${Object.keys(formats).join(', ')}`,
+  );
+}
+
+/** What a file's name promises, whether or not gpmtop can write that. */
+const FORMAT_BY_EXTENSION: [RegExp, string][] = [
+  [/^(jsonl|ndjson)$/, 'jsonl'],
+  [/^html?$/, 'html'],
+  [
+    /^(json|csv|tsv|parquet|feather|arrow|xlsx?|db|sqlite3?|np[yz]|pkl|h5|xml|ya?ml|png|jpe?g|svg|pdf|zip|tar|xz|zst|bz2)$/,
+    '',
+  ],
+];
+
+/** The format of `--format`, or else of the output's name, or else the first of these. */
+export function chooseFormatName({ format, output = '' }: Flags, names: readonly string[]): string {
+  const extension = extname(output.toLowerCase().replace(/\.gz$/, '')).slice(1);
+  const row = FORMAT_BY_EXTENSION.find(([pattern]) => pattern.test(extension));
+  if (format !== undefined || !row) return format ?? names[0] ?? '';
+  const named = extension === 'json' && !names.includes('json') ? 'jsonl' : row[1] || extension;
+  if (names.includes(named)) return named;
+  throw new UsageError(
+    `cannot write a .${extension} file here; the formats are ${names.join(', ')}`,
   );
 }
 

@@ -81,6 +81,15 @@ function* namesInFile(path: string): Generator<string> {
     if (line.length > LONGEST_LINE) throw new UsageError(`too long for a list of hosts${place}`);
     // MPI's settings, such as slots=8, follow the name.
     const listed = line.replace(/#.*/s, '').replace(/\s[\w-]+\s*=\s*\S+/g, '');
+    // An address with its names, or a name with its user, must not become several hosts.
+    const words = listed
+      .trim()
+      .replace(/\[[^\]]*\]|\d+/g, '0')
+      .split(/(?<![,\s])\s+(?![,\s])/);
+    if (words.some((word) => word !== words[0]))
+      throw new UsageError(
+        `unlike words${place}; give one host on a line, or put commas between hosts`,
+      );
     for (const item of listed.match(ITEM) ?? []) {
       isEmpty = false;
       yield* expandNames(item, place);

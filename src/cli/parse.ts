@@ -1,5 +1,6 @@
 import meow from 'meow';
 import { UsageError } from '../base/errors.ts';
+import type { Precision } from '../model/cards.ts';
 import { COMMANDS, usage, type Command } from './command-table.ts';
 import { FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
 
@@ -154,6 +155,10 @@ export function parseCommandLine(argv: string[]): Invocation {
   const flags: Flags = Object.fromEntries(
     [...given].map(([name, texts]) => [name, parseValue(name, texts)]),
   );
+  const precisions = (flags.precision ?? []) as Precision[];
+  if (precisions.length > 1 && (command.wraps ?? precisions.length !== operands.length))
+    throw new UsageError('give one --precision or, to `gpmtop report`, one for each recording');
+  if (precisions.length > 0) Object.assign(flags, { precision: precisions[0], precisions });
 
   if (!flags.help && !flags.version) {
     const extra = command.wraps ? undefined : operands[command.operand?.split(' ').length ?? 0];

@@ -47,6 +47,7 @@ export function samplerOptions(
   return {
     intervalMs: flags.interval ?? defaultIntervalMs,
     gpus: flags.gpu,
+    precision: flags.precision,
     fullCommands: flags['full-commands'],
     narrow: flags.visible ? visibleOnly(notify) : undefined,
   };

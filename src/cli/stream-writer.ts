@@ -6,7 +6,7 @@ import { Batcher, gzipMember, isGzipName } from '../os/gzip.ts';
 import type { OutputFile, Policy } from '../os/output-file.ts';
 import { DiskFull, notice, print, writeStderr } from '../os/output.ts';
 import { HOST_FORMATS, STREAM_FORMATS, type StreamFormat } from '../outputs/text/streams.ts';
-import { chooseFormat, refuseFlags, type Flags } from './flags.ts';
+import { chooseFormat, chooseFormatName, refuseFlags, type Flags } from './flags.ts';
 
 const OPENING_LENGTH = '"timestamp","device_id'.length;
 const OPENINGS = [STREAM_FORMATS, HOST_FORMATS]
@@ -18,9 +18,6 @@ interface Options {
   isLive: boolean;
   notify?: (message: string) => void;
 }
-
-/** The format that a file's name asks for. */
-const formatByName = (path = '') => (/\.(jsonl?|ndjson)(\.gz)?$/i.test(path) ? 'jsonl' : 'csv');
 
 /** Writes frames in the format, and to the place, that the flags name. */
 export class StreamWriter {
@@ -40,7 +37,7 @@ export class StreamWriter {
   #outage: { error: DiskFull; windows: number } | undefined;
 
   constructor(flags: Flags, { isLive, notify = notice }: Options) {
-    this.#name = flags.format ?? formatByName(flags.output);
+    this.#name = chooseFormatName(flags, Object.keys(STREAM_FORMATS));
     if (this.#name === 'smitool')
       refuseFlags(flags, ['host'], 'with smitool, which cannot name a host');
     this.format = chooseFormat<StreamFormat>(

@@ -40,6 +40,12 @@ export function listCards(): DrmCard[] {
     .sort((a, b) => (order(a) < order(b) ? -1 : 1));
 }
 
+/** AMD's driver for cards from before about 2015 tells nothing of their load. */
+export const hasRadeonDriver = () =>
+  listFolder(sysfs('class/drm')).some((name) =>
+    /^DRIVER=radeon$/m.test(readText(sysfs(`class/drm/${name}/device/uevent`)) ?? ''),
+  );
+
 /** The names of its files in /dev/dri. */
 export const listNodes = ({ folder, device }: DrmCard) => [
   basename(folder),

@@ -9,6 +9,7 @@ import { readText, sysfs } from '../os/sysfs.ts';
 import { Amdgpu } from './amdgpu.ts';
 import {
   cardAt,
+  hasRadeonDriver,
   listCards,
   listNodes,
   readName,
@@ -222,6 +223,10 @@ class DrmProbe implements Probe {
 export function openSource(): Source {
   const cards = listCards();
   const [first] = cards;
+  if (!first && hasRadeonDriver())
+    throw new MissingLibraryError(
+      'an AMD card uses the old `radeon` driver, which does not report its load. gpmtop needs `amdgpu`, which runs cards from GCN on.',
+    );
   if (!first) throw new MissingLibraryError('the kernel lists no AMD or Intel GPU any more.');
   const machine = new Machine();
   return {

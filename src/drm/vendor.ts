@@ -1,7 +1,7 @@
 import { plural } from '../base/text.ts';
 import { isKnown } from '../model/reading.ts';
 import { note, ok, type Diagnosis, type Examined, type Vendor } from '../model/vendor.ts';
-import { listCards } from './cards.ts';
+import { hasRadeonDriver, listCards } from './cards.ts';
 import { visibleOnly } from './visible.ts';
 
 export const NO_GPM = "GPM metrics are NVIDIA's";
@@ -42,8 +42,8 @@ export function diagnose({ device, details }: Examined): Diagnosis[] {
 export const drm: Vendor = {
   name: 'sysfs',
   fallbackFor: ['AMD', 'Intel'],
-  isWorthTrying: () => listCards().length > 0,
-  countGpus: () => listCards().length,
+  isWorthTrying: () => listCards().length > 0 || hasRadeonDriver(),
+  countGpus: () => listCards().length || Number(hasRadeonDriver()),
   importDriver: () => import('./source.ts'),
   whyNoGpm: () => `${NO_GPM}.`,
   diagnose,

@@ -76,9 +76,8 @@ export class GpuUse implements Interval {
   peakBytes: number | undefined;
   /** The time with another job on the same GPU or slice. */
   sharedMs = 0;
-  /** The GPU's busy time, and the job's part of that. */
+  /** The GPU's busy time, in the windows in which this job worked. */
   busyMs = 0;
-  ownBusyMs = 0;
   lastWorkMs: number | undefined;
   /** Where its first spans of work begin, each with the busy time before it. */
   readonly #starts: { atMs: number; busyMs: number }[] = [];
@@ -95,11 +94,12 @@ export class GpuUse implements Interval {
   get workStartMs(): number | undefined {
     const [first] = this.#starts;
     if (!first || this.lastWorkMs === undefined) return undefined;
-    // Start-up does some work too, as in loading a model, but at under half the job's pace.
-    const pace = this.busyMs / (this.lastWorkMs - first.atMs || 1) / 2;
-    const lead = ({ atMs, busyMs }: typeof first) => pace * atMs - busyMs;
+    // Start-up does some work too, as in loading a model, but at under half the job's mean rate.
+    // So it ends where the work done is furthest behind what that rate would have done.
+    const rate = this.busyMs / (this.lastWorkMs - first.atMs || 1) / 2;
+    const behind = ({ atMs, busyMs }: typeof first) => rate * atMs - busyMs;
     const { atMs } = this.#starts.reduce((best, start) =>
-      lead(start) > lead(best) ? start : best,
+      behind(start) > behind(best) ? start : best,
     );
     const isSeen =
       !this.isOlder || (atMs > this.fromMs && this.fromMs - this.job.startMs < YOUNG_MS);
@@ -331,8 +331,7 @@ function charge(uses: readonly GpuUse[], track: Track, window: Interval): void {
     hours.used += ownMs * hoursPerMs;
     hours.held += (ownMs + restMs) * hoursPerMs;
     if (work) hours.idle += restMs * hoursPerMs;
-    for (const part of work ?? []) use.addWork(part);
-    use.ownBusyMs += ownMs;
+    if (ownMs > 0) for (const part of work ?? []) use.addWork(part);
     use.toMs = window.toMs;
     if (uses.length > 1) use.sharedMs += lengthOf(window);
   }

@@ -28,7 +28,11 @@ const THROTTLING = { fromMs: 2000, endedBy: { workMs: 10_000, pauseMs: 300_000 }
 /** One busy SM of 132 reads higher than this. */
 const IDLE_POINT_BELOW = 0.5;
 
-const [BUSY, THROTTLED] = [getMetric('BUSY'), getMetric('THROTTLED')];
+const [BUSY, THROTTLED, VIDEO] = [
+  getMetric('BUSY'),
+  getMetric('THROTTLED'),
+  getMetric('VIDEO_UTIL'),
+];
 
 /** Times the work, stalls and throttling of a GPU or slice, more finely than a long series could. */
 export class StallDetector {
@@ -65,8 +69,10 @@ export class StallDetector {
     const busy = valueOf(BUSY.read(target));
     if (isAfterGap || busy === undefined) this.#steady = this.#undecided = undefined;
     if (isAfterGap) this.#endThrottling();
-    this.work = busy === undefined ? undefined : findWork(target, window, busy);
-    this.busyMs = (lengthOf(window) * (busy ?? 0)) / 100;
+    const video = valueOf(VIDEO.read(target)) ?? 0;
+    this.busyMs = (lengthOf(window) * Math.max(busy ?? 0, video)) / 100;
+    if (video >= IDLE_BELOW) this.work = [{ busyMs: this.busyMs, ...window }];
+    else this.work = busy === undefined ? undefined : findWork(target, window, busy);
     if (this.work) this.#steady ??= { fromMs: window.fromMs, toMs: window.fromMs };
     for (const work of this.work ?? []) this.#addWork(work);
 

@@ -1,5 +1,6 @@
 import { listTargets, type Device, type Frame, type Run, type Target } from '../model/frame.ts';
 import { METRICS, type Measure, type Metric } from '../model/metrics.ts';
+import { ReadingChecks } from '../model/reading-checks.ts';
 import { combineSlices, measuredParts } from '../model/slices.ts';
 import { IntervalLog, type Interval } from './intervals.ts';
 import { JobTracker } from './jobs.ts';
@@ -47,6 +48,7 @@ export class Timeline {
   readonly runs = new Map<string, Run>();
   /** The earliest and latest Unix time in it, which need not be its first and last. */
   readonly extent = { fromMs: Infinity, toMs: -Infinity };
+  readonly #checks = new ReadingChecks();
   readonly #maxGone: number;
   #tiers: Tiers;
   readonly #measures: readonly Measure[];
@@ -64,7 +66,7 @@ export class Timeline {
   }: TimelineOptions = {}) {
     this.#maxGone = maxGone;
     this.#tiers = tiers;
-    this.#measures = [...metrics, ...STATES];
+    this.#measures = [...metrics.filter(({ scaledFrom }) => !scaledFrom), ...STATES];
   }
 
   get endMs(): number {
@@ -89,7 +91,7 @@ export class Timeline {
   }
 
   add(given: Frame): void {
-    const frame = this.#withIdentities(given);
+    const frame = this.#checks.check(this.#withIdentities(given));
     const gapMs = this.frame ? Math.min(gapBetween(this.frame, frame), LONGEST_STEP_MS) : 0;
     const tickAfter = (stepMs: number, earlier: number) =>
       stepMs > 0 ? Math.max(earlier + 1, Math.round((this.#exactMs += stepMs) / TICK_MS)) : earlier;
@@ -155,6 +157,16 @@ export class Timeline {
   }
 
   #reader(target: Target, measure: Measure): (from: number, to: number) => Summary {
+    if (measure.scaledFrom) {
+      const [read, factor] = [
+        this.#reader(target, measure.scaledFrom.base),
+        measure.scaledFrom.factor(target.device),
+      ];
+      return (from, to) => {
+        const { mean, min, max, weight } = read(from, to);
+        return factor ? { mean: mean * factor, min: min * factor, max: max * factor, weight } : GAP;
+      };
+    }
     const own = (part: Target) => this.getTrack(part)?.reader(measure) ?? (() => GAP);
     const parts = measure.ofSlices ? measuredParts(target) : [target];
     if (parts.length === 1) return own(parts[0] ?? target);

@@ -117,7 +117,6 @@ interface PlacedEvent {
 const MAX_EVENTS = 1000;
 
 const ACTIVITY = getMetric('SM_UTIL_CORRECTED');
-const BUSY_CLOCK = getMetric('SM_CLOCK_BUSY');
 
 /** The past of one GPU or slice. */
 export class Track {
@@ -128,8 +127,6 @@ export class Track {
   /** From when it was first seen to when it was last. */
   readonly seen = { fromMs: NaN, toMs: NaN };
   readonly detector = new StallDetector();
-  /** The highest clock at which it has worked with no throttle reason flagged. */
-  freeMhz: number | undefined;
   readonly faults = new IntervalTracker<Fault>();
   /** The latest, oldest first. Device faults are the last to be forgotten. */
   readonly events: PlacedEvent[] = [];
@@ -173,10 +170,6 @@ export class Track {
     this.#keepEvents(placed);
     if (to === from) return;
     for (const group of this.#groups) this.#fold(group, placed, before);
-
-    const isFree = valueOf(target.device.throttleReasons)?.length === 0;
-    const mhz = isFree ? valueOf(BUSY_CLOCK.read(target)) : undefined;
-    if (mhz !== undefined) this.freeMhz = Math.max(this.freeMhz ?? 0, mhz);
   }
 
   retier(tiers: Tiers): void {

@@ -16,7 +16,7 @@ import { getMetric } from '../model/metrics.ts';
 import { IDLE_BELOW } from '../model/metrics/speed.ts';
 import { isKnown, REASONS, valueOf } from '../model/reading.ts';
 
-const BUSY = getMetric('BUSY');
+const [BUSY, VIDEO] = [getMetric('BUSY'), getMetric('VIDEO_UTIL')];
 
 /** The memory that a desktop takes, and that the driver puts down to nobody. */
 const DESKTOP_BYTES = 256 * MIB;
@@ -35,6 +35,8 @@ function whyHeld(holders: readonly Process[]): string | undefined {
 }
 
 function whyBusy(target: Target, hasDesktop: boolean): string | undefined {
+  const video = valueOf(VIDEO.read(target)) ?? 0;
+  if (video >= DESKTOP_BUSY_BELOW) return `a video engine is ${Math.round(video)}% busy`;
   const percent = BUSY.read(target) ?? 'unsupported';
   if (isKnown(percent)) {
     const isIdle = percent < (hasDesktop ? DESKTOP_BUSY_BELOW : IDLE_BELOW);

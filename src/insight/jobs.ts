@@ -1,6 +1,6 @@
 // Each job with its figures and verdicts, for the present moment or for a whole recording.
 import { memoizeEach } from '../base/memoize.ts';
-import { groupBy, maxBy, median, sumBy, sumKnown, type Estimate } from '../base/numbers.ts';
+import { groupBy, maxBy, median, sumBy } from '../base/numbers.ts';
 import { compareNaturally } from '../base/text.ts';
 import { lengthOf, type Interval } from '../history/intervals.ts';
 import { addHours, type GpuUse, type Hours } from '../history/jobs.ts';
@@ -8,10 +8,11 @@ import type { Cursor, Timeline } from '../history/timeline.ts';
 import type { Track } from '../history/track.ts';
 import { listTargets, targetLabel, type Run } from '../model/frame.ts';
 import { describeOwner, DESKTOP_BUSY_BELOW, nameJob, userName } from '../model/job.ts';
-import { findMainPipe, getMetric } from '../model/metrics.ts';
+import { getMetric, type Metric } from '../model/metrics.ts';
 import { valueOf } from '../model/reading.ts';
+import { measuredParts } from '../model/slices.ts';
 import type { Subject } from './subject.ts';
-import { addUsages, measureSpan, measureUse, type MeasureOptions, type Usage } from './usage.ts';
+import { addUsages, measureSpan, measureUse, type Usage } from './usage.ts';
 import { IDLE, judge, type Straggler, type Verdict } from './verdicts.ts';
 
 /** A job's stay on one GPU or slice, and what it came to. */
@@ -85,12 +86,15 @@ function markStragglers(gpus: readonly JobGpu[], hasHosts: boolean): void {
   );
   for (const team of groupBy(working, ({ track }) => track.lastOk.device.name)) {
     const medianMhz = median(team.map((gpu) => mean(gpu)));
+    const medianBusy = median(team.map((gpu) => mean(gpu, BUSY)));
     for (const gpu of team.length >= STRAGGLES_FROM.gpus ? team : []) {
       const slowerPercent = 100 * (1 - mean(gpu) / medianMhz);
-      if (slowerPercent + ROUNDING < STRAGGLES_FROM.percent) continue;
+      // One that holds the others back is the busiest. One with less work may just save power.
+      const hasLessWork = mean(gpu, BUSY) < medianBusy - STRAGGLES_FROM.percent;
+      if (slowerPercent + ROUNDING < STRAGGLES_FROM.percent || hasLessWork) continue;
       const name = hasHosts ? `${gpu.label} of ${gpu.timeline.host}` : gpu.label;
       const reasons = gpu.usage?.speedLost?.reasons ?? [];
-      gpu.straggler = { gpu: name, slowerPercent, gpuCount: team.length, reasons };
+      gpu.straggler = { gpu: name, slowerPercent, gpuCount: team.length, medianMhz, reasons };
     }
   }
 }
@@ -126,9 +130,9 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
     firstSeenMs,
     ...wallTimes(({ job }) => job.startMs).filter((ms) => ms > 0),
   );
-  const usesOfJobs = [...new Set(measured.map(({ use }) => use.job))];
+  const jobs = [...new Set(measured.map(({ use }) => use.job))];
   // A job that was at work before the first look has later stays too, whose start says nothing of its own.
-  const isStartSeen = usesOfJobs.every(
+  const isStartSeen = jobs.every(
     ({ uses: [first] }) => !first?.isOlder || first.workStartMs !== undefined,
   );
   const workStartMs = isStartSeen ? Math.min(...wallTimes((use) => use.workStartMs)) : Infinity;
@@ -152,7 +156,7 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
     isRunning: !run?.exit && measured.some(({ use }) => !use.isOver),
     startupMs: Number.isFinite(workStartMs) ? Math.max(0, workStartMs - startupFromMs) : undefined,
     isShared: measured.some(({ use }) => use.sharedMs > 0.05 * lengthOf(use)),
-    hours: addHours(usesOfJobs.map(({ hours }) => hours)),
+    hours: addHours(jobs.map(({ hours }) => hours)),
     usage,
     verdicts: judge(usage, findWorstStraggler(gpus)),
   };
@@ -171,13 +175,13 @@ export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
 /** The stays of a host at a moment, each over the span up to it. */
 export function measureNow(
   { timeline, atMs }: Cursor,
-  options: MeasureOptions,
+  metrics: readonly Metric[] = [],
   spanMs = NOW_MS,
 ): MeasuredUse[] {
   const span: Interval = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
   return timeline.jobs
     .usesAt(atMs, timeline.endMs)
-    .map((use) => ({ timeline, use, usage: measureUse(timeline, use, options, span) }));
+    .map((use) => ({ timeline, use, usage: measureUse(timeline, use, metrics, span) }));
 }
 
 const indexByTrack = memoizeEach(
@@ -201,26 +205,20 @@ export function judgeDevice(
   subject: Subject,
   gpus: readonly JobGpu[],
 ): { usage?: Usage; verdicts: Verdict[] } {
-  // A job that only sits beside another's work has no figures, and costs the GPU nothing.
-  const working = gpus.filter(({ usage }) => usage?.figures.size);
+  // A job that only sits beside another's work costs the GPU nothing.
+  const working = gpus.filter(
+    ({ usage, uses }) => !usage?.held || uses.every(({ sharedMs }) => sharedMs === 0),
+  );
   const usage = addUsages((working.length > 0 ? working : gpus).map((gpu) => gpu.usage));
   if (usage) return { usage, verdicts: judge(usage, findWorstStraggler(gpus)) };
 
   const whole = measureSpan(subject);
   const isQuiet = whole && 100 * whole.busyMs < DESKTOP_BUSY_BELOW * whole.totalMs;
-  return { verdicts: isQuiet ? [IDLE] : judge(whole) };
+  // The rules are about time, and a mean over slices is about space.
+  const isSliced = measuredParts(subject.target).length > 1;
+  return { verdicts: isQuiet ? [IDLE] : isSliced ? [] : judge(whole) };
 }
 
 /** The share of its time after start-up that a job lost, to all causes. */
 export const totalLoss = ({ verdicts }: JobSummary) =>
   sumBy(verdicts, ({ lossPercent }) => lossPercent);
-
-/** The TFLOP/s of all of a job's GPUs together, on the pipe that does the most. */
-export function sumTeraflops({ gpus, usage }: JobSummary): Estimate | undefined {
-  const { pipe } = findMainPipe((each) => usage?.figures.get(each)?.mean);
-  const figures = gpus.map((gpu) => gpu.usage?.figures.get(pipe));
-  return sumKnown(
-    figures.map((figure) => figure?.mean),
-    figures.some((figure) => figure?.isUpperBound && figure.mean > 0),
-  );
-}

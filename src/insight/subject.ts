@@ -1,21 +1,17 @@
-import { clamp } from '../base/numbers.ts';
 import type { Interval } from '../history/intervals.ts';
 import { TICK_MS, type Summary } from '../history/series.ts';
 import { FLAGGED, MEAN_POWER } from '../history/states.ts';
 import type { Timeline } from '../history/timeline.ts';
-import { GAP } from '../history/track.ts';
-import { DEFAULT_PRECISION, reachesMaxClock, type Precision } from '../model/cards.ts';
 import type { Target } from '../model/frame.ts';
-import { getMetric, readAt, type Measure, type Metric } from '../model/metrics.ts';
+import { getMetric, type Measure, type Metric } from '../model/metrics.ts';
 import { isKnown, valueOf, type Reading } from '../model/reading.ts';
 import { measuredParts } from '../model/slices.ts';
-import type { ThrottleReason } from '../model/throttle.ts';
+import { findSpeedLost, type SpeedLost } from '../model/throttle.ts';
 
 /** A GPU or slice over a span of its past: what every figure and verdict is about. */
 export interface Subject extends Interval {
   timeline: Timeline;
   target: Target;
-  precision?: Precision | undefined;
 }
 
 const CLOCK_IS_UPPER_BOUND = getMetric('CLOCK_IS_UPPER_BOUND');
@@ -27,20 +23,9 @@ export const takeLast = (subject: Subject, lengthMs: number): Subject => ({
   fromMs: subject.toMs - lengthMs,
 });
 
-/** A measure in equal columns of the span, at the subject's precision. */
-export function queryColumns(
-  subject: Subject,
-  measure: Measure & Pick<Metric, 'factorAt'>,
-  columns: number,
-): Summary[] {
-  const { timeline, target, precision = DEFAULT_PRECISION } = subject;
-  const summaries = timeline.query(target, measure, subject, columns);
-  const factor = measure.factorAt ? measure.factorAt(target.device, precision) : 1;
-  if (factor === 1) return summaries;
-  return summaries.map(({ mean, min, max, weight }) =>
-    factor ? { mean: mean * factor, min: min * factor, max: max * factor, weight } : GAP,
-  );
-}
+/** A measure in equal columns of the span. */
+export const queryColumns = (subject: Subject, measure: Measure, columns: number): Summary[] =>
+  subject.timeline.query(subject.target, measure, subject, columns);
 
 /** Undefined where nothing is known of the span. */
 export function querySummary(subject: Subject, measure: Measure): Summary | undefined {
@@ -51,10 +36,17 @@ export function querySummary(subject: Subject, measure: Measure): Summary | unde
 export const meanOver = (subject: Subject, measure: Measure) =>
   querySummary(subject, measure)?.mean;
 
+/** A bound is at most 10% high, so on this share of the work it moves a mean by 0.5%. */
+const BOUND_FROM_SHARE = 0.05;
+
 /** Whether a metric's figure for the span is only an upper bound. */
 export function isUpperBound(subject: Subject, of: Metric): boolean {
   if (of.followsUtilization) return Boolean(querySummary(subject, UTILIZATION_IS_UPPER_BOUND)?.max);
-  return Boolean(of.followsClock && querySummary(subject, CLOCK_IS_UPPER_BOUND)?.max);
+  if (!of.followsClock) return false;
+  // An idle slice has no work to weigh it by.
+  return measuredParts(subject.target).some(
+    (target) => (meanOver({ ...subject, target }, CLOCK_IS_UPPER_BOUND) ?? 0) > BOUND_FROM_SHARE,
+  );
 }
 
 const isPresent = ({ timeline, toMs }: Subject) => toMs >= timeline.endMs;
@@ -69,7 +61,7 @@ export function meanUpToNow(subject: Subject, of: Metric): Reading | undefined {
 
 /** The reading at the span's end. */
 export function valueAtEnd(subject: Subject, of: Metric): Reading | undefined {
-  const latest = readAt(of, subject.target, subject.precision);
+  const latest = of.read(subject.target);
   if (isPresent(subject)) return latest;
   return meanOver(takeLast(subject, TICK_MS), of) ?? (isKnown(latest) ? 'not-collected' : latest);
 }
@@ -85,47 +77,38 @@ export function measureFigure(subject: Subject, of: Metric): Figure | undefined 
   return summary && { metric: of, isUpperBound: isUpperBound(subject, of), ...summary };
 }
 
-/** The whole GPU's, also for a slice. Without the energy counter it is estimated from readings. */
+const POWER = getMetric('POWER');
+
+/** The whole GPU's, also for a slice. Without a sound energy counter it is estimated from readings. */
 export function measureEnergy(subject: Subject) {
-  const watts = querySummary(subject, MEAN_POWER);
-  if (!watts) return undefined;
-  const isEstimate = !isKnown(subject.target.device.energyJoules);
-  return { joules: (watts.mean * watts.weight) / 1000, watts: watts.mean, isEstimate };
+  const { device } = subject.target;
+  const counted = isKnown(device.energyJoules) ? querySummary(subject, MEAN_POWER) : undefined;
+  const watts = counted?.mean ? counted : querySummary({ ...subject, target: { device } }, POWER);
+  return (
+    watts && {
+      joules: (watts.mean * watts.weight) / 1000,
+      watts: watts.mean,
+      isEstimate: watts !== counted,
+    }
+  );
 }
 
-export interface SpeedLost {
-  /** 1 - busy clock / top clock. */
-  percent: number;
-  /** `≥` where the clock is an upper bound, and `≤` where the top clock is one. */
-  sign: '' | '≥' | '≤';
-  busyMhz: number;
-  topMhz: number;
-  /** Every one that was flagged. A flag alone does not mean that speed was lost. */
-  reasons: ThrottleReason[];
-}
-
-const BUSY_CLOCK = getMetric('SM_CLOCK_BUSY');
+const [BUSY, BUSY_CLOCK] = [getMetric('BUSY'), getMetric('SM_CLOCK_BUSY')];
 
 /** Undefined where the GPU was not busy. */
 export function measureSpeedLost(subject: Subject): SpeedLost | undefined {
   const { device } = subject.target;
-  const [busyMhz, maxMhz] = [meanOver(subject, BUSY_CLOCK), valueOf(device.maxSmClockMhz)];
-  if (busyMhz === undefined || !maxMhz) return undefined;
-  const reasons = [...FLAGGED].flatMap(([reason, flag]) =>
-    querySummary(subject, flag)?.max ? reason : [],
-  );
-  const against = (topMhz: number, sign: SpeedLost['sign']) => ({
-    percent: clamp(100 * (1 - busyMhz / topMhz), 0, 100),
-    sign,
+  const busyMhz = meanOver(subject, BUSY_CLOCK);
+  if (busyMhz === undefined || !valueOf(device.maxSmClockMhz)) return undefined;
+  const lost = findSpeedLost(device, {
     busyMhz,
-    topMhz,
-    reasons,
+    busyPercent: meanOver(subject, BUSY) ?? 0,
+    meanMhz: meanOver(subject, getMetric('SM_CLOCK_EFFECTIVE')),
+    maxWatts: querySummary({ ...subject, target: { device } }, POWER)?.max,
+    reasons: [...FLAGGED].flatMap(([reason, flag]) =>
+      querySummary(subject, flag)?.max ? reason : [],
+    ),
   });
-  const sign = isUpperBound(subject, BUSY_CLOCK) ? '≥' : '';
-  if (reachesMaxClock(device)) return against(maxMhz, sign);
-
-  // Such a card's real top is what it runs at with no reason flagged.
-  if (reasons.length === 0) return against(busyMhz, '');
-  const freeMhz = subject.timeline.getTrack({ device })?.freeMhz ?? 0;
-  return freeMhz >= busyMhz ? against(freeMhz, sign) : against(maxMhz, '≤');
+  if (lost.percent > 0 && isUpperBound(subject, BUSY_CLOCK)) lost.sign = lost.sign ? '~' : '≥';
+  return lost;
 }

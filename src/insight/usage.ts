@@ -6,11 +6,10 @@ import { STALL } from '../history/stalls.ts';
 import { HELD } from '../history/states.ts';
 import type { Timeline } from '../history/timeline.ts';
 import { PERIODS } from '../history/track.ts';
-import type { Precision } from '../model/cards.ts';
 import { findMetrics, getMetric, type Metric } from '../model/metrics.ts';
 import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import { shareOfGpu } from '../model/slices.ts';
-import type { ThrottleReason } from '../model/throttle.ts';
+import type { SpeedLost, ThrottleReason } from '../model/throttle.ts';
 import {
   meanOver,
   measureFigure,
@@ -18,7 +17,6 @@ import {
   queryColumns,
   querySummary,
   type Figure,
-  type SpeedLost,
   type Subject,
 } from './subject.ts';
 
@@ -44,12 +42,6 @@ export interface Usage {
   figures: Map<Metric, Figure>;
 }
 
-export interface MeasureOptions {
-  precision?: Precision | undefined;
-  /** Those that are wanted beside what the verdicts need. */
-  metrics?: readonly Metric[] | undefined;
-}
-
 export const PIPES = {
   tensor: getMetric('ANY_TENSOR_UTIL_CORRECTED'),
   fp32: getMetric('FP32_UTIL_CORRECTED'),
@@ -58,21 +50,24 @@ export const PIPES = {
   integer: getMetric('INTEGER_UTIL_CORRECTED'),
 };
 
-const [BUSY, ACTIVITY] = [getMetric('BUSY'), getMetric('SM_UTIL_CORRECTED')];
+const [BUSY, VIDEO] = [getMetric('BUSY'), getMetric('VIDEO_UTIL')];
 const VERDICT_METRICS = [
   ...Object.values(PIPES),
-  ...findMetrics(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY']),
+  ...findMetrics(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY', 'VIDEO_UTIL']),
 ];
 /** What a timeline must keep for the verdicts. */
 export const KEPT_FOR_VERDICTS = [
   ...VERDICT_METRICS,
-  ...findMetrics(['CLOCK_IS_UPPER_BOUND', 'UTILIZATION_IS_UPPER_BOUND']),
+  ...findMetrics([
+    'CLOCK_IS_UPPER_BOUND',
+    'UTILIZATION_IS_UPPER_BOUND',
+    'SM_CLOCK_EFFECTIVE',
+    'POWER',
+  ]),
 ];
 
 /** Every job takes a while to exit, so only a longer idle end is held against it. */
 export const HELD_IDLE_FROM_MS = 10_000;
-/** Without GPM, the clock readings of a GPU that is less busy are partly those of its pauses. */
-const ALWAYS_BUSY_FROM = 90;
 /** Pauses keep coming if each third of a span has this much idle time, in percent. */
 const IDLE_IN_EACH_THIRD = 8;
 const MIN_STARVED_SPAN_MS = 2500;
@@ -94,9 +89,8 @@ export function measureSpan(subject: Subject, metrics: readonly Metric[] = []): 
 
   const lost = measureSpeedLost(subject);
   // With no reason flagged, a clock a little under the top is only the ramp after each pause.
-  const isSure = figures.has(ACTIVITY) || busy.mean >= ALWAYS_BUSY_FROM;
   const speedLost =
-    lost && (lost.reasons.length > 0 || (isSure && lost.percent >= THROTTLED_FROM))
+    lost && lost.percent >= (lost.reasons.length > 0 ? Number.MIN_VALUE : THROTTLED_FROM)
       ? lost
       : undefined;
   const totalMs = busy.weight * shareOfGpu(subject.target);
@@ -148,53 +142,53 @@ function findIdleStart(use: GpuUse, subject: Subject, isAllIdle: boolean): numbe
 export function measureUse(
   timeline: Timeline,
   use: GpuUse,
-  { precision, metrics }: MeasureOptions,
+  metrics: readonly Metric[],
   within: Interval = use,
 ): Usage | undefined {
   const target = use.track.lastOk;
   const isStartup = use.isStartingAt(within.toMs);
   const span = intersect(isStartup ? use : spanAfterStartup(use), within);
-  const subject = { timeline, target, precision, ...span };
+  const subject = { timeline, target, ...span };
   const usage = measureSpan(subject, metrics);
   const busy = usage?.figures.get(BUSY);
   if (!usage || !busy) return undefined;
   if (isStartup) return { ...usage, isStartup };
   if (!use.job.launch && (meanOver(subject, HELD) ?? 0) < HELD_SHARE) return usage;
 
-  // The counters are the whole GPU's, so a job that shares one may be idle beside another's work.
-  const isBystander = use.sharedMs > 0 && use.ownBusyMs < (use.busyMs * IDLE_BELOW) / 100;
-  const idleFromMs = isBystander ? use.fromMs : findIdleStart(use, subject, busy.max < IDLE_BELOW);
+  const hasVideo = (usage.figures.get(VIDEO)?.max ?? 0) >= IDLE_BELOW;
+  const isShared = use.sharedMs > 0;
+  const isAllIdle =
+    (busy.max < IDLE_BELOW && !hasVideo) || (isShared && use.lastWorkMs === undefined);
+  const idleFromMs = findIdleStart(use, subject, isAllIdle);
+  const share = shareOfGpu(target);
+  const working = { ...subject, toMs: Math.max(subject.fromMs, idleFromMs ?? subject.toMs) };
   if (idleFromMs !== undefined) {
     const isLowerBound = use.isOlder && idleFromMs <= use.fromMs;
     usage.held = { idleMs: subject.toMs - idleFromMs, isLowerBound, bytes: use.bytes };
-  }
-  if (isBystander)
-    return {
-      ...usage,
-      busyMs: 0,
-      throttledMs: 0,
-      heldIdleMs: usage.totalMs,
-      speedLost: undefined,
-      figures: new Map(),
-    };
-
-  const share = shareOfGpu(target);
-  const working = { ...subject, toMs: Math.max(subject.fromMs, idleFromMs ?? subject.toMs) };
-  const idleMs = usage.totalMs - usage.busyMs;
-  if (idleFromMs !== undefined) {
+    // The counters are the whole GPU's, so from then on they show only other jobs' work.
+    if (isShared) {
+      const {
+        busyMs = 0,
+        throttledMs = 0,
+        speedLost,
+        figures = new Map<Metric, Figure>(),
+      } = measureSpan(working, metrics) ?? {};
+      Object.assign(usage, { busyMs, throttledMs, speedLost, figures });
+    }
     const idle = querySummary({ ...subject, fromMs: working.toMs }, BUSY);
-    usage.heldIdleMs = Math.min(idleMs, share * (idle?.weight ?? 0));
+    usage.heldIdleMs = Math.min(usage.totalMs - usage.busyMs, share * (idle?.weight ?? 0));
   }
+  const idleMs = usage.totalMs - usage.busyMs;
   const { count, totalMs, longestMs } = countStalls(use, working);
   usage.stalls = { count, longestMs };
   usage.stalledMs = Math.min(idleMs - usage.heldIdleMs, share * totalMs);
 
   const restMs = idleMs - usage.heldIdleMs - usage.stalledMs;
-  // More than one pause could hold, or some in every part of the span.
-  const keepsComing = () =>
+  // A single pause that is no stall is short, and lies in one part of the span.
+  const hasManyPauses = () =>
     restMs / share > 1.5 * STALL.fromMs ||
     queryColumns(working, BUSY, 3).every(({ mean }) => 100 - mean >= IDLE_IN_EACH_THIRD);
-  if (lengthOf(working) < MIN_STARVED_SPAN_MS || !keepsComing()) return usage;
+  if (lengthOf(working) < MIN_STARVED_SPAN_MS || !hasManyPauses()) return usage;
   usage.starvedMs = restMs;
   const { mean = 0, weight: periods = 0 } = querySummary(working, PERIODS) ?? {};
   if (periods >= 2 && mean * periods >= REGULAR_SHARE * lengthOf(working)) usage.periodMs = mean;

@@ -92,6 +92,12 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
       'Memory traffic is the limit. A larger batch, fused kernels or smaller types do more with each byte.',
   }),
 
+  'video-bound': ({ videoPercent }) => ({
+    label: 'video-bound',
+    text: `limited by a video encoder or decoder (${videoPercent}% busy)`,
+    advice: 'A faster preset, a lower resolution or more GPUs give more frames a second.',
+  }),
+
   mixed: ({ pipe, pipePercent, bandwidthPercent }) => ({
     label: 'well filled',
     text: `well filled, with no one unit at its limit (${PIPE_NAMES[pipe]} ${pipePercent}%${bandwidthPercent === undefined ? '' : `, bandwidth ${bandwidthPercent}%`} while busy)`,
@@ -101,7 +107,11 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
 
   starting: () => ({ label: 'starting', text: 'starting up', advice: '' }),
   idle: () => ({ label: 'idle', text: 'idle', advice: '' }),
-  busy: () => ({ label: 'busy', text: 'busy', advice: '' }),
+  busy: ({ videoPercent }) => ({
+    label: 'busy',
+    text: videoPercent ? `busy, with a video engine at ${videoPercent}%` : 'busy',
+    advice: '',
+  }),
 };
 
 export function describeVerdict<K extends Kind>({

@@ -2,7 +2,7 @@
 import { maxBy, type Sign } from '../base/numbers.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';
 import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
-import type { ThrottleReason } from '../model/throttle.ts';
+import type { SpeedLost, ThrottleReason } from '../model/throttle.ts';
 import { PIPES, type Usage } from './usage.ts';
 
 /** A GPU that holds its job back. */
@@ -13,6 +13,7 @@ export interface Straggler {
   slowerPercent: number;
   /** The job's like GPUs, with this one. */
   gpuCount: number;
+  medianMhz: number;
   reasons: ThrottleReason[];
 }
 
@@ -34,10 +35,11 @@ export interface Figures {
   pausing: object;
   'compute-bound': Limits;
   'memory-bound': Limits;
+  'video-bound': { videoPercent: number };
   mixed: Limits;
   starting: object;
   idle: object;
-  busy: object;
+  busy: { videoPercent?: number };
 }
 
 export type Kind = keyof Figures;
@@ -54,93 +56,129 @@ export interface VerdictOf<K extends Kind> {
 export type Verdict = { [K in Kind]: VerdictOf<K> }[Kind];
 
 /** From these shares on, in percent, each rule holds. */
-const FROM = { starved: 15, stalled: 3, holding: 3, pausing: 25, bound: 60, filled: 60, loss: 1 };
+const FROM = {
+  starved: 15,
+  stalled: 3,
+  holding: 3,
+  pausing: 25,
+  bound: 60,
+  videoBound: 80,
+  filled: 60,
+  loss: 1,
+};
 
-const [BUSY, ACTIVITY, BANDWIDTH] = [
-  getMetric('BUSY'),
-  getMetric('SM_UTIL_CORRECTED'),
-  getMetric('DRAM_BW_UTIL'),
-];
+const [BUSY, ACTIVITY] = [getMetric('BUSY'), getMetric('SM_UTIL_CORRECTED')];
+const [BANDWIDTH, VIDEO] = [getMetric('DRAM_BW_UTIL'), getMetric('VIDEO_UTIL')];
 
+/** What the rules look at. */
 interface Evidence {
   usage: Usage;
   straggler: Straggler | undefined;
-  /** A part of the time, in percent. */
-  percentOf: (ms: number) => number;
+  /** The parts of the time, in percent. No time is in two. */
+  time: Record<
+    'straggler' | 'holding' | 'stalled' | 'starved' | 'pausing' | 'throttled' | 'working',
+    number
+  >;
+  speedLost: SpeedLost | undefined;
   /** Of the SMs, while busy. Undefined without GPM, or without work. */
   filledPercent: number | undefined;
+  videoPercent: number;
   limits: Limits;
-  isBound: boolean;
+  /** The unit that is at its limit, if any is. */
+  bottleneck: 'compute' | 'memory' | 'video' | undefined;
 }
 
 type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures'> & { sign?: Sign };
 type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
 
-/** The others wait for a straggler, which is its loss and not theirs. */
-const starvedPercent = ({ usage, percentOf, straggler }: Evidence) =>
-  percentOf(usage.starvedMs) - (straggler?.slowerPercent ?? 0);
-
+/** Several may hold at once. Those with no loss exclude each other through `bottleneck`. */
 const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
-  straggler: ({ straggler, usage, percentOf }) =>
-    straggler && {
-      lossPercent: (straggler.slowerPercent * percentOf(usage.busyMs + usage.starvedMs)) / 100,
-      figures: straggler,
-    },
+  straggler: ({ straggler, time }) =>
+    straggler && { lossPercent: time.straggler, figures: straggler },
 
-  holding: ({ usage: { held, heldIdleMs }, percentOf }) =>
-    percentOf(heldIdleMs) >= FROM.holding &&
+  holding: ({ usage: { held }, time }) =>
+    time.holding >= FROM.holding &&
     held && {
-      lossPercent: percentOf(heldIdleMs),
+      lossPercent: time.holding,
       figures: { idleMs: held.idleMs, isLowerBound: held.isLowerBound, memoryBytes: held.bytes },
     },
 
-  stalled: ({ usage: { stalls, stalledMs }, percentOf }) =>
-    percentOf(stalledMs) >= FROM.stalled && { lossPercent: percentOf(stalledMs), figures: stalls },
+  stalled: ({ usage, time }) =>
+    time.stalled >= FROM.stalled && { lossPercent: time.stalled, figures: usage.stalls },
 
-  starved: (evidence) =>
-    starvedPercent(evidence) >= FROM.starved && {
-      lossPercent: starvedPercent(evidence),
-      figures: { periodMs: evidence.usage.periodMs },
+  starved: ({ usage, time }) =>
+    time.starved >= FROM.starved && {
+      lossPercent: time.starved,
+      figures: { periodMs: usage.periodMs },
     },
 
-  throttled({ usage: { speedLost, throttledMs }, percentOf, straggler }) {
-    const lossPercent = percentOf(throttledMs);
-    if (straggler || !speedLost || speedLost.percent < THROTTLED_FROM || lossPercent < FROM.loss)
+  throttled({ speedLost, time }) {
+    if (!speedLost || speedLost.percent < THROTTLED_FROM || time.throttled < FROM.loss)
       return false;
     const { sign, busyMhz, topMhz, reasons } = speedLost;
-    return { lossPercent, sign, figures: { busyMhz, topMhz, reasons } };
+    return { lossPercent: time.throttled, sign, figures: { busyMhz, topMhz, reasons } };
   },
 
-  'under-filled': ({ usage: { busyMs, throttledMs }, percentOf, filledPercent = 100, isBound }) =>
+  'under-filled': ({ time, filledPercent = 100, bottleneck }) =>
     filledPercent < FROM.filled &&
-    !isBound && {
-      lossPercent: percentOf(busyMs - throttledMs) * (1 - filledPercent / 100),
+    !bottleneck && {
+      lossPercent: time.working * (1 - filledPercent / 100),
       figures: { filledPercent },
     },
 
-  pausing({ usage: { totalMs, busyMs, heldIdleMs, stalledMs, starvedMs }, percentOf }) {
-    const lossPercent = percentOf(totalMs - busyMs - heldIdleMs - stalledMs - starvedMs);
-    return lossPercent > FROM.pausing && { lossPercent, figures: {} };
-  },
+  pausing: ({ time }) => time.pausing > FROM.pausing && { lossPercent: time.pausing, figures: {} },
 
-  'compute-bound': ({ limits, isBound }) =>
-    isBound &&
-    limits.pipePercent >= (limits.bandwidthPercent ?? 0) && { lossPercent: 0, figures: limits },
+  'compute-bound': ({ limits, bottleneck }) =>
+    bottleneck === 'compute' && { lossPercent: 0, figures: limits },
 
-  'memory-bound': ({ limits, isBound }) =>
-    isBound &&
-    limits.pipePercent < (limits.bandwidthPercent ?? 0) && { lossPercent: 0, figures: limits },
+  'memory-bound': ({ limits, bottleneck }) =>
+    bottleneck === 'memory' && { lossPercent: 0, figures: limits },
 
-  mixed: ({ limits, isBound, filledPercent = 0 }) =>
-    !isBound && filledPercent >= FROM.filled && { lossPercent: 0, figures: limits },
+  'video-bound': ({ videoPercent, bottleneck }) =>
+    bottleneck === 'video' && { lossPercent: 0, figures: { videoPercent } },
+
+  mixed: ({ limits, bottleneck, filledPercent = 0 }) =>
+    !bottleneck && filledPercent >= FROM.filled && { lossPercent: 0, figures: limits },
 };
 
 export const VERDICT_KINDS = [...Object.keys(RULES), 'starting', 'idle', 'busy'] as Kind[];
 
+function splitLosses(usage: Usage, straggler: Straggler | undefined, hasVideo: boolean) {
+  const percentOf = (ms: number) => (100 * ms) / usage.totalMs;
+  const [busy, holding, stalled, waiting] = [
+    usage.busyMs,
+    usage.heldIdleMs,
+    usage.stalledMs,
+    usage.starvedMs,
+  ].map(percentOf) as [number, number, number, number];
+  // The others wait for a straggler, in their pauses or in their kernels. That is its loss, and not theirs.
+  const lag = ((straggler?.slowerPercent ?? 0) * (busy + waiting)) / 100;
+  const starved = Math.max(0, waiting - lag);
+  const atWork = busy + waiting - lag - starved;
+  // What is left is what the job would lose with all of its GPUs at the median.
+  let { speedLost } = usage;
+  if (speedLost && straggler) {
+    const percent = Math.max(0, 100 * (1 - straggler.medianMhz / speedLost.topMhz));
+    speedLost = { ...speedLost, percent, busyMhz: straggler.medianMhz };
+  }
+  const throttled = (atWork * (speedLost?.percent ?? 0)) / 100;
+  // The SMs' pauses may be the video engines' work.
+  const pauses = hasVideo
+    ? { starved: 0, pausing: 0 }
+    : { starved, pausing: 100 - busy - holding - stalled - waiting };
+  return {
+    speedLost,
+    time: { straggler: lag, holding, stalled, throttled, working: atWork - throttled, ...pauses },
+  };
+}
+
 function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidence {
   const busy = usage.figures.get(BUSY)?.mean ?? 0;
+  const videoPercent = Math.round(usage.figures.get(VIDEO)?.mean ?? 0);
+  const hasVideo = videoPercent >= IDLE_BELOW;
   const whileBusy = (of: Metric) => {
-    const mean = busy >= IDLE_BELOW ? usage.figures.get(of)?.mean : undefined;
+    const mean =
+      busy >= (hasVideo ? FROM.bound : IDLE_BELOW) ? usage.figures.get(of)?.mean : undefined;
     return mean === undefined ? undefined : Math.min(100, Math.round((100 * mean) / busy));
   };
   const pipes = Object.keys(PIPES) as Limits['pipe'][];
@@ -150,13 +188,22 @@ function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidenc
     pipePercent: whileBusy(PIPES[pipe]) ?? 0,
     bandwidthPercent: whileBusy(BANDWIDTH),
   };
+  const units = {
+    compute: limits.pipePercent,
+    memory: limits.bandwidthPercent ?? 0,
+    video: videoPercent,
+  };
+  const busiest =
+    maxBy(Object.keys(units) as (keyof typeof units)[], (unit) => units[unit]) ?? 'compute';
   return {
     usage,
     straggler,
-    percentOf: (ms) => (100 * ms) / usage.totalMs,
+    ...splitLosses(usage, straggler, hasVideo),
     filledPercent: whileBusy(ACTIVITY),
+    videoPercent,
     limits,
-    isBound: Math.max(limits.pipePercent, limits.bandwidthPercent ?? 0) >= FROM.bound,
+    bottleneck:
+      units[busiest] >= (busiest === 'video' ? FROM.videoBound : FROM.bound) ? busiest : undefined,
   };
 }
 
@@ -166,10 +213,11 @@ export const IDLE: Verdict = { kind: 'idle', lossPercent: 0, sign: '', figures: 
 export function judge(usage: Usage | undefined, straggler?: Straggler): Verdict[] {
   if (!usage) return [];
   if (usage.isStartup) return [{ ...IDLE, kind: 'starting' }];
-  const isIdle = 100 * usage.busyMs < IDLE_BELOW * usage.totalMs;
+  const evidence = gatherEvidence(usage, straggler);
+  const { videoPercent } = evidence;
+  const isIdle = 100 * usage.busyMs < IDLE_BELOW * usage.totalMs && videoPercent < IDLE_BELOW;
   // Time awake can show that a GPU is idle, but not that it works.
   if (!isIdle && usage.figures.get(BUSY)?.isUpperBound) return [];
-  const evidence = gatherEvidence(usage, straggler);
   const verdicts = Object.entries(RULES)
     .flatMap(([kind, rule]) => {
       const found = rule(evidence);
@@ -177,5 +225,7 @@ export function judge(usage: Usage | undefined, straggler?: Straggler): Verdict[
     })
     .sort((a, b) => b.lossPercent - a.lossPercent);
   if (isIdle && verdicts.every(({ kind }) => kind === 'pausing')) return [IDLE];
-  return verdicts.length > 0 ? verdicts : [{ ...IDLE, kind: 'busy' }];
+  return verdicts.length > 0
+    ? verdicts
+    : [{ ...IDLE, kind: 'busy', figures: videoPercent < IDLE_BELOW ? {} : { videoPercent } }];
 }

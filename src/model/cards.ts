@@ -1,9 +1,9 @@
+import { UsageError } from '../base/errors.ts';
 import type { Device, Frame } from './frame.ts';
 
-/** What tensor work is assumed to be. The counters cannot tell most of these apart. */
+/** What tensor work can be declared to be. The counters tell only int8 from the rest. */
 export const PRECISIONS = ['bf16', 'fp16', 'tf32', 'fp8', 'int8', 'fp4'] as const;
 export type Precision = (typeof PRECISIONS)[number];
-export const DEFAULT_PRECISION: Precision = 'bf16';
 
 /** What `--precision` said when the frame was recorded. */
 export const declaredPrecision = (frame: Frame) =>
@@ -38,9 +38,18 @@ export function operationsPerCycle(device: Device, pipe: Pipe): number | undefin
   )?.perCycle[pipe];
 }
 
-/** On desktop cards the maximum is the top of a table, which they never reach at stock settings. */
-export function reachesMaxClock({ name }: Device): boolean {
-  return !/GeForce|RTX|GTX|TITAN|Quadro/i.test(name ?? '');
+/** Those that any of these GPUs is known to have. */
+export const listPrecisions = (devices: readonly Device[]) =>
+  PRECISIONS.filter((precision) => devices.some((device) => operationsPerCycle(device, precision)));
+
+/** Of a card whose rates are not known, it is not known what it lacks. */
+export function checkPrecision({ devices }: Frame, precision: Precision | undefined): void {
+  if (!precision || devices.some((device) => operationsPerCycle(device, precision))) return;
+  const known = listPrecisions(devices);
+  if (known.length > 0)
+    throw new UsageError(
+      `bad --precision "${precision}": the GPU lacks it; choose from ${known.join(', ')}`,
+    );
 }
 
 /** The share of the card's top speed that was used, in percent. */

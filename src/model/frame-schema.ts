@@ -74,6 +74,18 @@ const gpm = z
 
 const facts = z.array(z.object({ label: z.string(), value: text })).meta({ id: 'Facts' });
 
+const deviceEvent = z
+  .object({
+    timeMs: amount.describe('When it was noticed, in Unix time: within about a second of it.'),
+    count: count.describe('How often it came in its window.'),
+    code: count.describe("The vendor's number for it."),
+    name: z.string().describe('Such as Xid 79.'),
+    meaning: z.string(),
+    remedy: z.string(),
+    isDeviceFault: z.boolean().describe('The GPU needs a reset or a repair.'),
+  })
+  .meta({ id: 'Event' });
+
 const details = z
   .object({
     library: text.describe('The path of the driver library in use.'),
@@ -81,6 +93,7 @@ const details = z
     apiVersion: text,
     gpmStreaming: orReason(z.boolean()),
     migEnabled: orReason(z.boolean()),
+    earlierEvents: orReason(z.array(deviceEvent)).optional().describe("From the kernel's log."),
     summary: facts.describe('The few facts that size the GPU.'),
     facts,
   })
@@ -129,18 +142,6 @@ const gpuProcess = z
   })
   .meta({ id: 'Process' });
 
-const deviceEvent = z
-  .object({
-    timeMs: amount.describe('When it was noticed, in Unix time: within about a second of it.'),
-    count: count.describe('How often it came in its window.'),
-    code: count.describe("The vendor's number for it."),
-    name: z.string().describe('Such as Xid 79.'),
-    meaning: z.string(),
-    remedy: z.string(),
-    isDeviceFault: z.boolean().describe('The GPU needs a reset or a repair.'),
-  })
-  .meta({ id: 'Event' });
-
 const device = z
   .object({
     index: count,
@@ -158,7 +159,7 @@ const device = z
       .boolean()
       .optional()
       .describe('It is idle, and is not read so that it can fall asleep.'),
-    utilizationPercent: percent.describe('The share of time in which any kernel ran.'),
+    utilizationPercent: percent.describe('The share of the window in which any kernel ran.'),
     isUtilizationUpperBound: z
       .boolean()
       .optional()
@@ -167,6 +168,9 @@ const device = z
     memory,
     smClockMhz: reading,
     maxSmClockMhz: reading,
+    topSmClockMhz: amount
+      .optional()
+      .describe('The highest clock that it has been seen to reach with nothing holding it back.'),
     memoryClockMhz: reading,
     clockPoints: z.array(z.object({ atMs: pointTime, smClockMhz: amount })).max(MAX_POINTS),
     pstate: reading,
@@ -192,14 +196,20 @@ const device = z
     pageRetirementPending: orReason(z.boolean()).optional(),
     recoveryAction: reading
       .optional()
-      .describe('0 none, 1 reset, 2 reboot, 3 drain peer traffic, 4 drain and reset.'),
+      .describe(
+        '0 none, 1 reset, 2 reboot, 3 drain peer traffic, 4 drain and reset, 5 recover the IMEX domain.',
+      ),
+    repairPending: flag.optional().describe('A memory channel or an SM waits to be replaced.'),
+    isFabricDown: flag.optional().describe('It has not joined the NVSwitch fabric of its host.'),
+    isComputeProhibited: flag.optional(),
+    isMigEnabled: flag.optional(),
     events: z
       .array(deviceEvent)
       .optional()
       .describe('The errors that the driver reported in this window. Absent if there were none.'),
     faultEvent: orReason(deviceEvent.nullable())
       .optional()
-      .describe('The latest event since sampling began that is a device fault, or null.'),
+      .describe('The latest event that is a device fault, or null.'),
     linkFaults: z
       .object({
         pcieNarrow: flag.describe('Fewer lanes than it should have, while it works.'),

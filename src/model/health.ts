@@ -31,7 +31,7 @@ export const FAULTS: readonly Fault[] = [
   },
   {
     name: 'recovery',
-    meaning: 'the driver asks for a reset, a reboot or a drain',
+    meaning: 'the driver asks for a reset, a reboot or another step to recover',
     isPresent: ({ recoveryAction: action }) => (isKnown(action) ? action !== 0 : undefined),
   },
   {
@@ -61,6 +61,31 @@ export const FAULTS: readonly Fault[] = [
     name: 'retirement',
     meaning: 'bad memory pages wait for a GPU reset to be retired',
     isPresent: (device) => valueOf(device.pageRetirementPending),
+  },
+  {
+    name: 'repair',
+    meaning: 'a faulty memory channel or SM waits for a GPU reset to be replaced',
+    isPresent: (device) => valueOf(device.repairPending),
+  },
+  {
+    name: 'fabric',
+    meaning: 'it has not joined the NVSwitch fabric, so CUDA cannot start',
+    isPresent: (device) => valueOf(device.isFabricDown),
+    remedy: () =>
+      'see `systemctl status nvidia-fabricmanager`, whose version must match the driver',
+  },
+  {
+    name: 'prohibited',
+    meaning: 'its compute mode is Prohibited, so no job can use it',
+    isPresent: (device) => valueOf(device.isComputeProhibited),
+    remedy: ({ index }) => `sudo nvidia-smi -i ${index} -c DEFAULT`,
+  },
+  {
+    name: 'no-instance',
+    meaning: 'MIG is on and no instance is visible, so no job can use it',
+    isPresent: ({ isMigEnabled: isOn, slices }) =>
+      isKnown(isOn) ? isOn && slices.length === 0 : undefined,
+    remedy: ({ index }) => `sudo nvidia-smi mig -i ${index} -cgi PROFILE -C`,
   },
   {
     name: 'slowdown',

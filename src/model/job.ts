@@ -3,7 +3,6 @@ import { sumBy } from '../base/numbers.ts';
 import { GIB } from '../base/units.ts';
 import { processesOn, type Ancestor, type Device, type Process, type Target } from './frame.ts';
 import { isKnown, valueOf } from './reading.ts';
-import { programName } from './secrets.ts';
 
 /** They are part of a desktop however large or busy they get. */
 const DISPLAY_SERVER = /^(X|Xorg|Xwayland|gnome-shell|kwin_\w+|plasmashell|sway|weston|Hyprland)$/;
@@ -16,14 +15,30 @@ const HIDDEN_JOB_FROM_BYTES = GIB;
 
 /** All that descends from one of these is one job. */
 const LAUNCHER =
-  /^(gpmtop|mpirun|mpiexec\S*|orted|prted|hydra_pmi_proxy|torchrun|pt_elastic|deepspeed)$/;
+  /^(gpmtop|mpirun|mpiexec\S*|orted|prted|hydra_pmi_proxy|torchrun|pt_elastic|torch\.distributed\.\w+|accelerate|deepspeed)$/;
 /** These start whatever they are asked to, so their children need have nothing in common. */
 const SHELL =
   /^((ba|da|z|k|c|tc|fi|a)?sh|nu|tmux|screen|sshd\S*|systemd|\S*init|tini|supervisord|cron)$/;
 const INTERPRETER = /^(python|pypy|julia|Rscript|node)[\d.]*$/;
-const RANK_OPTION = /\s--?[\w-]*(rank|process[-_]id|task[-_]index)[= ]\d/i;
+const RANK_OPTION =
+  /\s--?((local|node|global|machine)[-_])?(rank|process[-_]id|task[-_]index)[= ]\d/i;
 /** Each kernel of a notebook server is somebody's own work. */
 const NOTEBOOK_KERNEL = /ipykernel/;
+
+/** The first word after the program that is no option: an interpreter's script or module. */
+const findScript = (command: string) =>
+  command.split(' ').find((word, n) => n > 0 && !word.startsWith('-')) ?? '';
+
+/** A title such as `sshd: alice@pts/0` also comes down to its program. A launcher in Python is one too. */
+export function programName(command: string): string {
+  const [first = ''] = command.split(/\s/, 1);
+  if (command.startsWith('[')) return first;
+  const [program, script] = [
+    first.replace(/^-|.*\/|:$/g, ''),
+    findScript(command).replace(/.*\//, ''),
+  ];
+  return INTERPRETER.test(program) && LAUNCHER.test(script) ? script : program;
+}
 
 export const userName = ({ user, uid }: Process) => user ?? valueOf(uid)?.toString() ?? null;
 
@@ -61,9 +76,14 @@ export function unlistedBytes({ device, slice }: Target): number | undefined {
   return isKnown(usedBytes) ? Math.max(0, usedBytes - sumBy(listed, bytesOf)) : undefined;
 }
 
-/** Whether a job that cannot be seen, as from a container, has memory there. */
-export const hasHiddenJob = (target: Target) =>
-  (unlistedBytes(target) ?? 0) > HIDDEN_JOB_FROM_BYTES;
+/** Whether a job that cannot be seen, as from a container, has memory there. Shared memory may be a neighbour's. */
+export function hasHiddenJob(target: Target): boolean {
+  const { device, slice } = target;
+  const sharing = device.slices.filter(
+    ({ gpuInstanceId }) => gpuInstanceId === slice?.gpuInstanceId,
+  );
+  return sharing.length <= 1 && (unlistedBytes(target) ?? 0) > HIDDEN_JOB_FROM_BYTES;
+}
 
 export const isHeld = (target: Target) => jobProcesses(target).length > 0 || hasHiddenJob(target);
 
@@ -81,8 +101,9 @@ export interface Launch {
 /** The program, and the script or module that it runs, without the numbers that tell ranks apart. */
 function scriptName(command: string): string {
   const program = programName(command);
-  const script = command.split(' ').find((word, n) => n > 0 && !word.startsWith('-'));
-  return INTERPRETER.test(program) ? `${program} ${script ?? ''}` : program.replace(/\d+/g, '');
+  return INTERPRETER.test(program)
+    ? `${program} ${findScript(command)}`
+    : program.replace(/\d+/g, '');
 }
 
 /** A process's parent, its parent, and so on, as far as the frame lists them. */

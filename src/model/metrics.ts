@@ -1,13 +1,12 @@
 import { maxBy } from '../base/numbers.ts';
-import { DEFAULT_PRECISION } from './cards.ts';
+import type { Precision } from './cards.ts';
 import type { CollectOptions } from './driver.ts';
-import { listTargets, type Device, type Target } from './frame.ts';
+import { listTargets, type Device } from './frame.ts';
 import { FROM_GPM } from './metrics/gpm.ts';
 import { getGpm, type Metric } from './metrics/metric.ts';
 import { SENSORS } from './metrics/sensors.ts';
 import { SPEED } from './metrics/speed.ts';
-import { WORK } from './metrics/work.ts';
-import { isKnown, valueOf, type Reading } from './reading.ts';
+import { DECLARED_TFLOPS, TENSOR_TFLOPS, TENSOR_TFLOPS_IF, WORK } from './metrics/work.ts';
 
 export type { Measure, Metric } from './metrics/metric.ts';
 
@@ -48,17 +47,18 @@ export function withCompanions(chosen: readonly Metric[]): Metric[] {
   return [...new Set([...chosen, ...corrected, ...others])];
 }
 
-/** One window's value. */
-export function readAt(
-  { read, factorAt }: Metric,
-  target: Target,
-  precision = DEFAULT_PRECISION,
-): Reading | undefined {
-  const value = read(target);
-  if (!factorAt || !isKnown(value)) return value;
-  const factor = factorAt(target.device, precision);
-  return factor === undefined ? 'unsupported' : value * factor;
+/** `TENSOR_TFLOPS` becomes the figure at the declared precision, or else one figure for each. */
+export function forPrecision(
+  metrics: readonly Metric[],
+  precision: Precision | undefined,
+): Metric[] {
+  const rates = DECLARED_TFLOPS.get(precision) ?? TENSOR_TFLOPS_IF;
+  return [...new Set(metrics.flatMap((each) => (each === TENSOR_TFLOPS ? rates : each)))];
 }
+
+/** A tensor rate is never without its precision. */
+export const fullUnit = ({ unit, precision }: Metric) =>
+  precision ? `${unit} ${precision.isDeclared ? 'in' : 'if'} ${precision.name}` : unit;
 
 /** Whether a GPU is of a kind that has GPM, even if it gives no figures now. */
 export function hasGpm(device: Device): boolean {
@@ -117,17 +117,32 @@ export function sensorsFor(
   };
 }
 
-export const TENSOR_TFLOPS = getMetric('TENSOR_TFLOPS');
-export const PIPE_TFLOPS = [TENSOR_TFLOPS, getMetric('FP32_TFLOPS'), getMetric('FP64_TFLOPS')];
+/** How fast a GPU works, in a table. The shares of peak need no precision, nor the card's rates. */
+export const speedMetrics = (precision: Precision | undefined) => [
+  ...findMetrics(['ANY_TENSOR_UTIL_OF_PEAK', 'DRAM_BW_UTIL']),
+  ...(precision ? forPrecision([TENSOR_TFLOPS], precision) : []),
+];
 
-/** The TFLOP/s of the pipe that does the most. The others mostly do the work around it. */
-export function findMainPipe(read: (pipe: Metric) => Reading | undefined) {
-  const pipe = maxBy(PIPE_TFLOPS, (each) => valueOf(read(each)) ?? -1) ?? TENSOR_TFLOPS;
-  return { pipe, teraflops: read(pipe) };
+const OTHER_RATES = findMetrics(['TENSOR_INT8_TOPS', 'FP32_TFLOPS', 'FP64_TFLOPS']);
+
+/** All that `findMainRates` may ask for. */
+export const rateMetrics = (precision: Precision | undefined) => [
+  ...forPrecision([TENSOR_TFLOPS], precision),
+  ...OTHER_RATES,
+];
+
+/** The rate of the pipe that does the most, or its rates if the precision is open. The others mostly do the work around it. */
+export function findMainRates(
+  read: (rate: Metric) => number | undefined,
+  precision: Precision | undefined,
+): Metric[] {
+  const pipes = [forPrecision([TENSOR_TFLOPS], precision), ...OTHER_RATES.map((rate) => [rate])];
+  const main = maxBy(pipes, ([first]) => (first && read(first)) ?? -1) ?? [];
+  return main.filter((rate) => read(rate) !== undefined);
 }
 
-/** What a pipe's TFLOP/s are of, with what they assume. */
-export const describePipe = (pipe: Metric, precision = DEFAULT_PRECISION) =>
-  pipe === TENSOR_TFLOPS
-    ? `on tensor cores, if ${precision}`
-    : `in ${pipe.name.slice(0, 4).toLowerCase()}`;
+/** Such as `TFLOP/s in fp32`. */
+export const nameRate = (rate: Metric) =>
+  rate.precision
+    ? fullUnit(rate)
+    : `${rate.unit} in ${/FP\d+|INT8/.exec(rate.name)?.[0].toLowerCase() ?? ''}`;

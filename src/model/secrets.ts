@@ -1,5 +1,6 @@
 // Keeps secrets out of command lines. docs/frames.md says what is masked.
 import { mapProcesses, type Frame } from './frame.ts';
+import { programName } from './job.ts';
 
 const MASK = '***';
 
@@ -67,18 +68,14 @@ export function maskArguments(argv: readonly string[]): string {
   return maskSecrets(words.join(' '));
 }
 
-/** A title such as `sshd: alice@pts/0` also comes down to its program. */
-export function programName(command: string): string {
-  const [first = ''] = command.split(/\s/, 1);
-  return command.startsWith('[') ? first : maskSecrets(first.replace(/^-|.*\/|:$/g, ''));
-}
-
 interface Named {
   command: string | null;
 }
 
 export const withNameOnly = <T extends Named>(process: T): T =>
-  process.command === null ? process : { ...process, command: programName(process.command) };
+  process.command === null
+    ? process
+    : { ...process, command: maskSecrets(programName(process.command)) };
 
 /** Each frame repeats its command lines, and few of them differ. */
 const cache = new Map<string, string>();

@@ -4,7 +4,7 @@ const KEPT_MS = 10_000;
 /** Links take the most calls of all to read. */
 export const LINKS_EVERY_MS = 30_000;
 
-/** For a dear call whose answer seldom changes: repeats an answer that `lasts`, for a while. */
+/** For an expensive call whose answer rarely changes: repeats an answer that `lasts`, for a while. */
 export function cached<T>(
   read: () => Reading<T>,
   lasts = (answer: Reading<T>) => answer !== 'failed',

@@ -14,7 +14,14 @@ import { sizeReader } from './identity.ts';
 import type { SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 import { listProcesses, ProcessUsage } from './processes.ts';
-import { readEnergy, readMemory, readPlain, readUtilization, sumMemory } from './readings.ts';
+import {
+  readEnergy,
+  readMemory,
+  readPlain,
+  readUtilization,
+  sumMemory,
+  WindowMeans,
+} from './readings.ts';
 import { Sensors } from './sensors.ts';
 import { Slices } from './slices.ts';
 
@@ -42,6 +49,7 @@ export class Gpu {
   readonly #driverVersion: string | null;
   readonly #gpm: GpmAccess;
   readonly #sensors: Sensors;
+  readonly #means: WindowMeans;
   readonly #readHealth: ReturnType<typeof healthReader>;
   readonly #readSize: ReturnType<typeof sizeReader>;
   readonly #activity: Activity;
@@ -71,6 +79,7 @@ export class Gpu {
     this.#gpm = gpm;
     this.#readHealth = healthReader(nvml, handle, switched);
     this.#sensors = new Sensors(nvml, handle);
+    this.#means = new WindowMeans(nvml, handle);
     this.#readSize = sizeReader(nvml, handle);
     this.#activity = gpm.forHandle(handle);
     this.#slices = new Slices(nvml, handle, gpm);
@@ -89,6 +98,7 @@ export class Gpu {
     this.#silentSinceMs = isSick ? (this.#silentSinceMs ?? nowMs) : undefined;
     this.#trail.update(nowMs, valueOf(this.#clockMhz), endsWindow);
     if (!endsWindow) this.#sensors.step();
+    if (!endsWindow) this.#means.step(nowMs, !this.#gpm.missing);
     const mayWait = () => !endsWindow && this.#isUnused();
     const edges = this.#activities().map((activity) => this.#sample(activity, mayWait));
     if (endsWindow) for (const activity of this.#activities()) activity.endWindow();
@@ -108,9 +118,14 @@ export class Gpu {
       ...(collect.sensors ?? []),
       ...(hasGpm ? [] : (collect.sensorsWithoutGpm ?? [])),
     ];
-    const sensors = this.#sensors.read(this.#nowMs, wanted, hasGpm);
     const isGpmOnly = onlyMetrics && wanted.length === 0;
-    const plain = isGpmOnly ? undefined : readPlain(this.#nvml, this.handle);
+    const plain = isGpmOnly
+      ? undefined
+      : this.#means.end(this.#nowMs, readPlain(this.#nvml, this.handle));
+    // No verdict is sound without the video engines. With GPM they come with its metrics.
+    if (plain && !hasGpm && (!onlyMetrics || wanted.includes('VIDEO_UTIL')))
+      wanted.push('ENCODER_UTIL', 'DECODER_UTIL');
+    const sensors = this.#sensors.read(this.#nowMs, wanted, hasGpm);
     const { durationMs, clockPoints } = this.#trail.window;
     const end = {
       maxMhz: this.#readMaxMhz(),
@@ -128,6 +143,7 @@ export class Gpu {
     return joined(plain, {
       gpm,
       slices,
+      isMigEnabled: this.#slices.isEnabled(this.#nowMs),
       sensors,
       energyJoules: this.#readEnergy(collect),
       fanPercent: this.#readFan(this.#nowMs),
@@ -143,6 +159,7 @@ export class Gpu {
 
   restart(): void {
     this.#sensors.restart();
+    this.#means.restart();
     for (const activity of this.#activities()) activity.restart();
   }
 

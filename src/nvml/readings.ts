@@ -1,4 +1,5 @@
 import { joined } from '../base/joined.ts';
+import { round } from '../base/numbers.ts';
 import { unknownMemory, type Memory } from '../model/frame.ts';
 import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
@@ -74,6 +75,9 @@ export function readUtilization(nvml: Nvml, device: Handle) {
   };
 }
 
+const readPower = (nvml: Nvml, device: Handle) =>
+  fromMilli(nvml.uint('nvmlDeviceGetPowerUsage', device));
+
 export const readEnergy = (nvml: Nvml, device: Handle) =>
   fromMilli(nvml.uint64('nvmlDeviceGetTotalEnergyConsumption', device));
 
@@ -97,19 +101,66 @@ export function readPlain(nvml: Nvml, device: Handle) {
       THROTTLE_BITS.filter(([, bit]) => mask & bit).map(([reason]) => reason),
     ),
     clockEventMask,
-    powerWatts: fromMilli(nvml.uint('nvmlDeviceGetPowerUsage', device)),
+    powerWatts: readPower(nvml, device),
     powerLimitWatts: fromMilli(nvml.uint('nvmlDeviceGetEnforcedPowerLimit', device)),
     temperatureCelsius: within(readTemperature(nvml, device), -100, 250),
-    // A card with no sensor there answers 0.
-    memoryTemperatureCelsius: within(
-      nvml.field(device, ARGUMENT.NVML_FI_DEV_MEMORY_TEMP) || 'unsupported',
-      1,
-      250,
-    ),
+    memoryTemperatureCelsius: within(nvml.field(device, ARGUMENT.NVML_FI_DEV_MEMORY_TEMP), 0, 250),
     eccErrors: {
       uncorrectedVolatile: eccErrors(uncorrected, ARGUMENT.NVML_VOLATILE_ECC),
       uncorrectedAggregate: eccErrors(uncorrected, ARGUMENT.NVML_AGGREGATE_ECC),
       correctedAggregate: eccErrors(corrected, ARGUMENT.NVML_AGGREGATE_ECC),
     },
   });
+}
+
+type Averaged = Pick<
+  ReturnType<typeof readPlain>,
+  'utilizationPercent' | 'memoryUtilizationPercent' | 'powerWatts'
+>;
+
+/** A reading of utilization covers from a sixth of a second to a whole one, by the card. */
+const READ_EVERY_MS = { withGpm: 1050, without: 150 };
+
+/** Makes the readings that cover only a moment into means over the window. */
+export class WindowMeans {
+  readonly #read: () => Averaged;
+  #sums = new Map<keyof Averaged, { sum: number; weightMs: number }>();
+  #lastMs: number | undefined;
+
+  constructor(nvml: Nvml, device: Handle) {
+    this.#read = () =>
+      joined(readUtilization(nvml, device), { powerWatts: readPower(nvml, device) });
+  }
+
+  /** GPM has the busy time itself, so there only a long window needs more readings. */
+  step(nowMs: number, hasGpm: boolean): void {
+    if (nowMs - (this.#lastMs ?? nowMs) >= READ_EVERY_MS[hasGpm ? 'withGpm' : 'without'])
+      this.#add(nowMs, this.#read());
+  }
+
+  end<T extends Averaged>(nowMs: number, last: T): T {
+    const hasMore = this.#sums.size > 0;
+    this.#add(nowMs, last);
+    for (const [field, { sum, weightMs }] of this.#sums)
+      if (hasMore && isKnown(last[field])) last[field] = round(sum / weightMs, 1);
+    this.#sums = new Map();
+    return last;
+  }
+
+  restart(): void {
+    [this.#sums, this.#lastMs] = [new Map<keyof Averaged, never>(), undefined];
+  }
+
+  #add(nowMs: number, readings: Averaged): void {
+    const spanMs = nowMs - (this.#lastMs ?? nowMs);
+    this.#lastMs = nowMs;
+    for (const field of ['utilizationPercent', 'memoryUtilizationPercent', 'powerWatts'] as const) {
+      const [value, { sum, weightMs } = { sum: 0, weightMs: 0 }] = [
+        readings[field],
+        this.#sums.get(field),
+      ];
+      if (isKnown(value) && spanMs > 0)
+        this.#sums.set(field, { sum: sum + value * spanMs, weightMs: weightMs + spanMs });
+    }
+  }
 }

@@ -1,3 +1,5 @@
+import { once } from './cache.ts';
+import { readKernelLog } from './kernel-log.ts';
 import type { SwitchedLinks } from './links.ts';
 import type { Nvml } from './nvml.ts';
 
@@ -15,6 +17,7 @@ export class Session {
   readonly nvml: Nvml;
   readonly driverVersion: string | null;
   readonly deviceCount: number;
+  readonly kernelLog = once(readKernelLog);
   readonly members: Member[] = [];
   readonly switchedLinks: SwitchedLinks = new Map();
   readonly #resting = new Set<Member>();

@@ -19,7 +19,7 @@ export class Slices {
   readonly #nvml: Nvml;
   readonly #parent: Handle;
   readonly #gpm: GpmAccess;
-  readonly #readEnabled = cached(() => readMigEnabled(this.#nvml, this.#parent));
+  readonly isEnabled = cached(() => readMigEnabled(this.#nvml, this.#parent));
   #open: (MigDevice & { activity: Activity })[] = [];
 
   constructor(nvml: Nvml, parent: Handle, gpm: GpmAccess) {
@@ -38,7 +38,7 @@ export class Slices {
 
   /** Ids are reused at once, so after any change no old sample is kept. Says if there was one. */
   refresh(nowMs: number): boolean {
-    const isEnabled = this.#readEnabled(nowMs) === true;
+    const isEnabled = this.isEnabled(nowMs) === true;
     const devices = isEnabled ? listMigDevices(this.#nvml, this.#parent) : [];
     const isSame = (device: MigDevice, n: number) =>
       device.handle.address === this.#open[n]?.handle.address;

@@ -1,14 +1,22 @@
 import { NoGpuError } from '../base/errors.ts';
 import { joined } from '../base/joined.ts';
 import type { CollectOptions, DriverDevice, Probe, RuntimePm, Source } from '../model/driver.ts';
-import { unknownDevice, type Device } from '../model/frame.ts';
-import { isKnown, REASONS, valueOf, type Reading, type Reason } from '../model/reading.ts';
+import { unknownDevice, type Device, type DeviceEvent } from '../model/frame.ts';
+import {
+  isKnown,
+  mapReading,
+  REASONS,
+  valueOf,
+  type Reading,
+  type Reason,
+} from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import { LATCH_MS } from './correction/step.ts';
 import { readDetails, sliceFacts } from './details.ts';
 import { Gpu } from './gpu.ts';
 import { isSilent } from './health.ts';
 import { readIdentity } from './identity.ts';
+import { findXids } from './kernel-log.ts';
 import { loadNvml } from './load.ts';
 import { Session } from './session.ts';
 import { findRuntimePm } from './sleep.ts';
@@ -29,8 +37,9 @@ class NvmlProbe implements Probe {
   #gpu: Gpu | 'lost' | 'no-access';
   #retryAtMs: number | undefined;
 
+  #earlierXids: Reading<DeviceEvent[]> | undefined;
   #isReleased = false;
-  #extras: CollectOptions = {};
+  #collect: CollectOptions = {};
   #runtimePm: RuntimePm | undefined;
 
   constructor(session: Session, index: number) {
@@ -76,7 +85,7 @@ class NvmlProbe implements Probe {
       if (typeof this.#gpu !== 'string' && !endsWindow) {
         // An empty window, so that the one in progress counts as whole from here.
         this.#gpu.step(nowMs, true);
-        this.#gpu.read(this.#extras);
+        this.#gpu.read(this.#collect);
         return LATCH_MS;
       }
     }
@@ -96,7 +105,7 @@ class NvmlProbe implements Probe {
   }
 
   read(collect: CollectOptions): DriverDevice {
-    this.#extras = collect;
+    this.#collect = collect;
     this.#session.noteWindowEnd();
     const gpu = this.#gpu;
     const status = typeof gpu === 'string' ? gpu : 'ok';
@@ -104,23 +113,46 @@ class NvmlProbe implements Probe {
     if (typeof gpu === 'string') {
       const reason: Reason = gpu === 'lost' ? 'lost' : 'no-permission';
       const size = { smCount: reason, computeCapability: null, memoryBusBits: reason };
-      return joined(unknownDevice(identity, reason), joined(size, this.#xids.read()));
+      return this.#withEarlierFault(
+        joined(unknownDevice(identity, reason), joined(size, this.#xids.read())),
+      );
     }
     const device: DriverDevice = Object.assign(
       unknownDevice(identity, 'not-collected'),
       gpu.read(collect),
       this.#xids.read(),
     );
+    if (!collect.onlyMetrics) this.#withEarlierFault(device);
     if (!collect.details) return device;
     return {
       ...device,
       slices: device.slices.map((slice) => ({ ...slice, facts: sliceFacts(slice) })),
-      details: readDetails(this.#session.nvml, gpu.handle, device),
+      details: {
+        ...readDetails(this.#session.nvml, gpu.handle, device),
+        earlierEvents: this.#readEarlierXids(),
+      },
     };
   }
 
   restart(): void {
     if (typeof this.#gpu !== 'string') this.#gpu.restart();
+  }
+
+  #readEarlierXids(): Reading<DeviceEvent[]> {
+    const { pciBusId } = this.#identity;
+    return (this.#earlierXids ??= pciBusId
+      ? mapReading(this.#session.kernelLog(), ({ text }) => findXids(text, pciBusId))
+      : 'unsupported');
+  }
+
+  /** A reset leaves no line in the log, so a driver that says that no recovery is needed is believed. */
+  #withEarlierFault(device: DriverDevice): DriverDevice {
+    if (valueOf(device.faultEvent) || device.recoveryAction === 0 || device.status === 'no-access')
+      return device;
+    device.faultEvent =
+      valueOf(this.#readEarlierXids())?.findLast(({ isDeviceFault }) => isDeviceFault) ??
+      device.faultEvent;
+    return device;
   }
 
   #reach(): Gpu | 'lost' | 'no-access' {

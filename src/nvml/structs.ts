@@ -80,6 +80,27 @@ export const EVENT_DATA = new Struct('nvmlEventData_t', {
   computeInstanceId: 'uint32_t',
 });
 
+export const REPAIR_STATUS = new Struct('nvmlRepairStatus_t', {
+  version: 'uint32_t',
+  bChannelRepairPending: 'uint32_t',
+  bTpcRepairPending: 'uint32_t',
+});
+
+const FABRIC = {
+  clusterUuid: 'uint8_t[16]',
+  status: 'uint32_t',
+  cliqueId: 'uint32_t',
+  state: 'uint8_t',
+} as const;
+
+export const FABRIC_INFO = new Struct('nvmlGpuFabricInfo_t', FABRIC);
+
+export const FABRIC_INFO_V2 = new Struct('nvmlGpuFabricInfo_v2_t', {
+  version: 'uint32_t',
+  ...FABRIC,
+  healthMask: 'uint32_t',
+});
+
 export const GPM_SUPPORT = new Struct('nvmlGpmSupport_t', {
   version: 'uint32_t',
   isSupportedDevice: 'uint32_t',

@@ -1,4 +1,5 @@
 import { plural } from '../base/text.ts';
+import { localTime } from '../base/units.ts';
 import type { Device } from '../model/frame.ts';
 import { isKnown, REASONS, valueOf, type Reason } from '../model/reading.ts';
 import { fail, note, ok, type Diagnosis, type Examined, type Vendor } from '../model/vendor.ts';
@@ -37,14 +38,7 @@ function gpmFindings({ device, details, gpm }: Examined): Diagnosis[] {
 
 function migFindings({ device, details }: Examined): Diagnosis[] {
   if (!valueOf(details?.migEnabled)) return details?.migEnabled === false ? [ok('MIG is off')] : [];
-  if (device.slices.length === 0) {
-    return [
-      note(
-        'MIG is on, and no slice is visible here',
-        `sudo nvidia-smi mig -i ${device.index} -cgi PROFILE -C`,
-      ),
-    ];
-  }
+  if (device.slices.length === 0) return [];
   return [
     note(
       `MIG is on, with ${plural(device.slices.length, 'slice')}; the driver gives no utilization or process SM% under MIG`,
@@ -52,17 +46,32 @@ function migFindings({ device, details }: Examined): Diagnosis[] {
   ];
 }
 
+function xidFindings({ details }: Examined): Diagnosis[] {
+  const events = details?.earlierEvents;
+  if (events === undefined) return [];
+  if (!isKnown(events))
+    return [
+      note("earlier Xids were not checked: the kernel's log cannot be read", 'sudo gpmtop doctor'),
+    ];
+  if (events.length === 0) return [ok("no Xid in the kernel's log")];
+  return events.map(({ name, meaning, timeMs }) =>
+    note(`${name} at ${localTime(timeMs)}: ${meaning}`),
+  );
+}
+
 export function diagnose(gpu: Examined): Diagnosis[] {
-  return [...gpmFindings(gpu), ...migFindings(gpu)];
+  return [...gpmFindings(gpu), ...migFindings(gpu), ...xidFindings(gpu)];
 }
 
 /** NVML's nvmlDeviceGpuRecoveryAction_t. */
-const RECOVERY = { reboot: 2, drain: 3, drainAndReset: 4 };
+const RECOVERY = { reboot: 2, drain: 3, drainAndReset: 4, imex: 5 };
 
 /** The strongest that the card's state calls for, since a weaker one would not fix it. */
 export function remedyFor({ index, rowRemapFailed, recoveryAction }: Device): string {
   if (rowRemapFailed === true) return 'replace the card: a reset does not fix a failed row remap';
   if (recoveryAction === RECOVERY.reboot) return 'reboot the machine: a reset is not enough';
+  if (recoveryAction === RECOVERY.imex)
+    return 'recover the IMEX domain, on all of its nodes: a reset of the GPU does not fix it';
   const drain = 'stop all peer-to-peer traffic to it';
   if (recoveryAction === RECOVERY.drain) return `${drain}, then run \`gpmtop doctor\` again`;
   // The driver refuses a reset while any process has NVML open.

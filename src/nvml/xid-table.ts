@@ -59,6 +59,10 @@ const ROWS: Row[] = [
   [[154], 'the driver has changed what repair it asks for', 'follow'],
   [[155], 'an NVLink was taken down', 'reset'],
   [[156], 'a faulty part of the GPU is to be taken out of use', 'reset'],
+  [[167], 'the PCIe link timed out for good', 'reboot'],
+  [[169], "the GPU's security processor has halted", 'reset'],
+  [[173], 'the link to the CPU has failed', 'reboot'],
+  [[175], "the GPU's memory system has failed", 'reset'],
 ];
 
 const UNLISTED: Row = [[], 'the driver reported an error that gpmtop does not know', 'lookUp'];

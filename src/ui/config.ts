@@ -19,10 +19,25 @@ import {
   type ParseError,
 } from 'jsonc-parser';
 import { errorCode, errorText, Failure } from '../base/errors.ts';
+import { parseDuration } from '../base/parse.ts';
 import { findMetric } from '../model/metrics.ts';
 
 export const CONFIG_VERSION = 1;
 
+const SORT_HEADERS = [
+  'GPU',
+  'PID',
+  'USER',
+  'TYPE',
+  'GPU MEM',
+  'SHARED',
+  'SM%',
+  'CPU%',
+  'HOST MEM',
+  'TIME',
+  'OWNER',
+  'COMMAND',
+];
 const LARGEST_BYTES = 2 ** 20;
 const EMPTY = `{\n  "version": ${CONFIG_VERSION}\n}\n`;
 
@@ -66,7 +81,7 @@ function readText(path: string): string {
 }
 
 /** JSON as people edit it, with comments and trailing commas. */
-function parseConfig(path: string, text: string): Config {
+function parseConfig(path: string, text: string): Config & { message?: string } {
   const refuse = (cause: string, offset = 0) =>
     new Failure(`${path}, line ${text.slice(0, offset).split('\n').length}: ${cause}`);
   const errors: ParseError[] = [];
@@ -99,20 +114,40 @@ function parseConfig(path: string, text: string): Config {
     const wrong = metrics.children?.find(({ type }) => type !== 'string' && type !== 'number');
     throw refuse('"metrics" must be a list of names', (wrong ?? metrics).offset);
   }
-  // Earlier releases kept any other key, so one of these with another meaning is passed over.
-  const [sort, sortReversed, rangeSeconds] = [
+  const [sort, sortReversed, range] = [
     valueOf('sort'),
     valueOf('sortReversed'),
-    Number(valueOf('rangeSeconds')),
+    valueOf('rangeSeconds'),
   ];
+  const rangeMs =
+    typeof range === 'string' || typeof range === 'number'
+      ? parseDuration(String(range), 1000)
+      : undefined;
   const config = {
     metrics: namesIn(valueOf('metrics')),
     charts: namesIn(valueOf('charts')),
     sort: typeof sort === 'string' ? sort.trim().toUpperCase() : undefined,
     sortReversed: typeof sortReversed === 'boolean' ? sortReversed : undefined,
-    rangeSeconds: rangeSeconds > 0 ? rangeSeconds : undefined,
+    rangeSeconds: rangeMs ? rangeMs / 1000 : undefined,
   };
-  return Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined));
+  if (!SORT_HEADERS.includes(config.sort ?? '')) config.sort = undefined;
+  const kept = Object.fromEntries(
+    Object.entries(config).filter(([, value]) => value !== undefined),
+  );
+  // None of these keeps the rest from being used, since a later release may know it.
+  const ignored = [
+    ...Object.keys(getNodeValue(root) as object)
+      .filter((key) => !['version', '$schema'].includes(key) && !Object.hasOwn(kept, key))
+      .map((key) =>
+        Object.hasOwn(config, key) ? `the bad value of "${key}"` : `the unknown key "${key}"`,
+      ),
+    ...[...(config.metrics ?? []), ...(config.charts ?? [])]
+      .filter((name) => !findMetric(name))
+      .map((name) => `the unknown metric "${name}"`),
+  ];
+  return ignored.length > 0
+    ? { ...kept, message: `${path}: ignored ${ignored.join(', ')}.` }
+    : kept;
 }
 
 /** A name that this version does not know stays in the list, for the version that does. */
@@ -122,7 +157,7 @@ function namesIn(list: unknown): string[] | undefined {
   return list.map((item) => String(item).trim()).map((name) => findMetric(name)?.name ?? name);
 }
 
-export function readConfig(path: string): Config {
+export function readConfig(path: string): Config & { message?: string } {
   return parseConfig(path, readText(path));
 }
 

@@ -134,7 +134,6 @@ describe('a fleet', () => {
     expect.toSatisfy((found) => Math.abs(found - value) <= 0.05 * value, `about ${value}`);
 
   // An H100 has 132 SMs of 4096 operations a cycle, and moves 5120 bits twice a cycle at 2619 MHz.
-  const tensor = (mhz: number) => 0.4 * 132 * 4096 * mhz * 1e6;
   const dram = about((0.5 * 5120 * 2 * 2619e6) / 8);
   const onA = (normal, slow = normal) => ({ 'a 0': normal, 'a 1': normal, 'a 2': slow });
   const onB = (idle, busy = idle) => ({ 'b 0': idle, 'b 1': busy });
@@ -146,7 +145,7 @@ describe('a fleet', () => {
     'Faulty GPUs': { '': 2 },
     'Hung drivers': { '': 1 },
     'Exporters down': { '': 1 },
-    'Tensor arithmetic': { '': about(2 * tensor(1980) + tensor(1584)) },
+    'Tensor cores, of peak': { '': about((0.4 + 0.4 + 0.32) / 3) },
     'Total power': { '': 3 * 600 + 2 * 135 },
     Faults: { 'b 0 xid': 1, 'b 2 lost': 1 },
     'Xid errors': { 'a 0 13': justThen, 'b 0 48': justThen, 'b 0 999': justThen },
@@ -155,7 +154,7 @@ describe('a fleet', () => {
     'SM activity, corrected': onA(about(0.8)),
     'SM activity, raw': onA(about(0.8)),
     'Busy time': { ...onA(about(1)), ...onB(0, about(1)) },
-    'Tensor FLOP/s, estimated': onA(about(tensor(1980)), about(tensor(1584))),
+    'Tensor cores, share of peak': onA(about(0.4), about(0.32)),
     'Memory traffic': onA(dram),
     'Memory used': { ...onA(8 * GIB), ...onB(GIB) },
     'Clock while busy': { ...onA(about(1980e6), about(1584e6)), 'b 1': about(1410e6) },
@@ -191,7 +190,6 @@ describe('a fleet', () => {
     ['Held, by owner', { [USER]: 4 }],
     ['Idle, by owner', { [USER]: 2 }],
     // The whole first GPU, and the second's two slices of 16 SMs: the fake gives each its GPU's tensor activity.
-    ['Tensor arithmetic', { '': about(tensor(1980) * (1 + 32 / 132)) }],
   ])('counts each slice once in the panel %s', async (title, expected) => {
     const { [title]: expr } = Object.fromEntries(queries);
     expect(await answer(filled(expr, choice('sliced')))).toEqual(expected);

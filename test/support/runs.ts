@@ -11,7 +11,7 @@ import {
   summarizeJobs,
 } from '../../src/insight/jobs.ts';
 import { ReportBuilder } from '../../src/insight/report/report.ts';
-import { PIPE_TFLOPS } from '../../src/model/metrics.ts';
+import { speedMetrics } from '../../src/model/metrics.ts';
 import { frameLine } from '../../src/outputs/text/jsonl.ts';
 import { buildTimeline, deviceWith, frameWith, steadyGpm } from './frames.ts';
 import { jsonLines, scratchFolder } from './gpmtop.ts';
@@ -38,7 +38,12 @@ export function gpu(percent: number, { index = 0, mhz = 1980, usedGib = 40, ...f
     ...{ index, uuid: `GPU-${index}abc`, name: 'Simulated H100' },
     ...{ smCount: 132, computeCapability: '9.0', memoryBusBits: 5120, memoryClockMhz: 2619 },
     gpm: { ...gpm, raw: { ...gpm.raw, GRAPHICS_UTIL: percent } },
-    ...{ smClockMhz: mhz, maxSmClockMhz: 1980, throttleReasons: mhz < 1980 ? ['power-cap'] : [] },
+    ...{
+      smClockMhz: mhz,
+      maxSmClockMhz: 1980,
+      topSmClockMhz: 1980,
+      throttleReasons: mhz < 1980 ? ['power-cap'] : [],
+    },
     powerWatts: 100 + 5 * percent,
     memory: { totalBytes: 80 * GIB, usedBytes: usedGib * GIB, freeBytes: (80 - usedGib) * GIB },
     processes: [processWith()],
@@ -79,7 +84,7 @@ export function jobsAfter(frames) {
   const history = new History();
   for (const frame of frames) history.add(frame);
   return summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, { metrics: PIPE_TFLOPS })),
+    history.cursors.flatMap((cursor) => measureNow(cursor, speedMetrics('bf16'))),
   );
 }
 
@@ -90,7 +95,7 @@ export function verdictsAfter(frames, index = 0, sliceIndex?: number) {
   const device = timeline.frame.devices[index];
   const target = { device, slice: device.slices[sliceIndex] };
   const subject = { timeline, target, fromMs: endMs - NOW_MS, toMs: endMs };
-  const jobs = summarizeJobs(measureNow({ timeline, atMs: endMs }, {}));
+  const jobs = summarizeJobs(measureNow({ timeline, atMs: endMs }));
   return judgeDevice(subject, findJobGpus(jobs, subject)).verdicts;
 }
 

@@ -1,6 +1,6 @@
 import { measureNow, summarizeJobs } from '../../insight/jobs.ts';
 import { MAIN_METRICS } from '../../insight/report/report.ts';
-import { sensorsFor } from '../../model/metrics.ts';
+import { forPrecision, sensorsFor } from '../../model/metrics.ts';
 import { print } from '../../os/output.ts';
 import { jobsJson } from '../../outputs/report/json.ts';
 import { jobsText } from '../../outputs/report/text.ts';
@@ -11,9 +11,9 @@ export async function jobs(flags: Flags): Promise<number> {
   const format = chooseFormat({ text: jobsText, json: jobsJson }, flags.format ?? 'text');
   const { history, failures } = await observe(flags, sensorsFor(MAIN_METRICS));
   for (const [host, cause] of failures) noticeFor(host)(cause);
-  const options = { precision: flags.precision, metrics: MAIN_METRICS };
+  const metrics = forPrecision(MAIN_METRICS, flags.precision);
   const all = summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, options, cursor.atMs)),
+    history.cursors.flatMap((cursor) => measureNow(cursor, metrics, cursor.atMs)),
   );
   const isChosen = ({ user, uid }: (typeof all)[number]) =>
     flags.user?.some((name) => name === user || name === String(uid)) ?? true;

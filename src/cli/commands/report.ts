@@ -1,5 +1,4 @@
 import { existsSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
 import { isatty } from 'node:tty';
 import { Failure, UsageError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
@@ -11,7 +10,7 @@ import { comparisonHtml, reportHtml } from '../../outputs/report/html.ts';
 import { comparisonJson, reportJson } from '../../outputs/report/json.ts';
 import { comparisonText, reportText } from '../../outputs/report/text.ts';
 import { Recording } from '../../sources/recording/recording.ts';
-import { chooseFormat, type Flags } from '../flags.ts';
+import { chooseFormat, chooseFormatName, type Flags } from '../flags.ts';
 
 interface ReportFormat {
   report: (report: Report) => string;
@@ -29,16 +28,6 @@ const REPORT_OPENING =
   /^((Report on|A:) .*\n +\d+ × |\{\s*"gpmtopReport":|<!doctype html>[^]*· gpmtop<\/title>)/;
 
 const PROGRESS_EVERY_MS = 250;
-
-const BY_EXTENSION: Partial<Record<string, string>> = {
-  '.json': 'json',
-  '.html': 'html',
-  '.htm': 'html',
-};
-
-function chooseFormatName({ format, output = '' }: Flags): string {
-  return format ?? BY_EXTENSION[extname(output.toLowerCase().replace(/\.gz$/, ''))] ?? 'text';
-}
 
 async function read(recording: Recording, flags: Flags): Promise<Report> {
   const { name } = recording;
@@ -85,7 +74,7 @@ async function openFile(
 }
 
 export async function report(flags: Flags, paths: string[]): Promise<void> {
-  const format = chooseFormat(REPORT_FORMATS, chooseFormatName(flags));
+  const format = chooseFormat(REPORT_FORMATS, chooseFormatName(flags, Object.keys(REPORT_FORMATS)));
   if (paths.includes('-') && isatty(0))
     throw new UsageError('`-` reads a recording from a pipe or a file, and stdin is a terminal');
   if (paths.filter((path) => path === '-').length > 1)
@@ -93,9 +82,13 @@ export async function report(flags: Flags, paths: string[]): Promise<void> {
 
   const output = flags.output === '-' ? undefined : flags.output;
   const to = output !== undefined && existsSync(output) && statSync(output);
+  const flagsFor = (n: number) => ({
+    ...flags,
+    precision: flags.precisions?.[n] ?? flags.precision,
+  });
   // Another program's gzip must be read through for this.
   if (flags.from ?? flags.to) progress('finding the range');
-  const recordings = await Promise.all(paths.map((path) => Recording.once(path, flags)));
+  const recordings = await Promise.all(paths.map((path, n) => Recording.once(path, flagsFor(n))));
   if (
     to &&
     recordings.some(({ stats }) => stats.isFile() && stats.dev === to.dev && stats.ino === to.ino)
@@ -104,7 +97,8 @@ export async function report(flags: Flags, paths: string[]): Promise<void> {
   const write = output === undefined ? print : await openFile(output, flags);
 
   const reports: Report[] = [];
-  for (const recording of recordings) reports.push(await read(recording, flags));
+  for (const [n, recording] of recordings.entries())
+    reports.push(await read(recording, flagsFor(n)));
   const [a, b] = reports;
   if (a) await write(b ? format.comparison(compare(a, b)) : format.report(a));
 }

@@ -6,7 +6,7 @@ import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
 import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
 import { notice } from '../../os/output.ts';
-import type { Flags } from '../flags.ts';
+import { chooseFormatName, type Flags } from '../flags.ts';
 import type { Receipt, Request } from './recorder-main.ts';
 
 /** Frames wait for a stalled output up to this size in all, and later ones are left out. */
@@ -34,7 +34,14 @@ export class Recorder {
   constructor(output: string, flags: Flags, descriptors: readonly number[]) {
     this.#path = output;
     const { force, precision, 'full-commands': isFull } = flags;
-    const own: Flags = { output, format: 'jsonl', force, precision, 'full-commands': isFull };
+    const format = chooseFormatName({ output }, ['jsonl', 'csv']);
+    const own: Flags = {
+      output,
+      format,
+      force,
+      precision,
+      ...(format === 'jsonl' && { 'full-commands': isFull }),
+    };
     const stdio = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
       descriptors.includes(fd) ? fd : ('ignore' as const),
     );

@@ -3,7 +3,7 @@ import { sumBy, type Estimate } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
 import { formatNumber } from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
-import { describePipe, findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
+import { findMainRates, getMetric, nameRate, type Metric } from '../../model/metrics.ts';
 import { querySummary } from '../subject.ts';
 import { spanAfterStartup, splitTime, type TimeSpent } from '../usage.ts';
 import { isFault, listFindings, withoutRepeatedAdvice, type Finding } from './findings.ts';
@@ -37,6 +37,7 @@ export interface Comparison {
 const SLIGHT_BELOW: Partial<Record<string, number>> = {
   '%': 1,
   'TFLOP/s': 1,
+  'TOP/s': 1,
   'GB/s': 10,
   'MiB/s': 100,
 };
@@ -60,12 +61,17 @@ export function meanWhileWorking({ usage }: Report, of: Metric): Estimate | unde
   return known(figure?.mean, figure?.isUpperBound ? '≤' : '');
 }
 
-/** The pipe that does the most in any of these runs. */
-export function mainPipeIn(reports: readonly Report[]): Metric | undefined {
-  const { pipe, teraflops } = findMainPipe((each) =>
-    Math.max(...reports.map((run) => meanWhileWorking(run, each)?.value ?? 0)),
-  );
-  return teraflops ? pipe : undefined;
+/** The rates of the pipe that did the most. There are several where the precision is open. */
+export const mainRates = (report: Report) =>
+  findMainRates((rate) => meanWhileWorking(report, rate)?.value, report.precision);
+
+/** Only a rate that rests on no guess of the precision. */
+export const sureRate = (report: Report) =>
+  mainRates(report).find(({ precision }) => precision?.isDeclared ?? true);
+
+function readRate(report: Report): Estimate | undefined {
+  const rate = sureRate(report);
+  return rate && meanWhileWorking(report, rate);
 }
 
 const scaled = (value: Estimate | undefined, factor: number | undefined) =>
@@ -94,8 +100,8 @@ const OF_ANY_RUN: Row[] = [
   { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => querySummary(subject, getMetric('MEMORY_USED'))?.max ?? []))) },
 ];
 
-const rateWhileBusy = (run: Report, pipe: Metric) =>
-  scaled(meanWhileWorking(run, pipe), 100 / (meanWhileWorking(run, BUSY)?.value ?? NaN));
+const rateWhileBusy = (run: Report) =>
+  scaled(readRate(run), 100 / (meanWhileWorking(run, BUSY)?.value ?? NaN));
 
 /** So many GPUs or slices were at work, on average over the time in which any was. */
 function gpusAtOnce({ jobs, offsetOf }: Report): number {
@@ -117,10 +123,10 @@ function gpusAtOnce({ jobs, offsetOf }: Report): number {
 }
 
 // prettier-ignore
-const ofPipe = (pipe: Metric): Row[] => [
-  { name: 'TFLOPS_WHILE_BUSY', label: `${pipe.label} while busy`, unit: pipe.unit, read: (run) => rateWhileBusy(run, pipe) },
-  { name: 'TFLOPS_IN_ALL', label: `${pipe.label} of all GPUs`, unit: pipe.unit, read: (run) => scaled(meanWhileWorking(run, pipe), gpusAtOnce(run)) },
-  { name: 'TFLOP_PER_JOULE', label: 'Work for the energy', unit: 'TFLOP/J', read: (run) => scaled(meanWhileWorking(run, pipe), 1 / (meanWhileWorking(run, getMetric('POWER'))?.value ?? NaN)) },
+const ofRates = (precisions: string): Row[] => [
+  { name: 'TFLOPS_WHILE_BUSY', label: `TFLOP/s while busy, ${precisions}`, unit: 'TFLOP/s', read: rateWhileBusy },
+  { name: 'TFLOPS_IN_ALL', label: `TFLOP/s of all GPUs, ${precisions}`, unit: 'TFLOP/s', read: (run) => scaled(readRate(run), gpusAtOnce(run)) },
+  { name: 'TFLOP_PER_JOULE', label: `Work for the energy, ${precisions}`, unit: 'TFLOP/J', read: (run) => scaled(readRate(run), 1 / (meanWhileWorking(run, getMetric('POWER'))?.value ?? NaN)) },
 ];
 
 function measureDifference({ read, ...row }: Row, runs: [Report, Report]): Difference {
@@ -143,33 +149,36 @@ function changeText({ changePercent: percent, isRough }: Difference): string {
 }
 
 /** Which run did more, and whether by being busy for longer or by being faster while it was. */
-function headline(runs: [Report, Report], pipe: Metric | undefined): Finding[] {
+function headline(runs: [Report, Report], units: string[]): Finding[] {
   const of = (read: Row['read']) =>
     measureDifference({ name: '', label: '', unit: '', read }, runs);
-  const against = ({ a, b }: Difference, unit: string) =>
-    a && b ? `${valueText(b)}${unit} against ${valueText(a)}${unit}` : undefined;
-  const busy = of((run) => meanWhileWorking(run, BUSY));
-  const rate = pipe && of((run) => meanWhileWorking(run, pipe));
-  const [busyText, rateText] = [against(busy, '%'), rate && against(rate, ' TFLOP/s')];
+  const against = ({ a, b }: Difference, unitA = '%', unitB = unitA) =>
+    a && b ? `${valueText(b)}${unitB} against ${valueText(a)}${unitA}` : undefined;
+  const [busy, rate] = [of((run) => meanWhileWorking(run, BUSY)), of(readRate)];
+  const [busyText, rateText] = [against(busy), against(rate, ...units.map((unit) => ` ${unit}`))];
   const [first, second] = runs.map((run) => findWorkers(run).length);
   const sizes =
     first === second ? '' : ` A had ${plural(first ?? 0, 'GPU')} at work, and B ${second ?? 0}.`;
-  if (!pipe || !rate || !rateText) {
+  if (!rateText) {
     const text = `B was busy for ${changeText(busy)} of its time: ${busyText ?? ''}.`;
-    return busyText ? [{ level: 'note', text, advice: sizes.trim() }] : [];
+    const isOpen = runs.every((run) => mainRates(run).length > 0);
+    const advice = isOpen
+      ? 'Which did more arithmetic depends on their precisions, which the counters cannot tell. Give them, as in --precision tf32,bf16.'
+      : '';
+    return busyText ? [{ level: 'note', text, advice: (advice + sizes).trim() }] : [];
   }
-  const speed = of((run) => rateWhileBusy(run, pipe));
-  const [byTime, bySpeed] = [busy, speed].map(({ changePercent }) =>
+  const speed = of(rateWhileBusy);
+  const [byTime = 0, bySpeed = 0] = [busy, speed].map(({ changePercent }) =>
     Math.abs(Math.log1p(changePercent / 100)),
   );
-  const cause = (byTime ?? 0) > (bySpeed ?? 0) ? 'idle time' : 'the speed while busy';
+  const cause = byTime > bySpeed ? 'idle time' : 'the speed while busy';
   const lead =
     Math.abs(rate.changePercent) < ALIKE_WITHIN ? '' : `Most of that is down to ${cause}. `;
-  const whileBusy = against(speed, ' TFLOP/s');
+  const whileBusy = against(speed, '');
   return [
     {
       level: 'note',
-      text: `B did ${changeText(rate)} arithmetic a second on each GPU: ${rateText} (${describePipe(pipe, runs[0].precision)}).`,
+      text: `B did ${changeText(rate)} arithmetic a second on each GPU: ${rateText}.`,
       advice:
         `${whileBusy ? `${lead}B was busy ${busyText ?? ''} of the time, and did ${whileBusy} while it was.` : ''}${sizes}`.trim(),
     },
@@ -178,18 +187,30 @@ function headline(runs: [Report, Report], pipe: Metric | undefined): Finding[] {
 
 export function compare(a: Report, b: Report): Comparison {
   const runs: Comparison['runs'] = [a, b];
-  const pipe = mainPipeIn(runs);
-  const ofMetrics = a.metrics.map((each) => ({
-    ...{ name: each.name, label: each.label, unit: each.unit },
-    read: (run: Report) => meanWhileWorking(run, each),
-  }));
+  const units = runs.flatMap((run) => sureRate(run) ?? []).map(nameRate);
+  const precisions = `in ${[...new Set(units.map((unit) => unit.replace(/.* /, '')))].join(' and ')}`;
+  // A figure for a supposed precision would suppose the same of both runs.
+  const ofMetrics = a.metrics
+    .filter(({ precision }) => !precision || (precision.isDeclared && b.precision))
+    .map(({ name, label, unit, precision }) => ({
+      ...{ name, unit },
+      label: precision && b.precision !== a.precision ? `${label} and ${b.precision ?? ''}` : label,
+      read(run: Report) {
+        const own = run.metrics.find((each) => each.name === name);
+        return own && meanWhileWorking(run, own);
+      },
+    }));
   const sizeOf = ({ changePercent, isSlight }: Difference) =>
     Number.isNaN(changePercent)
       ? -2
       : isSlight
         ? -1
         : Math.min(Math.abs(changePercent), Number.MAX_VALUE);
-  const differences = [...ofMetrics, ...(pipe ? ofPipe(pipe) : []), ...OF_ANY_RUN]
+  const differences = [
+    ...ofMetrics,
+    ...(units.length > 1 ? ofRates(precisions) : []),
+    ...OF_ANY_RUN,
+  ]
     .filter(({ name }) => name !== 'TFLOPS_IN_ALL' || runs.some(({ gpus }) => gpus.length > 1))
     .map((row) => measureDifference(row, runs))
     .filter((row) => row.a ?? row.b)
@@ -199,5 +220,5 @@ export function compare(a: Report, b: Report): Comparison {
       .filter((finding, place) => isFault(finding) || place < MAX_FINDINGS_A_RUN)
       .map((finding) => ({ ...finding, text: `In ${n ? 'B' : 'A'}: ${finding.text}` })),
   );
-  return { runs, differences, findings: [...headline(runs, pipe), ...withoutRepeatedAdvice(own)] };
+  return { runs, differences, findings: [...headline(runs, units), ...withoutRepeatedAdvice(own)] };
 }

@@ -105,7 +105,7 @@ export function findPhases(subject: Subject, gpus: readonly JobGpu[]): Phase[] {
     };
     const inPhase = gpus.map((gpu) => ({
       ...gpu,
-      usage: addUsages(gpu.uses.map((use) => measureUse(subject.timeline, use, subject, core))),
+      usage: addUsages(gpu.uses.map((use) => measureUse(subject.timeline, use, [], core))),
       straggler: undefined,
     }));
     return { span, subject: core, verdicts: judgeDevice(core, inPhase).verdicts };

@@ -7,10 +7,16 @@ import { HELD } from '../../history/states.ts';
 import { fittingWithRecent } from '../../history/tiers.ts';
 import { History, type Timeline } from '../../history/timeline.ts';
 import type { Track } from '../../history/track.ts';
-import { declaredPrecision, DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
+import { declaredPrecision, type Precision } from '../../model/cards.ts';
 import { MAX_GPUS } from '../../model/frame-limits.ts';
 import { listTargets, targetLabel, type Frame, type Run } from '../../model/frame.ts';
-import { findMetrics, METRICS, withCompanions, type Metric } from '../../model/metrics.ts';
+import {
+  findMetrics,
+  forPrecision,
+  METRICS,
+  withCompanions,
+  type Metric,
+} from '../../model/metrics.ts';
 import { findJobGpus, judgeDevice, summarizeJobs, type JobSummary } from '../jobs.ts';
 import {
   measureEnergy,
@@ -27,7 +33,14 @@ import { findPhases, type Phase } from './phases.ts';
 /** What a report shows unless `--metrics` says otherwise. */
 export const MAIN_METRICS = findMetrics([
   ...['BUSY', 'SM_UTIL_CORRECTED', 'SM_UTIL', 'SM_UTIL_OF_PEAK', 'SM_OCCUPANCY_CORRECTED'],
-  ...['ANY_TENSOR_UTIL_CORRECTED', 'TENSOR_TFLOPS', 'FP32_TFLOPS', 'FP64_TFLOPS'],
+  ...[
+    'ANY_TENSOR_UTIL_CORRECTED',
+    'ANY_TENSOR_UTIL_OF_PEAK',
+    'TENSOR_TFLOPS',
+    'TENSOR_INT8_TOPS',
+    'FP32_TFLOPS',
+    'FP64_TFLOPS',
+  ],
   ...['DRAM_BW_UTIL', 'DRAM_GB_PER_SEC', 'PCIE_RX_PER_SEC', 'PCIE_TX_PER_SEC'],
   ...['NVLINK_TOTAL_RX_PER_SEC', 'NVLINK_TOTAL_TX_PER_SEC', 'UTILIZATION'],
   ...['SM_CLOCK', 'SM_CLOCK_EFFECTIVE', 'POWER', 'TEMPERATURE', 'MEMORY_USED'],
@@ -65,7 +78,7 @@ export interface Report {
   lengthMs: number;
   /** Where a host's timeline begins in the report. */
   offsetOf: (host: Timeline) => number;
-  precision: Precision;
+  precision: Precision | undefined;
   /** Those of `--metrics`, if it was given; and those that are shown. */
   chosen: readonly Metric[] | undefined;
   metrics: readonly Metric[];
@@ -98,14 +111,12 @@ const bucketsFor = (targets: number) =>
 export class ReportBuilder {
   readonly history: History;
   readonly #options: ReportOptions;
-  readonly #metrics: readonly Metric[];
   /** A job is measured as it ends, while its past is still kept finely. */
   readonly #usages = new WeakMap<GpuUse, Usage | undefined>();
   #buckets = bucketsFor(1);
 
   constructor(options: ReportOptions) {
     this.#options = { ...options };
-    this.#metrics = options.metrics ? withCompanions(options.metrics) : MAIN_METRICS;
     // Of the very many minor metrics, only those that are chosen are kept.
     const metrics = METRICS.filter(
       (each) => !each.isMinor || each.name.endsWith('_BOUND') || this.#metrics.includes(each),
@@ -115,6 +126,11 @@ export class ReportBuilder {
       metrics,
       maxGone: Infinity,
     });
+  }
+
+  get #metrics(): Metric[] {
+    const { metrics, precision } = this.#options;
+    return forPrecision(metrics ? withCompanions(metrics) : MAIN_METRICS, precision);
   }
 
   add(frame: Frame): void {
@@ -128,7 +144,7 @@ export class ReportBuilder {
   }
 
   build(name: string, notes: readonly string[] = []): Report {
-    const { metrics: chosen, precision = DEFAULT_PRECISION } = this.#options;
+    const { metrics: chosen, precision } = this.#options;
     const hosts = [...this.history.hosts.values()].sort((a, b) => compareNaturally(a.host, b.host));
     const firstMs = Math.min(...hosts.map((host) => host.wallTimeAt(0)));
     const offsetOf = (host: Timeline) => host.wallTimeAt(0) - firstMs;
@@ -146,7 +162,7 @@ export class ReportBuilder {
     const jobs = summarizeJobs(measured).sort((a, b) => b.hours.held - a.hours.held);
     const devices = hosts.flatMap((timeline) =>
       labelTracks(timeline.tracks).map(({ track, label }): DeviceReport => {
-        const subject = { timeline, target: track.lastOk, ...track.seen, precision };
+        const subject = { timeline, target: track.lastOk, ...track.seen };
         // From 0, so that no part of its first bucket is left out.
         const all = { ...subject, fromMs: 0 };
         const own = findJobGpus(jobs, subject);
@@ -181,8 +197,8 @@ export class ReportBuilder {
   }
 
   #measure(timeline: Timeline, use: GpuUse): Usage | undefined {
-    const metrics = [...MAIN_METRICS, ...this.#metrics];
-    return measureUse(timeline, use, { precision: this.#options.precision, metrics });
+    const main = forPrecision(MAIN_METRICS, this.#options.precision);
+    return measureUse(timeline, use, [...main, ...this.#metrics]);
   }
 
   /** The more GPUs there are, the more coarsely each is kept, so that memory stays within bounds. */

@@ -79,7 +79,7 @@ function defineRaw({ id, name, unit, group, meaning, isSm }: GpmMetric): Metric 
     needsSensors: isTraffic ? 'without-gpm' : undefined,
     companions: [
       ...(isSm ? [`${name}_CORRECTED`] : []),
-      ...(isActivity ? ['SM_UTIL_OF_PEAK', 'SM_CLOCK_EFFECTIVE'] : []),
+      ...(isActivity ? ['SM_UTIL_OF_PEAK', 'SM_CLOCK_EFFECTIVE', 'CLOCK_IS_UPPER_BOUND'] : []),
     ],
     read: isTraffic
       ? (target) => (target.slice ? undefined : target.device.sensors?.[name]) ?? own(target)

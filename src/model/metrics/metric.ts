@@ -27,9 +27,12 @@ export interface Measure {
   ofSlices?: 'mean' | 'sum' | undefined;
   /** One of very many, such as a single link's traffic, of which less history is kept. */
   isMinor?: boolean;
+  /** It is a multiple of another, and needs no history of its own. */
+  scaledFrom?: { base: Measure; factor: (device: Device) => number | undefined };
 }
 
-export type Unit = '%' | 'MiB' | 'MiB/s' | 'GB/s' | 'TFLOP/s' | 'MHz' | 'W' | 'C' | '#' | 'C/R';
+export type Unit =
+  '%' | 'MiB' | 'MiB/s' | 'GB/s' | 'TFLOP/s' | 'TOP/s' | 'MHz' | 'W' | 'C' | '#' | 'C/R';
 
 /** A measure that users can ask for by name. */
 export interface Metric extends Measure {
@@ -52,8 +55,8 @@ export interface Metric extends Measure {
   followsClock?: boolean;
   /** Whether it may be the utilization, and so is an upper bound while that is one. */
   followsUtilization?: boolean;
-  /** It is read at the usual precision, and is this many times as much at another. */
-  factorAt?: (device: Device, precision: Precision) => number | undefined;
+  /** What its tensor work is, or is supposed to be. */
+  precision?: { name: Precision; isDeclared: boolean };
 }
 
 export const getGpm = ({ device, slice }: Target): Reading<Gpm> => (slice ?? device).gpm;

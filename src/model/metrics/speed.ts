@@ -1,10 +1,12 @@
 import { weightedMean } from '../../base/numbers.ts';
 import { computeOfPeak } from '../cards.ts';
-import type { Device, Gpm, Target } from '../frame.ts';
+import { processesOn, type Device, type Gpm, type Target } from '../frame.ts';
+import { GPM_METRICS } from '../gpm-metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../reading.ts';
 import { combineSlices, measuredParts } from '../slices.ts';
+import { findSpeedLost } from '../throttle.ts';
 import { fromGpm, shapedBy } from './gpm.ts';
-import { BY_COUNTED_TIME, BY_WINDOW, getGpm, type Metric } from './metric.ts';
+import { BY_COUNTED_TIME, BY_WINDOW, getGpm, type Metric, type Weigh } from './metric.ts';
 
 /** The share of its speed, in percent, that a GPU must lose to count as throttled. */
 export const THROTTLED_FROM = 5;
@@ -48,24 +50,52 @@ function measureWork(target: Target): { percent: number; mhz: number } {
 /** Under this much activity, a GPU has no busy clock to speak of. */
 export const MIN_WORK_PERCENT = 1;
 
-function busyMhz(target: Target): number | undefined {
+export function busyMhz(target: Target): number | undefined {
   const { percent, mhz } = measureWork(target);
   return percent >= MIN_WORK_PERCENT && Number.isFinite(mhz) ? mhz : undefined;
 }
 
-/** The driver's flags stay up while a card is idle or at full speed, so they alone say too much. */
 function throttledPercent(device: Device): Reading | undefined {
-  const { throttleReasons, maxSmClockMhz } = device;
-  if (!isKnown(throttleReasons)) return throttleReasons;
-  if (throttleReasons.length === 0) return 0;
-  const kept = (busyMhz({ device }) ?? NaN) / (valueOf(maxSmClockMhz) ?? NaN);
-  const busy = busyPercent({ device });
-  return isKnown(busy) && !(100 * (1 - kept) >= THROTTLED_FROM) ? 0 : busy;
+  const { throttleReasons: reasons } = device;
+  if (!isKnown(reasons)) return reasons;
+  if (reasons.length === 0) return 0;
+  const [busy, mhz] = [busyPercent({ device }), busyMhz({ device })];
+  if (!isKnown(busy) || mhz === undefined) return mapReading(busy ?? 'unsupported', () => 0);
+  const meanMhz = valueOf(effectiveClock({ device }));
+  const seen = {
+    busyPercent: busy,
+    busyMhz: mhz,
+    meanMhz,
+    maxWatts: valueOf(device.powerWatts),
+    reasons,
+  };
+  return findSpeedLost(device, seen).percent >= THROTTLED_FROM ? busy : 0;
+}
+
+const VIDEO_ENGINES = GPM_METRICS.flatMap(({ name }) =>
+  /^NV(DEC|ENC|JPG|OFA)_/.test(name) ? name : [],
+);
+
+/** The busiest one. AMD and Intel give only each process's busiest engine, of any kind. */
+function videoPercent(target: Target): Reading {
+  const { device, slice } = target;
+  const { raw } = valueOf(getGpm(target)) ?? {};
+  const busy = valueOf(device.utilizationPercent) ?? 0;
+  const readings = [
+    ...(raw ? VIDEO_ENGINES.map((name) => raw[name]) : []),
+    ...(slice ? [] : [device.sensors?.ENCODER_UTIL, device.sensors?.DECODER_UTIL]),
+    ...processesOn(device, slice).flatMap(({ types, smPercent }) =>
+      types.includes('media') && Number(smPercent) > busy ? smPercent : [],
+    ),
+  ].filter((reading) => typeof reading === 'number');
+  return readings.length > 0 ? Math.max(...readings) : 'not-collected';
 }
 
 const activityOfPeak = fromGpm((gpm) => gpm.ofPeakPercent);
 const effectiveClock = fromGpm((gpm) => gpm.effectiveSmClockMhz);
 const topClock = ({ device }: Target) => device.maxSmClockMhz;
+
+const weighByWork: Weigh = (target, frame) => measureWork(target).percent * frame.durationMs;
 
 const OF_CYCLES = {
   group: 'Speed',
@@ -83,7 +113,7 @@ export const SPEED: Metric[] = [
     ...OF_CYCLES,
     id: 2002,
     name: 'SM_UTIL_OF_PEAK',
-    label: 'SM activity, of peak',
+    label: 'SM cycles used, of max',
     unit: '%',
     meaning: 'Active SM cycles, against all that the maximum clock allows',
     read: activityOfPeak,
@@ -129,7 +159,11 @@ export const SPEED: Metric[] = [
     meaning: '1 while the effective clock, and all that is made from it, is an upper bound',
     followsClock: false,
     isMinor: true,
-    read: fromGpm(({ isClockUpperBound: is }) => (is === undefined ? 'not-collected' : Number(is))),
+    // The clock of an idle GPU is its reading, and a bound matters only for as much work as it is of.
+    read: fromGpm(({ isClockUpperBound: is, raw }) =>
+      is === undefined ? 'not-collected' : Number(is && raw.SM_UTIL !== 0),
+    ),
+    weigh: weighByWork,
   },
   {
     ...OF_ANY_GPU,
@@ -141,7 +175,7 @@ export const SPEED: Metric[] = [
     followsClock: true,
     top: topClock,
     read: busyMhz,
-    weigh: (target, frame) => measureWork(target).percent * frame.durationMs,
+    weigh: weighByWork,
   },
   {
     ...OF_ANY_GPU,
@@ -163,6 +197,19 @@ export const SPEED: Metric[] = [
     meaning: 'The share of time spent busy and held below top speed, for a flagged reason',
     followsUtilization: true,
     read: ({ device }) => throttledPercent(device),
+    weigh: BY_WINDOW,
+  },
+  {
+    ...OF_ANY_GPU,
+    id: 3005,
+    name: 'VIDEO_UTIL',
+    label: 'Video engines',
+    unit: '%',
+    meaning: 'Activity of the busiest video encoder or decoder',
+    gpmMetrics: VIDEO_ENGINES,
+    needsSensors: 'without-gpm',
+    followsClock: false,
+    read: videoPercent,
     weigh: BY_WINDOW,
   },
 ];

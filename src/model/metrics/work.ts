@@ -1,6 +1,6 @@
 import { sumBy } from '../../base/numbers.ts';
-import { DEFAULT_PRECISION, operationsPerCycle, type Pipe } from '../cards.ts';
-import type { Gpm, Target } from '../frame.ts';
+import { operationsPerCycle, PRECISIONS, type Pipe, type Precision } from '../cards.ts';
+import type { Device, Gpm, Target } from '../frame.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../reading.ts';
 import { fromGpm } from './gpm.ts';
 import { BY_COUNTED_TIME, BY_WINDOW, type Metric } from './metric.ts';
@@ -26,15 +26,14 @@ function teraflops(percent: Reading, pipe: Pipe, gpm: Gpm, { device, slice }: Ta
   return product(percent, gpm.effectiveSmClockMhz, sms, operationsPerCycle(device, pipe), 1e-8);
 }
 
-/** Double precision is the one kind of tensor work that the counters tell apart, and is far slower. */
+/** The counters tell these two kinds of tensor work from the rest. */
 const doubleTensor = (gpm: Gpm) => valueOf(gpm.raw.DFMA_TENSOR_UTIL) ?? 0;
+const integerTensor = (gpm: Gpm) => valueOf(gpm.raw.IMMA_TENSOR_UTIL) ?? 0;
 
-const tensorFlops = fromGpm((gpm, target) => {
-  const percent = mapReading(raw(gpm, 'ANY_TENSOR_UTIL'), (any) =>
-    Math.max(0, any - doubleTensor(gpm)),
+const floatTensor = (gpm: Gpm) =>
+  mapReading(raw(gpm, 'ANY_TENSOR_UTIL'), (any) =>
+    Math.max(0, any - doubleTensor(gpm) - integerTensor(gpm)),
   );
-  return teraflops(percent, DEFAULT_PRECISION, gpm, target);
-});
 
 const doubleFlops = fromGpm((gpm, target) =>
   mapReading(teraflops(raw(gpm, 'FP64_UTIL'), 'fp64', gpm, target), (plain) =>
@@ -76,23 +75,81 @@ const FLOPS = {
   companions: ['CLOCK_IS_UPPER_BOUND'],
 } as const;
 
+const IF_BF16: Metric = {
+  ...FLOPS,
+  id: 3110,
+  name: 'TENSOR_TFLOPS_BF16',
+  label: 'TFLOP/s if bf16',
+  meaning: 'Arithmetic on the tensor cores, if it is all in bf16 or fp16',
+  precision: { name: 'bf16', isDeclared: false },
+  gpmMetrics: ['ANY_TENSOR_UTIL', 'DFMA_TENSOR_UTIL', 'IMMA_TENSOR_UTIL'],
+  read: fromGpm((gpm, target) => teraflops(floatTensor(gpm), 'bf16', gpm, target)),
+};
+
+const INT8: Metric = {
+  ...FLOPS,
+  id: 3104,
+  name: 'TENSOR_INT8_TOPS',
+  label: 'INT8 TOP/s',
+  unit: 'TOP/s',
+  meaning: 'Integer arithmetic on the tensor cores',
+  gpmMetrics: ['IMMA_TENSOR_UTIL'],
+  read: fromGpm((gpm, target) => teraflops(raw(gpm, 'IMMA_TENSOR_UTIL'), 'int8', gpm, target)),
+};
+
+function atPrecision(name: Precision, isDeclared: boolean): Metric {
+  const [base, basePipe] = name === 'int8' ? ([INT8, name] as const) : ([IF_BF16, 'bf16'] as const);
+  const factor = (device: Device) =>
+    (operationsPerCycle(device, name) ?? NaN) / (operationsPerCycle(device, basePipe) ?? NaN) ||
+    undefined;
+  const read = (target: Target) => product(base.read(target), factor(target.device));
+  return {
+    ...base,
+    unit: 'TFLOP/s',
+    precision: { name, isDeclared },
+    scaledFrom: { base, factor },
+    read,
+  };
+}
+
+/** What the tensor cores did, for each precision that they might have worked in. */
+export const TENSOR_TFLOPS_IF: Metric[] = [
+  IF_BF16,
+  ...(['tf32', 'fp8', 'fp4'] as const).map((name, n) => ({
+    ...atPrecision(name, false),
+    id: IF_BF16.id + 1 + n,
+    name: `TENSOR_TFLOPS_${name.toUpperCase()}`,
+    label: `TFLOP/s if ${name}`,
+    meaning: `Arithmetic on the tensor cores, if it is all in ${name}`,
+  })),
+];
+
+/** It has no value until `forPrecision` has put another in its place. */
+export const TENSOR_TFLOPS: Metric = {
+  ...FLOPS,
+  id: 3100,
+  name: 'TENSOR_TFLOPS',
+  label: 'Tensor TFLOP/s',
+  meaning: 'Arithmetic on the tensor cores at the declared precision, or else at each',
+  gpmMetrics: IF_BF16.gpmMetrics,
+  read: () => undefined,
+};
+
+export const DECLARED_TFLOPS = new Map(
+  PRECISIONS.map((precision): [Precision | undefined, Metric] => {
+    const { id, name, meaning } = TENSOR_TFLOPS;
+    return [
+      precision,
+      { ...atPrecision(precision, true), id, name, meaning, label: `TFLOP/s in ${precision}` },
+    ];
+  }),
+);
+
 /** How much arithmetic and memory traffic the counters amount to. docs/speed.md has the method. */
 export const WORK: Metric[] = [
-  {
-    ...FLOPS,
-    id: 3100,
-    name: 'TENSOR_TFLOPS',
-    label: 'Tensor TFLOP/s',
-    meaning: 'Arithmetic on the tensor cores, at the assumed precision',
-    gpmMetrics: ['ANY_TENSOR_UTIL', 'DFMA_TENSOR_UTIL'],
-    read: tensorFlops,
-    factorAt(device, precision) {
-      const [rate, defaultRate] = [precision, DEFAULT_PRECISION].map((pipe) =>
-        operationsPerCycle(device, pipe),
-      );
-      return rate && defaultRate && rate / defaultRate;
-    },
-  },
+  TENSOR_TFLOPS,
+  ...TENSOR_TFLOPS_IF,
+  INT8,
   {
     ...FLOPS,
     id: 3101,

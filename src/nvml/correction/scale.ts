@@ -54,8 +54,8 @@ export class Scale {
   readonly #recent = new FadingRatio(FADE.recent);
   #long = new FadingRatio(FADE.long);
   #ceiling = Infinity;
-  #last: Latch | undefined;
-  #stillLatches = 0;
+  /** The last latch of each kind, and how many like it came in a row. */
+  readonly #streaks = new Map<boolean, { last: Latch; count: number }>();
 
   /** An idle slice shares its clock with others, which may be hot, and hidden by a container. */
   constructor(isSlice: boolean) {
@@ -72,14 +72,14 @@ export class Scale {
   }
 
   update(latch: Latch): void {
-    const last = this.#last;
+    const { last, count = 0 } = this.#streaks.get(latch.isCool) ?? {};
     const isSame =
       latch.readingMhz === last?.readingMhz &&
-      latch.isCool === last.isCool &&
       Math.abs(latch.cycles / last.cycles - 1) < STILL.within;
-    this.#stillLatches = isSame ? this.#stillLatches + 1 : 1;
-    this.#last = latch;
-    if (this.#stillLatches >= STILL.latches) this.#fit(latch);
+    this.#streaks.set(latch.isCool, { last: latch, count: isSame ? count + 1 : 1 });
+    // A job's first cool latches come between its first kernels, so hot ones do not end their row.
+    if (latch.isCool) this.#streaks.delete(false);
+    if (isSame && count + 1 >= STILL.latches) this.#fit(latch);
     this.#recent.add(latch);
     this.#long.add(latch);
     this.mhzPerCycle = Math.min(

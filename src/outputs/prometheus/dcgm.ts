@@ -29,9 +29,8 @@ const buildLabels = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
   modelName: device.name,
   GPU_I_PROFILE: slice?.profile?.replace(/^\d+c\./, ''),
   GPU_I_ID: slice?.gpuInstanceId,
-  // Releases of dcgm-exporter differ in which of these they write.
+  // Newer releases of dcgm-exporter write `hostname`, and some stores drop a series that has both.
   Hostname: frame.host,
-  hostname: frame.host,
   DCGM_FI_DRIVER_VERSION: frame.driverVersion,
 });
 

@@ -100,12 +100,12 @@ export class Exporter {
       this.#present = undefined;
       return;
     }
-    const frame = {
+    this.#timeline.add({
       ...event.frame,
       devices: event.frame.devices.map((gpu) => this.#tally.add(gpu)),
-    };
+    });
+    const { frame = event.frame } = this.#timeline;
     this.#measuredMs += frame.durationMs;
-    this.#timeline.add(frame);
     const counted = this.#families
       .filter(({ kind }) => kind === 'rate' || kind === 'total')
       .map((family) => [family, this.#count(family, frame, nowMs)] as const);
@@ -146,8 +146,7 @@ export class Exporter {
     const [timeline, present] = [this.#timeline, this.#present];
     const subject = { timeline, target, fromMs: timeline.endMs - NOW_MS, toMs: timeline.endMs };
     const jobs =
-      present &&
-      (present.jobs ??= summarizeJobs(measureNow({ timeline, atMs: timeline.endMs }, {})));
+      present && (present.jobs ??= summarizeJobs(measureNow({ timeline, atMs: timeline.endMs })));
     return judgeDevice(subject, findJobGpus(jobs ?? [], subject)).verdicts;
   };
 

@@ -1,6 +1,6 @@
 import { MIB } from '../../base/units.ts';
 import { VERDICT_KINDS } from '../../insight/verdicts.ts';
-import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
+import type { Precision } from '../../model/cards.ts';
 import {
   isLeaf,
   isSameSlice,
@@ -12,7 +12,7 @@ import {
 import { GPM_METRICS, SM_METRICS } from '../../model/gpm-metrics.ts';
 import { FAULTS, findFaults } from '../../model/health.ts';
 import { isHeld, userName } from '../../model/job.ts';
-import { getMetric, readAt } from '../../model/metrics.ts';
+import { forPrecision, getMetric } from '../../model/metrics.ts';
 import { fromGpm } from '../../model/metrics/gpm.ts';
 import type { Unit } from '../../model/metrics/metric.ts';
 import { SENSORS } from '../../model/metrics/sensors.ts';
@@ -55,6 +55,7 @@ const BASE_UNITS: Record<Unit, [suffix: string, factor: number]> = {
   'MiB/s': ['_bytes_per_second', MIB],
   'GB/s': ['_bytes_per_second', 1e9],
   'TFLOP/s': ['_flops', 1e12],
+  'TOP/s': ['_ops', 1e12],
   MHz: ['_hertz', 1e6],
   W: ['_watts', 1],
   C: ['_celsius', 1],
@@ -79,12 +80,9 @@ const ofGpuAndSlices =
   (device) =>
     listTargets(device).map((target) => [buildLabels(target, extra), value(target)]);
 
-function ofMetric(name: string, extra?: Labels, precision?: Precision): Family['read'] {
+function ofMetric(name: string, extra?: Labels): Family['read'] {
   const chosen = getMetric(name);
-  return ofGpuAndSlices(
-    (target) => inBaseUnit(readAt(chosen, target, precision), chosen.unit),
-    extra,
-  );
+  return ofGpuAndSlices((target) => inBaseUnit(chosen.read(target), chosen.unit), extra);
 }
 
 /** Compute instances share their GPU instance's memory, which must be counted once. */
@@ -137,7 +135,7 @@ const sumOver = (name: string, of: string, help = `${getMetric(of).meaning}.`): 
   ofMetric(of),
 ];
 
-const ratesAt = (precision: Precision): Row[] => [
+const ratesAt = (precision: Precision | undefined): Row[] => [
   ...SM_METRICS.map(({ name, meaning }) =>
     sumOver(
       `${name.replace(/_UTIL$/, '_ACTIVE').toLowerCase()}_seconds`,
@@ -180,8 +178,14 @@ const ratesAt = (precision: Precision): Row[] => [
   [
     'tensor_flops_total',
     `${getMetric('TENSOR_TFLOPS').meaning}.`,
-    ofMetric('TENSOR_TFLOPS', { precision }, precision),
+    (device, around) =>
+      forPrecision([getMetric('TENSOR_TFLOPS')], precision).flatMap((rate) =>
+        ofGpuAndSlices((target) => inBaseUnit(rate.read(target), rate.unit), {
+          precision: rate.precision?.name ?? '',
+        })(device, around),
+      ),
   ],
+  sumOver('int8_ops', 'TENSOR_INT8_TOPS'),
   sumOver('fp32_flops', 'FP32_TFLOPS'),
   sumOver('fp64_flops', 'FP64_TFLOPS'),
   sumOver('dram_bytes', 'DRAM_GB_PER_SEC'),
@@ -267,7 +271,7 @@ export interface Choices {
 }
 
 /** Every metric of a GPU that the exporter has. docs/prometheus.md lists them. */
-export const familiesFor = ({ precision = DEFAULT_PRECISION, owners, dcgm }: Choices) => [
+export const familiesFor = ({ precision, owners, dcgm }: Choices) => [
   ...families('rate', ratesAt(precision)),
   ...families('total', TOTALS),
   ...families('gauge', GAUGES),

@@ -2,17 +2,11 @@ import { weightedMean } from '../../base/numbers.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { TICK_MS, type Summary } from '../../history/series.ts';
 import { ticksToFit } from '../../history/tiers.ts';
-import { findWorkers, mainPipeIn } from '../../insight/report/compare.ts';
+import { findWorkers, sureRate } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { isUpperBound, queryColumns, querySummary } from '../../insight/subject.ts';
-import {
-  findMetrics,
-  getMetric,
-  TENSOR_TFLOPS,
-  withCompanions,
-  type Metric,
-} from '../../model/metrics.ts';
+import { findMetrics, getMetric, type Metric } from '../../model/metrics.ts';
 import { BY_CYCLES } from '../../model/metrics/metric.ts';
 import type { Chart, Line, PageData, Values } from './page/data.ts';
 import { timeZone } from './preface.ts';
@@ -28,7 +22,8 @@ const [ACTIVITY, RAW, BUSY] = [
 ];
 /** Of each row, the first that a recording has. */
 const DEFAULT = [
-  ['DRAM_GB_PER_SEC', 'DRAM_BW_UTIL'],
+  ['ANY_TENSOR_UTIL_OF_PEAK', 'ANY_TENSOR_UTIL_CORRECTED'],
+  ['DRAM_BW_UTIL'],
   ['SM_CLOCK'],
   ['POWER'],
   ['TEMPERATURE'],
@@ -36,7 +31,6 @@ const DEFAULT = [
   ['NVLINK_TOTAL_TX_PER_SEC'],
   ['PCIE_RX_PER_SEC'],
 ].map(findMetrics);
-const TENSOR_ACTIVITY = getMetric('ANY_TENSOR_UTIL_CORRECTED');
 
 type Grid = Pick<PageData, 'stepS' | 'columns'>;
 
@@ -48,14 +42,21 @@ function gridFor(lengthMs: number, lines: number): Grid {
 
 /** `--metrics`, or else the default ones that were ever above 0. */
 function metricsFor(runs: readonly Report[]): Metric[] {
-  const chosen = runs[0]?.chosen;
-  if (chosen) return withCompanions(chosen).filter(({ name }) => !name.endsWith('_BOUND'));
+  const [first] = runs;
+  // One line's title cannot name two precisions.
+  const isShared = ({ precision }: Metric) =>
+    !precision ||
+    runs.length === 1 ||
+    (precision.isDeclared && runs.every((run) => run.precision === precision.name));
+  if (first?.chosen)
+    return first.metrics.filter((each) => isShared(each) && !each.name.endsWith('_BOUND'));
+  const rates = [first && sureRate(first)].filter((rate) => rate !== undefined).filter(isShared);
   const subjects = runs.flatMap(({ devices }) => devices.map(({ subject }) => subject));
   const haveGpm = subjects.map((subject) => querySummary(subject, ACTIVITY) !== undefined);
   return [
     haveGpm.includes(true) && ACTIVITY,
     haveGpm.includes(false) && BUSY,
-    ...[[mainPipeIn(runs) ?? TENSOR_ACTIVITY], ...DEFAULT].map((row) =>
+    ...[rates, ...DEFAULT].map((row) =>
       row.find((each) => subjects.some((subject) => querySummary(subject, each)?.max)),
     ),
   ].filter((each) => typeof each === 'object');
@@ -68,14 +69,14 @@ const columnsIn = ({ subject, startMs }: DeviceReport, of: Metric, { stepS, colu
     columns,
   );
 
-const queryValues = (numbers: number[]): Values =>
+const toValues = (numbers: number[]): Values =>
   numbers.map((value) =>
     Number.isFinite(value) ? Number(value.toFixed(value < 1000 ? 1 : 0)) : null,
   );
 
 function valuesIn(device: DeviceReport, of: Metric, grid: Grid, hasRange: boolean) {
   const columns = columnsIn(device, of, grid);
-  const all = (field: keyof Summary) => queryValues(columns.map((column) => column[field]));
+  const all = (field: keyof Summary) => toValues(columns.map((column) => column[field]));
   return {
     mean: all('mean'),
     ...(of.weigh === BY_CYCLES && { weights: all('weight') }),
@@ -84,11 +85,7 @@ function valuesIn(device: DeviceReport, of: Metric, grid: Grid, hasRange: boolea
 }
 
 function buildChart(of: Metric, devices: DeviceReport[], lines: Line[]): Chart[] {
-  const notes = [
-    of === TENSOR_TFLOPS && `if ${devices[0]?.subject.precision ?? ''}`,
-    devices.some(({ subject }) => isUpperBound(subject, of)) && 'at most',
-  ];
-  const title = [of.label, ...notes].filter(Boolean).join(', ');
+  const title = `${of.label}${devices.some(({ subject }) => isUpperBound(subject, of)) ? ', at most' : ''}`;
   const known = lines.filter(({ mean }) => mean.some((value) => value !== null));
   const top = of.unit === '%' ? 100 : null;
   return known.length > 0 ? [{ title, unit: unitText(of.unit), top, lines: known }] : [];
@@ -135,7 +132,7 @@ export function comparisonCharts(runs: readonly Report[]): PageData {
           () => 1,
         );
       });
-      return { label: n ? 'B' : 'A', color: n, mean: queryValues(means) };
+      return { label: n ? 'B' : 'A', color: n, mean: toValues(means) };
     });
     return buildChart(of, runs.flatMap(findWorkers), lines);
   });

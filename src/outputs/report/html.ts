@@ -34,16 +34,16 @@ class Markup {
 
 type Content = Markup | string | number | false | undefined | readonly Content[];
 
-function readAsset(content: Content): string {
+function toSource(content: Content): string {
   if (content instanceof Markup) return content.source;
-  if (typeof content === 'object') return content.map(readAsset).join('');
+  if (typeof content === 'object') return content.map(toSource).join('');
   if (content === false || content === undefined) return '';
   return sanitize(String(content)).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 
 /** A template whose values stay text, in an element or a quoted attribute. */
 const markup = (parts: TemplateStringsArray, ...values: Content[]) =>
-  new Markup(parts.map((part, n) => part + readAsset(values[n])).join(''));
+  new Markup(parts.map((part, n) => part + toSource(values[n])).join(''));
 
 const MAX = { eventsOfAKind: 12, jobs: 50, users: 30 };
 const PARTS_OF_TIME = ['working', 'throttled', 'idle'] as const;
@@ -113,7 +113,7 @@ const chartArea = (hint: string) =>
 
 function deviceDetails(report: Report, device: DeviceReport, canZoom: boolean): Markup {
   const { subject, phases, startMs } = device;
-  const rows = deviceRows(subject, device.usage).map(
+  const rows = deviceRows(subject, device.usage, report.precision).map(
     ([label, text]) =>
       text &&
       (label
@@ -134,9 +134,18 @@ function overview(report: Report): Markup {
   return markup`${table(tables.overviewTable(report), bar)}${TIME_KEY}`;
 }
 
+/** A reader knows a job by its command, which in text goes last only because it is long. */
+function commandFirst({ headers, rows, note }: tables.Table): tables.Table {
+  const kept = headers.flatMap((header, n) =>
+    ['ID', 'From', 'Command'].includes(header) ? [] : n,
+  );
+  const pick = (cells: string[]) => [headers.length - 1, ...kept].map((n) => cells[n] ?? '');
+  return { headers: pick(headers), rows: rows.map(pick), note };
+}
+
 /** A click on a job zooms the charts to it, and shows its verdicts above them. */
 function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
-  const rows = table(tables.jobsTable(jobs, report), (n) => {
+  const rows = table(commandFirst(tables.jobsTable(jobs, report.precision, report)), (n) => {
     const spans = (jobs[n]?.gpus ?? []).flatMap(({ timeline, uses }) =>
       uses.map(({ fromMs, toMs }) => [fromMs, toMs].map((ms) => ms + report.offsetOf(timeline))),
     );
@@ -151,7 +160,7 @@ const jobCard = ({ command, label, user, verdicts }: JobSummary, n: number) =>
   markup`<div class="job" id="job-${n}" hidden><h3>${command ?? 'A job that cannot be seen'} <span class="aside">${[label, user].filter(Boolean).join(', ')}</span></h3>${findingList(explainVerdicts(verdicts))}</div>`;
 
 /** The page may run its own script and no other, and may fetch nothing. */
-function page(title: string, body: Markup, data: PageData, report: Report): string {
+function page(title: string, body: Markup, data: PageData): string {
   const [script = '', style = '', notices] = ['page.js', 'page.css', 'page-notices.txt'].map(
     (name) => readFileSync(installedFile(`dist/${name}`), 'utf8'),
   );
@@ -163,7 +172,7 @@ function page(title: string, body: Markup, data: PageData, report: Report): stri
 <title>${title} · gpmtop</title>
 <style>${new Markup(style)}</style></head>
 <body><main>${body}
-<footer>${legendFor(body.source, report.precision).map((line) => markup`<p>${line}</p>`)}
+<footer>${legendFor(body.source).map((line) => markup`<p>${line}</p>`)}
 <details><summary>Made by gpmtop. The charts are drawn by uPlot</summary><pre>${notices?.split('\n').map((line) => markup`${line}\n`)}</pre></details></footer></main>
 <script id="data" type="application/json">${new Markup(sanitizeJson(data).replaceAll('<', '\\u003c'))}</script>
 <script>${new Markup(script)}</script></body></html>
@@ -196,7 +205,7 @@ ${[
     markup`${report.devices.map((device) => deviceDetails(report, device, true))}`,
   ),
 ]}`;
-  return page(basename(report.name), body, data, report);
+  return page(basename(report.name), body, data);
 }
 
 export function comparisonHtml(comparison: Comparison): string {
@@ -223,5 +232,5 @@ ${[
     ),
   ),
 ]}`;
-  return page(title, body, comparisonCharts(runs), runs[0]);
+  return page(title, body, comparisonCharts(runs));
 }

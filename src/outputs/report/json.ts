@@ -18,9 +18,9 @@ import { measureEnergy, measureFigure, querySummary, type Figure } from '../../i
 import { addUsages, splitTime, type Usage } from '../../insight/usage.ts';
 import { describeVerdict } from '../../insight/verdict-text.ts';
 import type { Verdict } from '../../insight/verdicts.ts';
-import { DEFAULT_PRECISION } from '../../model/cards.ts';
+import type { Precision } from '../../model/cards.ts';
 import type { Run } from '../../model/frame.ts';
-import { getMetric, type Metric } from '../../model/metrics.ts';
+import { forPrecision, getMetric, type Metric } from '../../model/metrics.ts';
 
 const VERSION = 1;
 /** A timeline keeps about so many digits. */
@@ -50,9 +50,16 @@ function timeJson(usage: Usage | undefined) {
 
 const metricsJson = (figures: readonly Figure[]) =>
   Object.fromEntries(
-    figures.map(({ metric: { name, unit }, mean, min, max, isUpperBound }) => [
+    figures.map(({ metric: { name, unit, precision }, mean, min, max, isUpperBound }) => [
       name,
-      { mean, min: min, max: max, unit, isUpperBound },
+      {
+        mean,
+        min: min,
+        max: max,
+        unit,
+        isUpperBound,
+        ...(precision && { precision: precision.name }),
+      },
     ]),
   );
 
@@ -180,8 +187,11 @@ function written(value: object): string {
 
 export const reportJson = (report: Report) => written(runJson(report));
 
-export const jobsJson = (jobs: readonly JobSummary[], precision = DEFAULT_PRECISION) =>
-  written({ precision, jobs: jobs.map((job) => jobJson(job, MAIN_METRICS)) });
+export const jobsJson = (jobs: readonly JobSummary[], precision?: Precision) =>
+  written({
+    precision,
+    jobs: jobs.map((job) => jobJson(job, forPrecision(MAIN_METRICS, precision))),
+  });
 
 export function comparisonJson({ runs, findings, differences }: Comparison): string {
   const is = (found: Estimate | undefined) => found && SIGNS[found.sign];

@@ -1,13 +1,11 @@
 // What a report says of the run as a whole.
 import { groupBy, sumBy } from '../../base/numbers.ts';
-import { plural } from '../../base/text.ts';
 import { formatLength, formatNumber, localTime } from '../../base/units.ts';
-import { findWorkers, mainPipeIn, meanWhileWorking } from '../../insight/report/compare.ts';
+import { findWorkers, meanWhileWorking, sureRate } from '../../insight/report/compare.ts';
 import { totalEnergy, type Report } from '../../insight/report/report.ts';
 import { addUsages, splitTime } from '../../insight/usage.ts';
-import type { Precision } from '../../model/cards.ts';
 import type { Run } from '../../model/frame.ts';
-import { describePipe } from '../../model/metrics.ts';
+import { nameRate, speedMetrics, type Metric } from '../../model/metrics.ts';
 import { time, timeShares } from './rows.ts';
 
 const MAX_HOSTS_NAMED = 4;
@@ -55,6 +53,7 @@ export function listFacts({
 export interface Total {
   value: string;
   label: string;
+  isSpeed?: boolean;
 }
 
 /** What every share of time in a report is of. */
@@ -67,21 +66,25 @@ export function nameDenominator({ jobs, gpus }: Report): string {
 /** The jobs' time after start-up in a few figures, and the energy of the whole. */
 export function sumTotals(report: Report): Total[] {
   const usage = addUsages(report.jobs.map((job) => job.usage));
-  const [energy, pipe] = [totalEnergy(report.gpus), mainPipeIn([report])];
-  const rate = usage && pipe && meanWhileWorking(report, pipe);
+  const [energy, sure] = [totalEnergy(report.gpus), sureRate(report)];
   const workers = findWorkers(report).length;
-  const each =
-    report.gpus.length > 1 ? ` ${workers > 1 ? 'on each of' : 'on'} ${plural(workers, 'GPU')}` : '';
+  const each = workers > 1 ? `, on each of ${workers} GPUs` : '';
+  const speed = (metric: Metric | undefined, label: string) => {
+    const found = usage && metric && meanWhileWorking(report, metric);
+    const write = (value: number) =>
+      metric?.unit === '%' ? `${value.toFixed(0)}%` : formatNumber(value);
+    return found && { value: found.sign + write(found.value), label, isSpeed: true };
+  };
+  const [tensor, bandwidth] = speedMetrics(undefined);
   const labels = ['working', 'lost to throttling', 'idle'];
   return [
     ...(usage ? timeShares(splitTime(usage)) : []).map((value, n) => ({
       value,
       label: labels[n] ?? '',
     })),
-    rate && {
-      value: rate.sign + formatNumber(rate.value),
-      label: `TFLOP/s${each} (${describePipe(pipe, report.precision)})`,
-    },
+    speed(tensor, "of the tensor cores' peak"),
+    speed(bandwidth, 'of memory bandwidth'),
+    speed(sure, `${sure ? nameRate(sure) : ''}${each}`),
     energy && {
       value:
         (energy.isEstimate ? '~' : '') +
@@ -92,13 +95,13 @@ export function sumTotals(report: Report): Total[] {
 }
 
 /** How to read the figures of a report that has been written out. */
-export function legendFor(written: string, precision: Precision): string[] {
+export function legendFor(written: string): string[] {
   return [
-    /TFLOP\/s/.test(written) &&
-      `Tensor TFLOP/s assume ${precision}, which the counters cannot tell; --precision names another.`,
+    /TFLOP\/s if/.test(written) &&
+      'The counters cannot tell the precision of tensor work. --precision declares it.',
     /[≤≥]/.test(written) &&
-      '≤ and ≥ mark bounds: the driver did not give the exact clock or utilization.',
+      '≤ and ≥ mark bounds: the exact clock, top clock or utilization is not known.',
     /~[+−]?\d/.test(written) &&
-      '~ marks an estimate: energy from readings of power, or a change between inexact figures.',
+      '~ marks an estimate: energy from readings of power, or a figure made from bounds.',
   ].filter((line) => line !== false);
 }

@@ -10,8 +10,15 @@ import {
   type Subject,
 } from '../../insight/subject.ts';
 import { splitTime, type TimeSpent, type Usage } from '../../insight/usage.ts';
+import type { Precision } from '../../model/cards.ts';
 import type { Target } from '../../model/frame.ts';
-import { describePipe, findMainPipe, findMetrics, getMetric } from '../../model/metrics.ts';
+import {
+  findMainRates,
+  findMetrics,
+  getMetric,
+  nameRate,
+  speedMetrics,
+} from '../../model/metrics.ts';
 import { getGpm } from '../../model/metrics/metric.ts';
 import { isKnown } from '../../model/reading.ts';
 import { figure } from '../text/table.ts';
@@ -41,7 +48,7 @@ const wholeGpu = (use: Subject): Subject => ({ ...use, target: { device: use.tar
 function activity(use: Subject): string {
   const gpm = getGpm(use.target);
   if (!hasActivity(use)) return whyNoGpm(isKnown(gpm) ? 'not-collected' : gpm, use.target);
-  return `${percent(meanOver(use, ACTIVITY))} corrected, ${percent(mean(use, 'SM_UTIL'))} raw, ${atMost(use, 'SM_UTIL_OF_PEAK')}${percent(mean(use, 'SM_UTIL_OF_PEAK'))} of peak`;
+  return `${percent(meanOver(use, ACTIVITY))} corrected, ${percent(mean(use, 'SM_UTIL'))} raw, ${atMost(use, 'SM_UTIL_OF_PEAK')}${percent(mean(use, 'SM_UTIL_OF_PEAK'))} of max SM cycles`;
 }
 
 function utilization(use: Subject): string | undefined {
@@ -50,15 +57,26 @@ function utilization(use: Subject): string | undefined {
   return isUpperBound(use, getMetric('UTILIZATION')) ? `at most ${share} (time awake)` : share;
 }
 
-function work({ precision }: Subject, { figures }: Usage): string | undefined {
-  const { pipe, teraflops } = findMainPipe((each) => figures.get(each)?.mean);
+function speed({ figures }: Usage): string | undefined {
+  const [tensor, bandwidth] = speedMetrics(undefined).map((metric) => figures.get(metric));
   const gigabytes = figures.get(getMetric('DRAM_GB_PER_SEC'))?.mean;
   const parts = [
-    isKnown(teraflops) &&
-      `${figures.get(pipe)?.isUpperBound ? 'at most ' : ''}${teraflops.toFixed(1)} TFLOP/s (${describePipe(pipe, precision)})`,
-    gigabytes !== undefined && `${gigabytes.toFixed(0)} GB/s of memory traffic`,
+    tensor && `${tensor.isUpperBound ? '≤' : ''}${percent(tensor.mean)} of the tensor cores' peak`,
+    bandwidth &&
+      `${percent(bandwidth.mean)} of memory bandwidth${gigabytes ? ` (${gigabytes.toFixed(0)} GB/s)` : ''}`,
   ];
   return parts.filter(Boolean).join(', ') || undefined;
+}
+
+function arithmetic({ figures }: Usage, precision: Precision | undefined): string | undefined {
+  const rates = findMainRates((rate) => figures.get(rate)?.mean, precision).flatMap(
+    (rate) => figures.get(rate) ?? [],
+  );
+  const parts = rates.map(
+    ({ metric, mean, isUpperBound }) =>
+      `${isUpperBound ? '≤' : ''}${mean.toFixed(1)} ${nameRate(metric)}`,
+  );
+  return parts.join(', ').replace(/(?<=, \S+) TFLOP\/s/g, '') || undefined;
 }
 
 function busiestPipes({ figures }: Usage): string | undefined {
@@ -100,7 +118,7 @@ function energy(use: Subject): string {
 
 /** The shares of working, throttled and idle time, each with its sign if it is a bound. */
 export function timeShares({ working, throttled, idle, sign, isUpperBound }: TimeSpent): string[] {
-  const opposite = { '': '', '≥': '≤', '≤': '≥' }[sign];
+  const opposite = { '': '', '≥': '≤', '≤': '≥', '~': '~' }[sign];
   return [
     (isUpperBound ? '≤' : opposite) + percent(working),
     sign + percent(throttled),
@@ -122,7 +140,12 @@ function coverage(use: Subject): string | undefined {
 }
 
 /** The whole span first, and then the time that jobs had after their start-up. A row with no label is a heading. */
-export function deviceRows(subject: Subject, usage: Usage | undefined, peakOwnBytes = 0): Row[] {
+export function deviceRows(
+  subject: Subject,
+  usage: Usage | undefined,
+  precision: Precision | undefined,
+  peakOwnBytes = 0,
+): Row[] {
   const whole: Row[] = [
     ['', `Over all ${formatLength(lengthOf(subject))}:`],
     ['measured', coverage(subject)],
@@ -138,7 +161,8 @@ export function deviceRows(subject: Subject, usage: Usage | undefined, peakOwnBy
     ...whole,
     ['', `Over the ${formatLength(lengthMs)} after start-up:`],
     ['time', timeSpent(usage)],
-    ['work', work(subject, usage)],
+    ['speed', speed(usage)],
+    ['arithmetic', arithmetic(usage, precision)],
     ['busiest pipes', busiestPipes(usage)],
   ];
 }

@@ -54,7 +54,7 @@ function deviceSection(
     '',
     `GPU ${device.label}: ${nameDevice(subject.target)}`,
     ...rowLines([
-      ...deviceRows(subject, usage, peakBytes),
+      ...deviceRows(subject, usage, report.precision, peakBytes),
       ['shared', others.length > 0 ? shared : undefined],
     ]),
   ];

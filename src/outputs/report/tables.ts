@@ -10,7 +10,8 @@ import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { measureEnergy, measureFigure, querySummary, type Figure } from '../../insight/subject.ts';
 import { splitTime, type Usage } from '../../insight/usage.ts';
 import { verdictCell } from '../../insight/verdict-text.ts';
-import { findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
+import type { Precision } from '../../model/cards.ts';
+import { getMetric, speedMetrics } from '../../model/metrics.ts';
 import { figure } from '../text/table.ts';
 import { timeShares } from './rows.ts';
 
@@ -38,15 +39,18 @@ const numberText = (value: number, unit: string) =>
 const figureText = (found: Figure | undefined, field: 'mean' | 'min' | 'max' = 'mean') =>
   found ? (found.isUpperBound ? '≤' : '') + numberText(found[field], found.metric.unit) : '-';
 
-const WORK_HEADERS = ['>SM %', '>TFLOP/s', '>GB/s'];
-function workCells(read: (of: Metric) => Figure | undefined): string[] {
-  const { pipe } = findMainPipe((each) => read(each)?.mean);
-  return [getMetric('SM_UTIL_CORRECTED'), pipe, getMetric('DRAM_GB_PER_SEC')].map((each) =>
-    figureText(read(each)),
-  );
-}
-
-const usageCells = (usage: Usage | undefined) => workCells((of) => usage?.figures.get(of));
+const workMetrics = (precision: Precision | undefined) => [
+  getMetric('SM_UTIL_CORRECTED'),
+  ...speedMetrics(precision),
+];
+const workHeaders = (precision: Precision | undefined) => [
+  '>SM %',
+  '>Tensor %',
+  '>Bandwidth %',
+  ...(precision ? [`>${precision} TFLOP/s`] : []),
+];
+const usageCells = (usage: Usage | undefined, precision: Precision | undefined) =>
+  workMetrics(precision).map((metric) => figureText(usage?.figures.get(metric)));
 const timeCells = (usage: Usage | undefined) =>
   usage ? timeShares(splitTime(usage)) : ['-', '-', '-'];
 
@@ -64,7 +68,11 @@ export const rankJobs = (jobs: readonly JobSummary[], max = Infinity) =>
     .sort((a, b) => totalLoss(b) - totalLoss(a));
 
 /** Of a report, or of the jobs that run now. Speeds are for one GPU. */
-export function jobsTable(jobs: readonly JobSummary[], report?: Report): Table {
+export function jobsTable(
+  jobs: readonly JobSummary[],
+  precision: Precision | undefined,
+  report?: Report,
+): Table {
   const namesHost = new Set(jobs.flatMap(({ hosts }) => hosts)).size > 1;
   const headers = [
     'ID',
@@ -72,7 +80,7 @@ export function jobsTable(jobs: readonly JobSummary[], report?: Report): Table {
     'GPUs',
     'Verdict',
     '>Working',
-    ...WORK_HEADERS,
+    ...workHeaders(precision),
     '>Memory',
     '>Start-up',
     '>Length',
@@ -89,7 +97,7 @@ export function jobsTable(jobs: readonly JobSummary[], report?: Report): Table {
       gpusCell(job, namesHost) + (job.isShared ? ', shared' : ''),
       verdictCell(job.verdicts) || 'unknown',
       timeCells(job.usage)[0] ?? '-',
-      ...usageCells(job.usage),
+      ...usageCells(job.usage, precision),
       bytes ? bytes.sign + formatBytes(bytes.value) : '-',
       report ? figure(job.startupMs, formatLength) : '-',
       formatLength(job.endTimeMs - job.startTimeMs),
@@ -105,13 +113,13 @@ export function jobsTable(jobs: readonly JobSummary[], report?: Report): Table {
   return { ...withoutUnknowns({ headers, rows }), note };
 }
 
-export function overviewTable({ devices }: Report): Table {
+export function overviewTable({ devices, precision }: Report): Table {
   const headers = [
     'GPU',
     '>Working',
     '>Throttled',
     '>Idle',
-    ...WORK_HEADERS,
+    ...workHeaders(precision),
     '>kWh',
     '>Peak memory',
     'Verdict',
@@ -121,7 +129,7 @@ export function overviewTable({ devices }: Report): Table {
     return [
       `${hostLabel} ${label}`.trimStart(),
       ...timeCells(usage),
-      ...usageCells(usage),
+      ...usageCells(usage, precision),
       energy ? (energy.isEstimate ? '~' : '') + formatNumber(energy.joules / 3.6e6) : '-',
       figure(querySummary(subject, getMetric('MEMORY_USED'))?.max, (mib) => formatBytes(mib * MIB)),
       verdictCell(verdicts) || '-',
@@ -139,20 +147,19 @@ export const figuresTable = ({ figures }: DeviceReport): Table => ({
   ]),
 });
 
-/** A phase's verdict has no figure, which would be a share of another time than the rest. */
 export function phasesTable(
-  { lengthMs }: Report,
+  { lengthMs, precision }: Report,
   { subject: { timeline }, phases }: DeviceReport,
 ): Table {
   const rows = phases.map(({ span, subject, verdicts }) => [
     clockFor(lengthMs)(wallTimeFrom(timeline, span.fromMs)),
     formatLength(lengthOf(span)),
     figureText(measureFigure(subject, getMetric('BUSY'))),
-    ...workCells((of) => measureFigure(subject, of)),
+    ...workMetrics(precision).map((metric) => figureText(measureFigure(subject, metric))),
     verdictCell(verdicts) || '-',
   ]);
   return withoutUnknowns({
-    headers: ['From', '>Length', '>Busy %', ...WORK_HEADERS, 'Phase'],
+    headers: ['From', '>Length', '>Busy %', ...workHeaders(precision), 'Verdict, of the phase'],
     rows,
   });
 }

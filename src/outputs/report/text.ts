@@ -5,7 +5,7 @@ import type { Comparison } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import { isFault, listFindings, type Finding } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
-import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
+import type { Precision } from '../../model/cards.ts';
 import { textTable } from '../text/table.ts';
 import { legendFor, listFacts, nameDenominator, sumTotals } from './preface.ts';
 import { deviceRows, nameDevice, rowLines } from './rows.ts';
@@ -31,15 +31,15 @@ const titled = (title: string, lines: string[]) => (lines.length > 0 ? [title, .
 function deviceBlocks(report: Report, device: DeviceReport): string[][] {
   const title = `${namePlaces([device])}: ${nameDevice(device.subject.target)}`;
   return [
-    titled(title, rowLines(deviceRows(device.subject, device.usage))),
+    titled(title, rowLines(deviceRows(device.subject, device.usage, report.precision))),
     tableLines(tables.figuresTable(device)),
     device.phases.length > 1 ? tableLines(tables.phasesTable(report, device)) : [],
   ];
 }
 
 /** Blocks of lines, with an empty line between them, and what their marks mean. */
-function joined(blocks: string[][], precision: Precision): string {
-  const legend = legendFor(blocks.flat().join(' '), precision);
+function joined(blocks: string[][]): string {
+  const legend = legendFor(blocks.flat().join(' '));
   return [...blocks, legend]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.map((line) => `${sanitize(line)}\n`).join(''))
@@ -47,55 +47,49 @@ function joined(blocks: string[][], precision: Precision): string {
 }
 
 export function reportText(report: Report): string {
-  const totals = groupBy(sumTotals(report), ({ value }) => value.endsWith('%')).map((line) =>
-    line.map(({ value, label }) => `${value} ${label}`).join(', '),
-  );
+  const totals = groupBy(sumTotals(report), ({ value, isSpeed }) =>
+    isSpeed ? 'speed' : value.endsWith('%'),
+  ).map((line) => line.map(({ value, label }) => `${value} ${label}`).join(', '));
   const findings = listFindings(report);
-  const jobs = tables.jobsTable(tables.rankJobs(report.jobs, MAX.jobs), report);
+  const jobs = tables.jobsTable(tables.rankJobs(report.jobs, MAX.jobs), report.precision, report);
   const events = tables.eventsTable(report, tables.groupEvents(report, MAX.eventsOfAKind));
-  return joined(
-    [
-      [`Report on ${report.name}`, ...listFacts(report).flatMap((line) => wrap(line, '  '))],
-      titled('Faults', findingLines(findings.filter(isFault))),
-      titled(
-        `Jobs${report.jobs.length > 1 ? ', the worst first' : ''}. Figures are of a job's time after start-up.`,
-        tableLines(jobs),
-      ),
-      titled('Findings', findingLines(findings.filter((finding) => !isFault(finding)))),
-      titled(
-        nameDenominator(report),
-        totals.flatMap((line) => wrap(line, '  ')),
-      ),
-      report.devices.length > 1
-        ? titled('GPUs, after start-up', tableLines(tables.overviewTable(report)))
-        : [],
-      titled('Events', tableLines(events)),
-      titled('GPU-hours', tableLines(tables.hoursTable(report, MAX.users))),
-      ...report.devices.flatMap((device) => deviceBlocks(report, device)),
-    ],
-    report.precision,
-  );
+  return joined([
+    [`Report on ${report.name}`, ...listFacts(report).flatMap((line) => wrap(line, '  '))],
+    titled('Faults', findingLines(findings.filter(isFault))),
+    titled(
+      `Jobs${report.jobs.length > 1 ? ', the worst first' : ''}. Figures are of a job's time after start-up.`,
+      tableLines(jobs),
+    ),
+    titled('Findings', findingLines(findings.filter((finding) => !isFault(finding)))),
+    titled(
+      nameDenominator(report),
+      totals.flatMap((line) => wrap(line, '  ')),
+    ),
+    report.devices.length > 1
+      ? titled('GPUs, after start-up', tableLines(tables.overviewTable(report)))
+      : [],
+    titled('Events', tableLines(events)),
+    titled('GPU-hours', tableLines(tables.hoursTable(report, MAX.users))),
+    ...report.devices.flatMap((device) => deviceBlocks(report, device)),
+  ]);
 }
 
-export function jobsText(jobs: readonly JobSummary[], precision = DEFAULT_PRECISION): string {
-  const { headers, rows } = tables.jobsTable(tables.rankJobs(jobs));
+export function jobsText(jobs: readonly JobSummary[], precision?: Precision): string {
+  const { headers, rows } = tables.jobsTable(tables.rankJobs(jobs), precision);
   const lines = textTable(headers, rows).split('\n').slice(0, -1);
-  return jobs.length > 0 ? joined([lines], precision) : 'No job holds a GPU.\n';
+  return jobs.length > 0 ? joined([lines]) : 'No job holds a GPU.\n';
 }
 
 export function comparisonText(comparison: Comparison): string {
   const { runs, findings } = comparison;
-  return joined(
-    [
-      runs.flatMap((run, n) =>
-        titled(
-          `${n ? 'B' : 'A'}: ${run.name}`,
-          listFacts(run).flatMap((line) => wrap(line, '   ')),
-        ),
+  return joined([
+    runs.flatMap((run, n) =>
+      titled(
+        `${n ? 'B' : 'A'}: ${run.name}`,
+        listFacts(run).flatMap((line) => wrap(line, '   ')),
       ),
-      titled('Findings', findingLines(findings)),
-      titled('Differences, the largest first', tableLines(tables.differencesTable(comparison))),
-    ],
-    runs[0].precision,
-  );
+    ),
+    titled('Findings', findingLines(findings)),
+    titled('Differences, the largest first', tableLines(tables.differencesTable(comparison))),
+  ]);
 }

@@ -8,9 +8,10 @@ import { listTargets, type Frame } from '../../model/frame.ts';
 import {
   DEFAULT_METRICS,
   DEFAULT_SENSORS,
+  forPrecision,
+  fullUnit,
   getMetric,
   hasGpm,
-  readAt,
   sensorsFor,
   withCompanions,
 } from '../../model/metrics.ts';
@@ -25,8 +26,8 @@ const STATES = ['ASLEEP', 'UTILIZATION_IS_UPPER_BOUND'].map(getMetric);
 
 const DEFAULT_ROWS = { withGpm: withCompanions(DEFAULT_METRICS), without: DEFAULT_SENSORS };
 
-function buildRows({ metrics }: Choice) {
-  const chosen = metrics && withCompanions(metrics);
+function buildRows({ metrics, precision }: Choice) {
+  const chosen = metrics && forPrecision(withCompanions(metrics), precision);
   return chosen ? { withGpm: chosen, without: chosen } : DEFAULT_ROWS;
 }
 
@@ -59,8 +60,8 @@ function safeText(text: string): string {
 /** One window's rows, each with that ending. A figure that is not known has none. */
 export function csvRows(frame: Frame, choice: Choice, ending = ''): string {
   const timestamp = localTimestamp(frame.endTimeMs);
-  const { withGpm, without } = buildRows(choice);
   const precision = choice.precision ?? declaredPrecision(frame);
+  const { withGpm, without } = buildRows({ metrics: choice.metrics, precision });
   let rows = '';
   for (const target of frame.devices.flatMap(listTargets)) {
     const { device, slice } = target;
@@ -74,9 +75,9 @@ export function csvRows(frame: Frame, choice: Choice, ending = ''): string {
     // The rest of a row is gpmtop's own text, which needs no quoting.
     const start = stringify([source], { escape_formulas: true, quoted_match: /\r/, eof: false });
     for (const each of new Set([...(hasGpm(device) ? withGpm : without), ...STATES])) {
-      const value = readAt(each, target, precision);
+      const value = each.read(target);
       if (isKnown(value))
-        rows += `${start},${each.id},${each.name},${value.toFixed(2)},${each.unit}${ending}\n`;
+        rows += `${start},${each.id},${each.name},${value.toFixed(2)},${fullUnit(each)}${ending}\n`;
     }
   }
   return rows;

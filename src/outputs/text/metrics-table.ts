@@ -4,7 +4,8 @@ import { isMig, listTargets, type Frame, type Target } from '../../model/frame.t
 import {
   DEFAULT_METRICS,
   findCorrected,
-  readAt,
+  forPrecision,
+  fullUnit,
   withCompanions,
   type Metric,
 } from '../../model/metrics.ts';
@@ -24,32 +25,32 @@ function heading({ device, slice }: Target): string {
 }
 
 /** A corrected form stands beside its raw one. What gpmtop makes from GPM has no raw one. */
-function table(target: Target, rows: readonly Metric[], { precision }: Choice): string {
+function table(target: Target, rows: readonly Metric[]): string {
   const beside = rows.map(findCorrected);
   const cells = rows
     .filter((row) => !beside.includes(row))
     .map((row) => {
-      const { id, name, unit } = row;
-      const value = readAt(row, target, precision);
+      const { id, name } = row;
+      const value = row.read(target);
       const isDrivers = id < 1000 || row.group === 'Sensors';
       const figures = isDrivers ? [value, findCorrected(row)?.read(target)] : [undefined, value];
-      return [String(id), name, ...figures.map(twoDecimals), unit, status(value)];
+      return [String(id), name, ...figures.map(twoDecimals), fullUnit(row), status(value)];
     });
   return textTable(['>ID', 'NAME', '>RAW', '>CORRECTED', 'UNIT', 'STATUS'], cells);
 }
 
 /** One table for each GPU and slice. */
 export function metricsTables(frame: Frame, choice: Choice): string {
-  const rows = withCompanions(choice.metrics ?? DEFAULT_METRICS);
+  const rows = forPrecision(withCompanions(choice.metrics ?? DEFAULT_METRICS), choice.precision);
   const sections = frame.devices.flatMap(listTargets).map((target) => {
     const gpm = getGpm(target);
     const title = `${sanitize(heading(target))}\n`;
-    if (isKnown(gpm)) return title + table(target, rows, choice);
+    if (isKnown(gpm)) return title + table(target, rows);
     const others = (choice.metrics ?? []).filter(
       ({ read }) => ![gpm, undefined].includes(read(target) as typeof gpm),
     );
     const why = others.length === choice.metrics?.length ? '' : `${whyNoGpm(gpm, target)}\n`;
-    return title + why + (others.length > 0 ? table(target, others, choice) : '');
+    return title + why + (others.length > 0 ? table(target, others) : '');
   });
   return [...sections, ...stateNotes(frame).map((note) => `${note}\n`)].join('\n');
 }

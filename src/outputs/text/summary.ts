@@ -12,7 +12,6 @@ import { missingGpmNotes } from '../../insight/missing.ts';
 import { listLabels } from '../../insight/report/events.ts';
 import { isUpperBound, meanUpToNow, type Subject } from '../../insight/subject.ts';
 import { verdictCell, verdictLine } from '../../insight/verdict-text.ts';
-import { DEFAULT_PRECISION } from '../../model/cards.ts';
 import {
   listTargets,
   processesOn,
@@ -21,7 +20,7 @@ import {
   type Memory,
 } from '../../model/frame.ts';
 import { findFaults } from '../../model/health.ts';
-import { findMainPipe, getMetric, type Metric } from '../../model/metrics.ts';
+import { getMetric, speedMetrics, type Metric } from '../../model/metrics.ts';
 import { valueOf } from '../../model/reading.ts';
 import { isChosen, type ProcessChoice } from '../../sources/select.ts';
 import { metricsTables } from './metrics-table.ts';
@@ -35,7 +34,7 @@ function memoryText({ usedBytes, totalBytes }: Memory): string {
   return `${figure(usedBytes, formatBytes)}/${figure(totalBytes, formatBytes)}`;
 }
 
-function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
+function targetRow(subject: Subject, jobs: readonly JobSummary[], speeds: Metric[]): string[] {
   const { device, slice } = subject.target;
   const mean = (of: Metric, format = whole) =>
     figure(
@@ -60,8 +59,7 @@ function targetRow(subject: Subject, jobs: readonly JobSummary[]): string[] {
     mean(getMetric('UTILIZATION')),
     memoryText((slice ?? device).memory),
     ...ofGpu.map((cell) => (slice ? '' : cell)),
-    mean(findMainPipe((pipe) => meanUpToNow(subject, pipe)).pipe),
-    mean(getMetric('DRAM_GB_PER_SEC')),
+    ...speeds.map((metric) => mean(metric)),
     (!device.isAsleep && verdictCell(judgeDevice(subject, findJobGpus(jobs, subject)).verdicts)) ||
       '-',
   ];
@@ -111,13 +109,21 @@ function summarizeHost(
 ): string {
   const { frame, endMs } = timeline;
   if (!frame) return '';
-  const { precision = DEFAULT_PRECISION } = choice;
+  const { precision } = choice;
   const title = `${frame.host}  ${localTime(frame.endTimeMs)}  driver ${frame.driverVersion ?? 'unknown'}  SM activity over ${formatSeconds(endMs)}`;
   const devices = textTable(
-    [...HEADERS, `>${precision} TFLOP/s`, '>GB/s', 'VERDICT'],
+    [
+      ...HEADERS,
+      '>TENSOR%',
+      '>BANDWIDTH%',
+      ...(precision ? [`>${precision} TFLOP/s`] : []),
+      'VERDICT',
+    ],
     frame.devices
       .flatMap(listTargets)
-      .map((target) => targetRow({ timeline, target, precision, fromMs: 0, toMs: endMs }, jobs)),
+      .map((target) =>
+        targetRow({ timeline, target, fromMs: 0, toMs: endMs }, jobs, speedMetrics(precision)),
+      ),
   );
   const verdicts = jobs
     .filter((job) => job.verdicts.length > 0 && job.gpus.some((gpu) => gpu.timeline === timeline))
@@ -147,7 +153,7 @@ export function summarizeHosts(
   choice: ProcessChoice & Choice,
 ): string {
   const jobs = summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, choice, cursor.atMs)),
+    history.cursors.flatMap((cursor) => measureNow(cursor, [], cursor.atMs)),
   );
   return [...history.hosts]
     .map(([name, timeline]) =>

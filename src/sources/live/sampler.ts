@@ -1,7 +1,9 @@
 import { Failure, NoGpuError, UsageError } from '../../base/errors.ts';
 import { Schedule } from '../../base/schedule.ts';
+import { checkPrecision, type Precision } from '../../model/cards.ts';
 import type { CollectOptions } from '../../model/driver.ts';
 import type { Device, Frame } from '../../model/frame.ts';
+import { ReadingChecks } from '../../model/reading-checks.ts';
 import type { Settings } from '../../model/sampler-protocol.ts';
 import type { Narrow } from '../../model/vendor.ts';
 import { VENDORS } from '../../vendors.ts';
@@ -22,6 +24,8 @@ export interface SamplerOptions
   gpus?: readonly string[] | undefined;
   /** For a choice that is finer than whole GPUs. */
   narrow?: Narrow | undefined;
+  /** It is refused if the GPUs lack it. */
+  precision?: Precision | undefined;
 }
 
 /** An interval so long that a window ends only when it is asked to. */
@@ -35,6 +39,7 @@ const now = () => performance.now();
 export class Sampler implements FrameSource {
   readonly #options: SamplerOptions;
   readonly #backends: Backend[];
+  readonly #checks = new ReadingChecks();
   #numbering = new Numbering([]);
   /** The indices of the chosen GPUs, where not all are. */
   #only: number[] | undefined;
@@ -42,8 +47,8 @@ export class Sampler implements FrameSource {
   #clock: Backend | Schedule | undefined;
   #wake: (() => void) | undefined;
 
-  constructor({ gpus, narrow, intervalMs, firstWindowMs, ...collect }: SamplerOptions) {
-    this.#options = { gpus, narrow, intervalMs, firstWindowMs };
+  constructor({ gpus, narrow, precision, intervalMs, firstWindowMs, ...collect }: SamplerOptions) {
+    this.#options = { gpus, narrow, precision, intervalMs, firstWindowMs };
     const vendors = VENDORS.filter((vendor) => vendor.isWorthTrying());
     const timing =
       vendors.length > 1 ? { intervalMs: ON_REQUEST_MS } : { intervalMs, firstWindowMs };
@@ -121,7 +126,11 @@ export class Sampler implements FrameSource {
   /** Why there is no GPU at all. Undefined where they were stopped before they could fail. */
   get #failure(): Failure | undefined {
     if (!this.#backends.every(({ failure }) => failure)) return undefined;
-    const message = this.#backends
+    // The lack of a library is no news on a machine whose GPUs are another vendor's.
+    const present = this.#backends.filter(
+      ({ isMissing, vendor }) => !isMissing || vendor.countGpus() > 0,
+    );
+    const message = (present.length > 0 ? present : this.#backends)
       .map((backend) => this.#withVendor(backend, backend.failure?.message ?? ''))
       .reduce((all, next) => `${all.replace(/\.$/, '')}. Also, ${next}`);
     const isNoGpu = this.#backends.every(({ failure }) => failure instanceof NoGpuError);
@@ -220,8 +229,9 @@ export class Sampler implements FrameSource {
     return merge(shares, sequence);
   }
 
-  #toEvent(frame: Frame): SourceEvent {
-    const { warnings } = this;
+  #toEvent(read: Frame): SourceEvent {
+    const [frame, { warnings }] = [this.#checks.check(read), this];
+    checkPrecision(frame, this.#options.precision);
     return {
       frame: this.#options.narrow?.(frame) ?? frame,
       ...(warnings.length > 0 && { warnings }),

@@ -1,4 +1,4 @@
-// Finds moments in a file that can be entered anywhere.
+// Which part of a recording `--from` and `--to` mean, and where in its file that lies.
 import { Failure, UsageError } from '../../base/errors.ts';
 import { occurrences, type Moment } from '../../base/parse.ts';
 import { formatDuration, localTime } from '../../base/units.ts';
@@ -19,6 +19,9 @@ interface Extent {
 
 /** A report prints the start to the second, and that must be fit to be typed back. */
 const SLACK_MS = 1000;
+
+/** A time of day that is further than this from a recording is not what was meant. */
+const NEAR_MS = 3_600_000;
 
 /** The part of a recording to read. A window belongs to it if its middle does. */
 export class Range {
@@ -63,7 +66,18 @@ export class Range {
     let [before, first] = [-Infinity, times.next().value];
     while (first < minMs) [before, first] = [first, times.next().value];
     // A time that the recording does not show is the nearest, before it or after.
-    if (first > endMs) return startMs - before < first - endMs ? before : first;
+    const outsideMs = Math.max(0, Math.min(startMs - before, first - endMs));
+    const isPosition = /^\d:/.test(moment.text) && moment.positionMs >= 0;
+    if (isPosition && outsideMs > NEAR_MS) return startMs + moment.positionMs;
+    const nearest = first > endMs && startMs - before < first - endMs ? before : first;
+    const cutsNothing = outsideMs > NEAR_MS && nearest < startMs === (flag === 'from');
+    if (startMs + moment.positionMs < endMs && (isPosition || cutsNothing)) {
+      const clock = localTime(nearest);
+      throw new UsageError(
+        `--${flag} ${moment.text} could be a position or a time of day; give ${moment.positionMs / 1000}s or ${clock.replace(' ', 'T')}`,
+      );
+    }
+    if (first > endMs) return nearest;
 
     const timeMs = times.next().value;
     if (!isAfterStart) {

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { Failure, UsageError } from '../../base/errors.ts';
-import { declaredPrecision, type Precision } from '../../model/cards.ts';
+import { checkPrecision, declaredPrecision, type Precision } from '../../model/cards.ts';
 import type { Frame } from '../../model/frame.ts';
 import { maskFrame } from '../../model/secrets.ts';
 import { LineFile } from './file.ts';
@@ -22,6 +22,7 @@ export interface ReadOptions {
 export interface Part extends Wanted {
   gpu?: readonly string[] | undefined;
   'full-commands'?: boolean | undefined;
+  precision?: Precision | undefined;
 }
 
 const findMiddle = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs / 2;
@@ -127,7 +128,9 @@ export class Recording {
           for (const frame of parsed.frames.filter(isWanted)) {
             this.precision ??= declaredPrecision(frame);
             const chosen = this.#choice ? this.#choice.narrow(frame, onNotice) : frame;
-            if (chosen) yield this.#part['full-commands'] ? chosen : maskFrame(chosen);
+            if (!chosen) continue;
+            checkPrecision(chosen, this.#part.precision);
+            yield this.#part['full-commands'] ? chosen : maskFrame(chosen);
           }
         }
         if (isPast && canSearch) break;

@@ -4,6 +4,7 @@ import { Failure } from '../../base/errors.ts';
 import { round, sumBy, weightedMean } from '../../base/numbers.ts';
 import { sanitizeJson } from '../../base/text.ts';
 import type { ActivityPoint, ClockPoint, Device, Frame } from '../../model/frame.ts';
+import { findMetric, METRICS } from '../../model/metrics.ts';
 import { mapReading } from '../../model/reading.ts';
 import { INTERVAL_MS } from '../../model/sampler-protocol.ts';
 import { withNameOnly } from '../../model/secrets.ts';
@@ -63,20 +64,7 @@ export const parseControl = (line: string) => parseLine(controlSchema, line);
 
 /** What the verdicts and the rates of work are made from. */
 export const LEAN_METRICS = [
-  'GRAPHICS_UTIL',
-  'SM_UTIL',
-  'SM_OCCUPANCY',
-  'ANY_TENSOR_UTIL',
-  'DFMA_TENSOR_UTIL',
-  'DRAM_BW_UTIL',
-  'FP64_UTIL',
-  'FP32_UTIL',
-  'FP16_UTIL',
-  'INTEGER_UTIL',
-  'PCIE_TX_PER_SEC',
-  'PCIE_RX_PER_SEC',
-  'NVLINK_TOTAL_TX_PER_SEC',
-  'NVLINK_TOTAL_RX_PER_SEC',
+  ...new Set(METRICS.flatMap(({ isMinor, gpmMetrics }) => (isMinor ? [] : gpmMetrics))),
 ];
 
 /** One point stays, because it holds the weights of the window's figures. */
@@ -112,7 +100,11 @@ function asOneClock(points: ClockPoint[]): ClockPoint[] {
 /** With these GPM metrics alone, nothing finer than the window, and ancestors by name. */
 export function leanFrame(frame: Frame, metrics: readonly string[]): Frame {
   const chosen = <T>(all: Record<string, T>) =>
-    Object.fromEntries(Object.entries(all).filter(([name]) => metrics.includes(name)));
+    Object.fromEntries(
+      Object.entries(all).filter(
+        ([name, value]) => metrics.includes(name) && (value !== 0 || !findMetric(name)?.isMinor),
+      ),
+    );
   const lean = <T extends Pick<Device, 'gpm'>>(target: T): T => ({
     ...target,
     gpm: mapReading(target.gpm, (gpm) => ({

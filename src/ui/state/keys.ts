@@ -1,5 +1,5 @@
 import { formatSeconds } from '../../base/units.ts';
-import { PRECISIONS } from '../../model/cards.ts';
+import { listPrecisions } from '../../model/cards.ts';
 import { CHART_BINDINGS, measureColumnMs } from '../panels/charts/keys.ts';
 import { closeHost, FLEET_BINDINGS } from '../panels/hosts/keys.ts';
 import { openPicker } from '../panels/metrics/keys.ts';
@@ -53,9 +53,9 @@ export const BINDINGS: readonly Binding[] = [
   { keys: ['w'], label: 'w', on: 'both', help: 'average over 1, 10 or 60 s',
     hint: { rank: 30, text: ({ ui }) => `span ${formatSeconds(ui.spanMs)}` },
     act: (_, { ui }) => ({ spanMs: cycled(SPANS_MS, ui.spanMs, 1) }) },
-  { keys: ['p'], label: 'p', on: 'both', help: 'the precision that TFLOP/s assumes for tensor work',
-    hint: { rank: 31, text: ({ ui, hasGpm }) => hasGpm && ui.precision },
-    act: (_, { ui }) => ({ precision: cycled(PRECISIONS, ui.precision, 1) }) },
+  { keys: ['p'], label: 'p', on: 'both', help: 'declare the precision of tensor work, which shows TFLOP/s',
+    hint: { rank: 31, text: ({ ui, hasGpm }) => hasGpm && (ui.precision ?? 'precision') },
+    act: (_, { ui, feed }) => ({ precision: cycled([undefined, ...listPrecisions(feed.hosts.flatMap(({ frame }) => frame?.devices ?? []))], ui.precision, 1) }) },
   { keys: ['+', '=', '-'], label: '+ -', on: 'both', help: 'refresh, or play, faster or slower',
     hint: { rank: 33, text: () => 'rate' },
     act: (key) => ({ effect: { type: 'change-pace', direction: key === '-' ? -1 : 1 } }) },

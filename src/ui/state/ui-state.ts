@@ -1,6 +1,7 @@
 import { clamp } from '../../base/numbers.ts';
-import { DEFAULT_PRECISION, type Precision } from '../../model/cards.ts';
+import type { Precision } from '../../model/cards.ts';
 import type { Process } from '../../model/frame.ts';
+import { findMetrics } from '../../model/metrics.ts';
 import type { ProcessChoice } from '../../sources/select.ts';
 import type { Config } from '../config.ts';
 import type { FeedState } from '../feeds/feed.ts';
@@ -49,7 +50,7 @@ export interface UiState {
   spanMs: number;
   /** The time that the charts cover. Infinity is a whole recording. */
   rangeMs: number;
-  precision: Precision;
+  precision: Precision | undefined;
   /** Of several hosts, the one that is open. With none, the screen is their overview. */
   openHost?: string | undefined;
   /** The job whose hosts alone are listed. */
@@ -79,7 +80,7 @@ export const DEFAULT_UI_STATE: UiState = {
   isZoomed: false,
   spanMs: 10_000,
   rangeMs: 60_000,
-  precision: DEFAULT_PRECISION,
+  precision: undefined,
   tables: {
     hosts: { sort: 'STATE', isReversed: false, filter: '' },
     jobs: { sort: 'GPUS', isReversed: false, filter: '' },
@@ -123,11 +124,14 @@ export type Change = Partial<UiState> & { effect?: Effect };
 
 export interface ScreenOptions extends ProcessChoice {
   metrics?: readonly { name: string }[];
-  precision?: Precision;
+  precision?: Precision | undefined;
   ascii?: boolean;
   readonly?: boolean;
   'no-mouse'?: boolean;
 }
+
+const ifAnyKnown = (names: readonly string[] | undefined) =>
+  names?.length && findMetrics(names).length === 0 ? undefined : names;
 
 /** Flags come before saved choices, and those before the defaults. */
 export function initialUiState(
@@ -141,8 +145,11 @@ export function initialUiState(
   return {
     ...DEFAULT_UI_STATE,
     focus: hosts.length > 1 ? 'hosts' : 'gpus',
-    metrics: flags.metrics?.map(({ name }) => name) ?? saved.metrics ?? DEFAULT_UI_STATE.metrics,
-    charts: saved.charts ?? DEFAULT_UI_STATE.charts,
+    metrics:
+      flags.metrics?.map(({ name }) => name) ??
+      ifAnyKnown(saved.metrics) ??
+      DEFAULT_UI_STATE.metrics,
+    charts: ifAnyKnown(saved.charts) ?? DEFAULT_UI_STATE.charts,
     tables: {
       ...tables,
       processes: {
@@ -152,7 +159,7 @@ export function initialUiState(
       },
     },
     rangeMs: hasWhole ? Infinity : clamp(rangeMs, Math.min(...RANGES_MS), Math.max(...RANGES_MS)),
-    precision: flags.precision ?? DEFAULT_UI_STATE.precision,
+    precision: flags.precision,
     only: { user: flags.user, pid: flags.pid },
     isReadonly: flags.readonly ?? false,
     message: [...notices, saved.message].filter(Boolean).join(' '),

@@ -38,11 +38,11 @@ const NO_HOST = toHost('', new Timeline());
 
 export const buildViewModel = memoize((state: State): ViewModel => {
   const { feed, ui } = state;
-  const jobs = listJobs(feed.hosts, ui.spanMs, ui.precision);
+  const jobs = listJobs(feed.hosts, ui.spanMs);
   const open =
     feed.hosts.length > 1 ? feed.hosts.find(({ name }) => name === ui.openHost) : feed.hosts[0];
   const host = open ?? NO_HOST;
-  const targets = listTargetRows(host, jobs, ui.spanMs, ui.precision);
+  const targets = listTargetRows(host, jobs, ui.spanMs);
   const [gpus, slices] = [toList(targets.gpus, ui.gpu), toList(targets.slices, ui.slice, -1)];
   const subject = slices.rows[slices.cursor] ?? gpus.rows[gpus.cursor];
   return {
@@ -59,7 +59,7 @@ export const buildViewModel = memoize((state: State): ViewModel => {
     gpus,
     slices,
     subject,
-    metrics: listMetrics(ui.metrics, subject?.target),
+    metrics: listMetrics(ui, subject?.target),
     processes: listProcesses(host, ui),
     hasGpm: (open ? [open] : feed.hosts).some(({ frame }) =>
       frame?.devices.some((device) => device.status === 'ok' && hasGpm(device)),

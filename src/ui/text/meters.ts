@@ -25,6 +25,7 @@ const FORMATS: Record<Unit, (value: number) => string> = {
   'MiB/s': (value) => `${inBinary(value, brief)}/s`,
   'GB/s': brief,
   'TFLOP/s': brief,
+  'TOP/s': brief,
   MHz: count,
   '#': count,
   'C/R': count,

@@ -34,6 +34,18 @@ typedef struct {
 } Temperature;
 
 typedef struct {
+  unsigned version;
+  unsigned char cluster[16];
+  unsigned status, clique;
+  unsigned char state;
+  unsigned health;
+} FabricInfo;
+
+typedef struct {
+  unsigned version, channel, tpc;
+} RepairStatus;
+
+typedef struct {
   char short_bus_id[16];
   uint32_t domain, bus, device, device_id, subsystem_id;
   char bus_id[32];

@@ -17,6 +17,21 @@ EXPORT Status nvmlDeviceGetTemperatureV(Device *device, Temperature *out) {
   return SUCCESS;
 }
 
+EXPORT Status nvmlDeviceGetGpuFabricInfoV(Device *device, FabricInfo *out) {
+  BEGIN_ON(device);
+  if (out->version != VERSION_OF(FabricInfo, 2)) return WRONG_STRUCT_VERSION;
+  out->state = gpu->fabricState;
+  out->status = gpu->fabricStatus;
+  return SUCCESS;
+}
+
+EXPORT Status nvmlDeviceGetRepairStatus(Device *device, RepairStatus *out) {
+  BEGIN_ON(device);
+  if (out->version != VERSION_OF(RepairStatus, 1)) return WRONG_STRUCT_VERSION;
+  out->channel = gpu->repairPending;
+  return SUCCESS;
+}
+
 GETTER(nvmlDeviceGetCurrentClocksEventReasons, uint64_t, true, reading(gpu, REASONS))
 GETTER(nvmlDeviceGetNumGpuCores, unsigned, true, gpu->cores)
 GETTER(nvmlDeviceGetMemoryBusWidth, unsigned, true, gpu->memoryBusBits)

@@ -16,7 +16,8 @@ enum { MOST_GPUS = 64, MOST_SLICES = 32, MOST_FAULTS = 64, MOST_XIDS = 1024, LON
   X(sampleRepeats) X(major) X(minor) X(cores) X(memoryBusBits) X(encoder) X(decoder) \
   X(pcieGeneration) X(pcieWidth) X(pcieMaxGeneration) X(pcieMaxWidth) X(pcieTx) X(pcieRx) \
   X(nvlinks) X(nvlinkTx) X(nvlinkRx) X(uuidNumber) X(sickUntilStart) X(pcieReplays) \
-  X(nvlinksDown) X(nvlinkReplays) X(hasNvswitch) X(remappedCorrected) X(remappedUncorrected)
+  X(nvlinksDown) X(nvlinkReplays) X(hasNvswitch) X(remappedCorrected) X(remappedUncorrected) \
+  X(fabricState) X(fabricStatus) X(computeMode) X(repairPending)
 // clang-format on
 
 typedef struct {

@@ -89,6 +89,11 @@ const GPU_DEFAULTS = {
   remappedUncorrected: 0,
   rowRemapFailed: false,
   recoveryAction: 0,
+  /** 0 for no fabric, 2 for one that is starting, and 3 for one that has started. */
+  fabricState: 0,
+  fabricStatus: 0,
+  computeMode: 0,
+  repairPending: false,
   /** Every call on it answers 999 until the library has been started this many times. */
   sickUntilStart: 0,
 

@@ -156,3 +156,23 @@ test("a sliced GPU's work goes by its slices' sizes, and is no more than its bus
   expect(valueIn(text, 'work_seconds_total')).toBeCloseTo(16 / 128);
   expect(valueIn(text, 'busy_seconds_total')).toBeCloseTo(16 / 128);
 });
+
+test('a GeForce at its own top clock is not throttled, whatever its flags', async () => {
+  const exporter = new Exporter();
+  const geforce = {
+    gpm: 'unsupported',
+    utilizationPercent: 100,
+    maxSmClockMhz: 3165,
+    topSmClockMhz: undefined,
+  };
+  [
+    [2805, []],
+    [2790, ['power-cap']],
+  ].forEach(([smClockMhz, throttleReasons], n) =>
+    exporter.add(
+      { frame: frameWith([gpu(0, { ...geforce, smClockMhz, throttleReasons })], n) },
+      1000 * n,
+    ),
+  );
+  expect(valueIn(await exporter.scrape(9000), 'throttled_seconds_total', 'power-cap')).toBe(0);
+});

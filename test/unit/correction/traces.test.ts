@@ -81,3 +81,30 @@ describe.each([1000, 10_000])('short kernels, in windows of %d ms', (windowMs) =
     }
   });
 });
+
+it.each([10, 45, 80])(
+  'knows the true clock of each real job that it watched start, at a phase of %i ms',
+  (phaseMs) => {
+    const rows = readTrace(tracePath('h100-jobs'));
+    for (const [fromS, workS, endS] of [
+      [175, 185, 194],
+      [237, 248, 257],
+      [372, 387, 406],
+    ]) {
+      const own = rows
+        .filter((row) => row.visible_s > fromS && row.visible_s < endS)
+        .map((row) => ({ ...row, visible_s: row.visible_s - fromS }));
+      for (const { gpm, rows: counted } of simulate(own, { phaseMs }).filter(
+        ({ startMs }) => startMs > 1000 * (workS - fromS),
+      )) {
+        const [cycles, latches] = ['sm_mcycles', 'latches'].map((column) =>
+          counted.reduce((sum, row) => sum + row[column], 0),
+        );
+        expect(gpm.isClockUpperBound).toBe(false);
+        expect(Math.abs(gpm.effectiveSmClockMhz / ((10 * cycles) / latches) - 1)).toBeLessThan(
+          0.015,
+        );
+      }
+    }
+  },
+);

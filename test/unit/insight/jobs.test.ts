@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { whyNotFree } from '../../../src/insight/free.ts';
-import { sumTeraflops } from '../../../src/insight/jobs.ts';
 import { listFindings } from '../../../src/insight/report/findings.ts';
 import { splitTime } from '../../../src/insight/usage.ts';
 import { verdictLine } from '../../../src/insight/verdict-text.ts';
@@ -44,6 +43,10 @@ describe('a job', () => {
     ['a shell script', [parent(40, 'bash start.sh')]],
   ])('is the ranks under %s, whatever their arguments', (_, ancestors) => {
     expect(group(ancestors, ...RANKS)).toEqual(['012']);
+  });
+
+  it('is all under a torchrun that Python runs, whatever each runs', () => {
+    expect(group([parent(40, 'python /opt/bin/torchrun')], ...UNRELATED)).toEqual(['012']);
   });
 
   it('is all that mpirun started, through shells too', () => {
@@ -112,7 +115,46 @@ describe('a job', () => {
     expect(others).toEqual([]);
     expect(job).toMatchObject({ id: '7', user: 'train', hosts: ['a', 'b'] });
     expect(verdictLine(job.verdicts)).toMatch(/^straggler: GPU 1 of b is 50% slower/);
-    expect(sumTeraflops(job).value).toBeCloseTo((3.5 * 0.8 * 132 * 4096 * 1980) / 1e6, 0);
+  });
+
+  it.each([
+    ['has just begun to work', (second) => second >= 285, 'compute-bound'],
+    ['has stopped working', (second) => second < 100, 'holding'],
+  ])('that shares a GPU and %s is judged by its own activity', (_, works, kind) => {
+    const at = (second) =>
+      gpu(100, {
+        processes: [
+          processWith({ smPercent: works(second) ? 50 : 0 }),
+          processWith({ pid: 60, command: 'other', smPercent: 50 }),
+        ],
+      });
+    expect(jobsAfter(framesOf(300, at)).map(({ verdicts }) => kinds(verdicts))).toEqual([
+      [kind],
+      ['compute-bound'],
+    ]);
+    expect(kinds(verdictsAfter(framesOf(300, at)))).toEqual(['compute-bound']);
+  });
+
+  it('with a straggler still has its other losses, and no more than all of its time', () => {
+    const lossesAt = (percent: number, ...clocks: number[]) =>
+      jobsAfter(
+        framesOf(12, () =>
+          clocks.map((mhz, index) => {
+            const { gpm } = gpu(percent, { mhz });
+            return gpu(100, {
+              index,
+              mhz,
+              gpm: { ...gpm, raw: { ...gpm.raw, GRAPHICS_UTIL: 100 } },
+            });
+          }),
+        ),
+      )[0].verdicts.map(({ kind, lossPercent }) => `${kind} ${lossPercent.toFixed(0)}`);
+    expect(lossesAt(100, 1200, 1200, 1200, 1060)).toEqual([
+      'throttled 35',
+      'straggler 12',
+      'compute-bound 0',
+    ]);
+    expect(lossesAt(20, 1980, 1980, 1980, 990)).toEqual(['straggler 50', 'under-filled 40']);
   });
 
   it('on a slice is judged by that slice', () => {

@@ -18,6 +18,7 @@ function gpu(percent, { mhz = 1980, metrics = {}, ...fields } = {}) {
   return deviceWith({
     gpm: steadyGpm(percent, mhz, metrics),
     maxSmClockMhz: 1980,
+    topSmClockMhz: 1980,
     throttleReasons: [],
     processes: [job()],
     memory: { usedBytes: 40 * GIB },
@@ -31,7 +32,7 @@ const plain = (utilizationPercent, smClockMhz, fields = {}) =>
 function subjectOf(devices, spanMs = 10_000) {
   const timeline = buildTimeline(devices.map((device, n) => frameWith([device], n)));
   const toMs = timeline.endMs;
-  return { timeline, target: { device: devices.at(-1) }, fromMs: toMs - spanMs, toMs };
+  return { timeline, target: { device: timeline.frame.devices[0] }, fromMs: toMs - spanMs, toMs };
 }
 const times = (count, device) => Array(count).fill(device);
 const lineOf = (devices) =>
@@ -102,19 +103,94 @@ it('does not pass earlier figures off for ones that have ceased', () => {
   expect([after('streaming-off'), after('not-collected')]).toEqual(['streaming-off', 50]);
 });
 
-describe('speed lost on a card that never reaches its maximum clock', () => {
-  const geforce = (mhz, fields = {}) =>
-    plain(100, mhz, { name: 'NVIDIA GeForce RTX 4080 SUPER', maxSmClockMhz: 3165, ...fields });
-  const lost = (devices) => measureSpeedLost(subjectOf(devices, 1000));
+describe('a clock under the listed maximum', () => {
+  const card =
+    (maxSmClockMhz) =>
+    (busy, mhz, fields = {}) =>
+      plain(busy, mhz, { maxSmClockMhz, topSmClockMhz: undefined, ...fields });
+  const [geforce, radeon] = [card(3165), card(2700)];
+  const lost = (...devices) => measureSpeedLost(subjectOf(devices, 1000));
 
-  it('is none while no reason is flagged', () => {
-    expect(lost([geforce(2805)])).toMatchObject({ percent: 0, sign: '' });
+  it.each([
+    ['a GeForce', geforce(100, 2805)],
+    ['an RX 6600', radeon(100, 2491)],
+    [
+      'a GB10',
+      gpu(97, {
+        mhz: 2400,
+        maxSmClockMhz: 3003,
+        topSmClockMhz: undefined,
+        smClockMhz: 2400,
+        gpm: { ...steadyGpm(97, 2400), ofPeakPercent: (97 * 2400) / 3003 },
+      }),
+    ],
+    [
+      'a Radeon that lacks work, with the power flag up',
+      radeon(25, 700, { ...CAPPED, powerWatts: 35, powerLimitWatts: 186 }),
+    ],
+  ])('is no loss on %s', (_, device) => {
+    expect(lost(device).percent).toBe(0);
+    expect(lineOf(times(10, device))).not.toMatch(/slowed|throttled/);
   });
 
-  it('is counted from its own full speed, or else is an upper bound', () => {
-    expect(lost([geforce(2800), geforce(2520, CAPPED)]).percent).toBeCloseTo(10);
-    expect(lost([geforce(2520, CAPPED)]).sign).toBe('≤');
+  it('is counted from the clock that the card has reached, or else is an upper bound', () => {
+    expect(lost(geforce(100, 2800), geforce(100, 2520, CAPPED))).toMatchObject({
+      percent: expect.closeTo(10),
+      sign: '',
+    });
+    expect(lost(geforce(100, 2520, CAPPED)).sign).toBe('≤');
   });
+
+  it('is a loss in bursts that reach the power limit', () => {
+    expect(
+      lost(radeon(60, 2000, { ...CAPPED, powerWatts: 180, powerLimitWatts: 186 })).percent,
+    ).toBeGreaterThan(20);
+  });
+});
+
+it.each([
+  [8, 100, 'limited by a video encoder or decoder (100% busy)'],
+  [1, 12, 'busy, with a video engine at 12%'],
+])('counts the work of an encoder, at a utilization of %i', (busy, ENCODER_UTIL, line) => {
+  expect(lineOf(times(30, plain(busy, 1980, { sensors: { ENCODER_UTIL } })))).toBe(line);
+  const process = job({ types: ['media'], gpuMemoryBytes: 2 * GIB, smPercent: ENCODER_UTIL });
+  expect(lineOf(times(30, plain(busy, 1980, { processes: [process] })))).toBe(line);
+});
+
+describe('a sliced GPU', () => {
+  const slice = (gpuInstanceId, computeInstanceId, percent, usedGib) => ({
+    ...{ gpuInstanceId, computeInstanceId, smCount: 26, gpm: steadyGpm(percent, 1980) },
+    memory: { usedBytes: usedGib * GIB },
+  });
+  function kindsOn(slices, processes) {
+    const frames = times(12, gpu(0, { gpm: 'unsupported', slices, processes })).map((device, n) =>
+      frameWith([device], n),
+    );
+    return [undefined, ...slices.keys()].map((n) =>
+      verdictsAfter(frames, 0, n)
+        .map(({ kind }) => kind)
+        .join(),
+    );
+  }
+
+  it('is not starved for its empty slices', () => {
+    const slices = [97, 0, 0, 0, 0].map((percent, n) => slice(n, 0, percent, percent && 16));
+    expect(kindsOn(slices, [job({ slice: slices[0] })]).slice(0, 3)).toEqual([
+      'mixed',
+      'mixed',
+      'idle',
+    ]);
+  });
+
+  it.each([true, false])(
+    "has no compute instance hold its neighbour's memory, seen (%s) or not",
+    (isSeen) => {
+      const slices = [slice(1, 0, 97, 16.5), slice(1, 1, 0, 16.5)];
+      expect(
+        kindsOn(slices, isSeen ? [job({ slice: slices[0], gpuMemoryBytes: 16 * GIB })] : []),
+      ).toEqual(['mixed', 'mixed', 'idle']);
+    },
+  );
 });
 
 describe('stragglers', () => {

@@ -3,7 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { isUpperBound, meanOver } from '../../../src/insight/subject.ts';
 import { describeVerdict } from '../../../src/insight/verdict-text.ts';
-import { findMainPipe, getMetric, readAt } from '../../../src/model/metrics.ts';
+import { findMainRates, forPrecision, getMetric } from '../../../src/model/metrics.ts';
 import { buildTimeline, deviceWith, frameWith, steadyGpm } from '../../support/frames.ts';
 import { processWith, verdictsAfter } from '../../support/runs.ts';
 import { simulate, traceFrames } from '../../support/simulate.ts';
@@ -31,7 +31,7 @@ describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms
     const [fromMs, toMs] = [start_s - marginS, end_s + marginS].map(
       (s) => 1000 * (s - windows[0].startS),
     );
-    const precision = ['tf32', 'fp8'].includes(load) ? load : undefined;
+    const precision = ['tf32', 'fp8'].includes(load) ? load : 'bf16';
     return { timeline, target: { device: timeline.frame.devices[0] }, fromMs, toMs, precision };
   }
 
@@ -42,7 +42,8 @@ describe.each([10, 45, 80])('PyTorch work on an H100, polled at a phase of %i ms
       const rate = meanOver(subjectOf(truth, -1.2), getMetric('DRAM_GB_PER_SEC'));
       expect(Math.abs(rate / truth.dram_gbs - 1)).toBeLessThan(0.01);
     } else {
-      const { pipe, teraflops } = findMainPipe((each) => meanOver(subject, each));
+      const [pipe] = findMainRates((each) => meanOver(subject, each), subject.precision);
+      const teraflops = meanOver(subject, pipe);
       expect(Math.abs((teraflops * ofWork) / truth.tflops - 1)).toBeLessThan(0.03);
       expect(isUpperBound(subject, pipe)).toBe(false);
     }
@@ -80,12 +81,10 @@ it.each([10, 60])(
 
 describe('one window', () => {
   const H100 = { smCount: 100, computeCapability: '9.0', maxSmClockMhz: 2000 };
-  const read = (name, metrics, fields = {}, precision?) =>
-    readAt(
-      getMetric(name),
-      { device: deviceWith({ ...H100, gpm: steadyGpm(90, 1000, metrics), ...fields }) },
-      precision,
-    );
+  const read = (name, metrics, fields = {}, precision = 'bf16') =>
+    forPrecision([getMetric(name)], precision)[0].read({
+      device: deviceWith({ ...H100, gpm: steadyGpm(90, 1000, metrics), ...fields }),
+    });
   const HALF = { ANY_TENSOR_UTIL: 50 };
 
   it('is read at any precision that the card has', () => {
@@ -94,7 +93,14 @@ describe('one window', () => {
     expect(read('TENSOR_TFLOPS', HALF, {}, 'fp4')).toBe('unsupported');
   });
 
-  it('does not take double precision on tensor cores for the assumed one', () => {
+  it('gives integer work a rate of its own', () => {
+    const integers = { ...HALF, IMMA_TENSOR_UTIL: 50 };
+    expect(read('TENSOR_TFLOPS', integers)).toBe(0);
+    expect(read('TENSOR_INT8_TOPS', integers)).toBeCloseTo(409.6);
+    expect(read('TENSOR_TFLOPS', integers, {}, 'int8')).toBeCloseTo(409.6);
+  });
+
+  it('does not take double precision on tensor cores for the declared one', () => {
     const doubles = { ...HALF, DFMA_TENSOR_UTIL: 50, FP64_UTIL: 0 };
     expect(read('TENSOR_TFLOPS', doubles)).toBe(0);
     expect(read('FP64_TFLOPS', doubles)).toBeCloseTo(12.8);

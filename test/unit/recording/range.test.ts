@@ -46,7 +46,7 @@ describe.each([
     ['23:30', '00:30', 90, 149],
     ['3am', undefined, 300, 479],
     ['21:00', '22:10', 0, 9],
-    ['5:50', '07:00', 470, 479],
+    ['5:50am', '07:00', 470, 479],
     ['2026-03-02', '2026-03-01T23:05Z', 120, 124],
     ['2026-03-02 03:00:00', '2026-03-02T04:01+02', 300, 300],
   ])('has %s to %s', async (from, to, first, last) => {
@@ -60,6 +60,8 @@ describe.each([
     ['2h', '1h', '--from 2h is not before --to 1h'],
     ['04:00', '03:00', 'is not before'],
     ['1s', '2s', 'holds no window'],
+    ['0:30', undefined, 'could be a position or a time of day; give 30s or'],
+    [undefined, '09:00', 'could be a position'],
   ])('refuses %s to %s', async (from, to, message) => {
     await expect(numbersIn(content, from, to)).rejects.toThrow(message);
   });
@@ -86,7 +88,7 @@ it('finds a range in recordings that were joined out of order', async () => {
   expect(await numbersIn(joined, '230m', '250m')).toEqual([240, 239, 20]);
 });
 
-it.each(['', 'noon', '24:00', '3:60', '13pm', '2026-02-30', '2026-03-02T25:00', '5 parsecs'])(
+it.each(['', 'noon', '3:60', '13pm', '2026-02-30', '2026-03-02T25:00', '5 parsecs'])(
   'takes "%s" for no time',
   (text) => expect(parseMoment(text)).toBeUndefined(),
 );

@@ -2,7 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { splitTime } from '../../../src/insight/usage.ts';
 import { findMetrics } from '../../../src/model/metrics.ts';
 import { reportJson } from '../../../src/outputs/report/json.ts';
-import { framesOf, GIB, gpu, processWith, reportOn, threePhases } from '../../support/runs.ts';
+import {
+  fixtureFrames,
+  framesOf,
+  GIB,
+  gpu,
+  processWith,
+  reportOn,
+  threePhases,
+} from '../../support/runs.ts';
 
 const jsonOf = (frames, options?) => JSON.parse(reportJson(reportOn(frames, options)));
 const near = (value: number, digits = 3) => expect.closeTo(value, digits);
@@ -27,7 +35,12 @@ describe('a run of three phases', () => {
 
   it('has its arithmetic, at the precision asked for', () => {
     const mean = 0.4 * (teraflopsAt(1980) + teraflopsAt(1485));
-    expect(device.quantities.TENSOR_TFLOPS).toMatchObject({
+    expect(device.quantities).not.toHaveProperty('TENSOR_TFLOPS');
+    expect(device.quantities.TENSOR_TFLOPS_TF32).toMatchObject({
+      mean: near(mean / 2),
+      precision: 'tf32',
+    });
+    expect(device.quantities.TENSOR_TFLOPS_BF16).toMatchObject({
       mean: near(mean),
       max: near(teraflopsAt(1980)),
     });
@@ -81,6 +94,42 @@ it("keeps a neighbour's work out of a phase's figures", () => {
 it('takes energy from the counter where there is one', () => {
   const frames = framesOf(36, (second) => gpu(100, { energyJoules: 600 * second }));
   expect(jsonOf(frames)).toMatchObject({ energyKwh: near(0.006, 6), isEnergyEstimate: false });
+});
+
+describe('readings that others contradict', () => {
+  const deviceOf = (seconds, at) =>
+    jsonOf(framesOf(seconds, (second) => gpu(50, { powerWatts: 65, ...at(second) }))).devices[0];
+
+  it.each([
+    ['a stuck energy counter', 30, () => 500],
+    ['one in a short run', 3, () => 500],
+    ['a slow one', 10, (second) => 37 * second],
+    ['a fast one', 10, (second) => 650 * second],
+  ])('such as %s give way to the power', (_, seconds, joules) => {
+    const device = deviceOf(seconds, (second) => ({ energyJoules: joules(second) }));
+    expect(device).toMatchObject({
+      energyKwh: near((65 * seconds) / 3.6e6, 8),
+      isEnergyEstimate: true,
+    });
+  });
+
+  it('such as 753 W on a card of 60 W, or 0 °C, are unknown', () => {
+    const at = (second) => ({
+      powerWatts: second === 3 ? 753 : 9,
+      powerLimitWatts: 60,
+      temperatureCelsius: 0,
+    });
+    const { quantities } = deviceOf(7, at);
+    expect(quantities.POWER).toMatchObject({ mean: 9, max: 9 });
+    expect(quantities).not.toHaveProperty('TEMPERATURE');
+  });
+});
+
+it('has exact figures for a real job whose recording begins while the clock falls', () => {
+  const { devices, jobs } = jsonOf(fixtureFrames('resnet-bf16'));
+  for (const { quantities } of [devices[0], jobs[0]])
+    expect(quantities.ANY_TENSOR_UTIL_OF_PEAK.isUpperBound).toBe(false);
+  expect(devices[0].isEnergyEstimate).toBe(false);
 });
 
 it('keeps a spike and the mean in a run that outgrows its buckets', () => {

@@ -5,9 +5,17 @@ import { compare } from '../../../src/insight/report/compare.ts';
 import { comparisonJson, reportJson } from '../../../src/outputs/report/json.ts';
 import { comparisonText, reportText } from '../../../src/outputs/report/text.ts';
 import { anyFrame } from '../../support/frames.ts';
-import { framesOf, gpu, reportOn, START_MS, threePhases } from '../../support/runs.ts';
+import {
+  fixtureFrames,
+  framesOf,
+  gpu,
+  reportOn,
+  START_MS,
+  threePhases,
+} from '../../support/runs.ts';
 
-const steady = (seconds: number, at, fields?) => reportOn(framesOf(seconds, at, fields));
+const steady = (seconds: number, at, fields?) =>
+  reportOn(framesOf(seconds, at, fields), { precision: 'bf16' });
 
 describe('a comparison', () => {
   const spare = gpu(0, { index: 2, processes: [], usedGib: 0 });
@@ -48,12 +56,36 @@ describe('a comparison', () => {
 
   it('gives no change for a figure that one run lacks', () => {
     const old = steady(30, () => gpu(40, { smCount: undefined }));
-    expect(comparisonText(compare(old, b))).toMatch(/^ +Tensor TFLOP\/s +- +856\.4 +- /m);
+    expect(comparisonText(compare(old, b))).toMatch(/^ +TFLOP\/s in bf16 +- +856\.4 +- /m);
+  });
+});
+
+describe('a real ResNet in tf32, against one in bf16 that is 57% faster', () => {
+  const compared = (...precisions) =>
+    compare(
+      ...['tf32', 'bf16'].map((name, n) =>
+        reportOn(fixtureFrames(`resnet-${name}`), { precision: precisions[n] }),
+      ),
+    );
+
+  it('is not ranked by a precision that nobody declared', () => {
+    for (const comparison of [compared(), compared('tf32')]) {
+      expect(comparison.findings[0].advice).toContain('--precision tf32,bf16');
+      expect(comparisonText(comparison)).not.toMatch(
+        /Tensor TFLOP|TFLOP\/s i[fn] [bt]f|less arithmetic/,
+      );
+    }
+  });
+
+  it('is the slower once both are declared', () => {
+    expect(compared('tf32', 'bf16').findings[0].text).toMatch(
+      /^B did \d+% more .* TFLOP\/s in bf16 against 6\d\.\d TFLOP\/s in tf32/,
+    );
   });
 });
 
 it('speaks of the precision only where it gives TFLOP/s', () => {
-  const readText = (fields) => reportText(steady(30, () => gpu(40, fields)));
+  const readText = (fields) => reportText(reportOn(framesOf(30, () => gpu(40, fields))));
   expect(readText({})).toContain('--precision');
   expect(readText({ smCount: undefined })).not.toContain('--precision');
 });

@@ -50,6 +50,7 @@ test.each([
   [{ recoveryAction: 1 }, /^stop its jobs.*--gpu-reset/],
   [{ recoveryAction: 2 }, /^reboot/],
   [{ recoveryAction: 3 }, /^stop all peer-to-peer.*again$/],
+  [{ recoveryAction: 5 }, /^recover the IMEX domain/],
   [{ recoveryAction: 4 }, /^stop all peer-to-peer.*gpmtop serve.*--gpu-reset/],
 ])('every fault of an NVIDIA card with %j gets the remedy that it needs', (state, advice) => {
   const all = new Set(remedies('NVIDIA', { rowRemapPending: true, ...state }));

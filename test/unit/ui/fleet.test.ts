@@ -58,7 +58,7 @@ describe('the overview', () => {
     expect(screen).toContain('6 hosts  1 down');
     expect(screen).toContain('10 GPUs  5 busy  1 held idle  3 free  1 faulty');
     // 132 SMs at 4,096 FLOPs a cycle, 90% of the time: four GPUs at 1,980 MHz and one at 1,500.
-    expect(screen).toContain('SM% 50.0 raw 50.0 corrected  ≥4584 TFLOP/s if bf16  ≥4.5 kW');
+    expect(screen).toContain('SM% 50.0 raw 50.0 corrected  48% tensor  ≥4.5 kW');
   });
 
   it('shows a lost GPU on the 47th of 64 hosts, at 80×24', async () => {
@@ -99,7 +99,7 @@ describe('the overview', () => {
   it("lists jobs across hosts, and a job's hosts", async () => {
     const { look } = open();
     const screen = await look();
-    expect(screen).toMatch(/alice +job 1 +5 +straggler 24% +4584 +200G +n1 \+2 /);
+    expect(screen).toMatch(/alice +job 1 +5 +straggler 24% +86% +200G +n1 \+2 /);
     expect(screen).toMatch(/bob +job 2 +1 +held idle \S+ +0 +40\.0G +n3 /);
     expect(listed(await look('tab', 'down', 'enter'))).toEqual(['n3']);
     expect(listed(await look('escape'))).toHaveLength(6);
@@ -114,7 +114,7 @@ describe('the overview', () => {
 
   it("does not credit a new job with its forerunner's work", async () => {
     const bob = { ...HELD, processes: [{ ...HELD.processes[0], pid: 51 }] };
-    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +job 2 +1 +starting +0 /);
+    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +job 2 +1 +starting +0% /);
   });
 
   it('counts only like faults as alike', async () => {

@@ -40,7 +40,7 @@ function bodyLines(
   height: number,
 ): Rich[] {
   const { window, width, columns, cursor } = canvas;
-  const charts = listCharts(ui.overlay ? [ui.overlay] : ui.charts, subject.target);
+  const charts = listCharts(ui, subject.target);
   const axisLines = height >= TALL_FROM ? 2 : 1;
   const lines = height - axisLines;
   if (lines < MIN_ROWS || columns < 5) return [];
@@ -70,10 +70,10 @@ function bodyLines(
   return [...drawn, ...timeAxis(window, marked, { columns, height: axisLines, isLive })];
 }
 
-function namePanel({ subject, ui: { overlay } }: ViewModel): string {
+function namePanel({ subject, ui }: ViewModel): string {
   if (!subject) return 'Charts';
   const { device, slice } = subject.target;
-  if (overlay) return `All GPUs: ${listCharts([overlay], subject.target)[0]?.label ?? ''}`;
+  if (ui.overlay) return `All GPUs: ${listCharts(ui, subject.target)[0]?.label ?? ''}`;
   if (slice) return `Slice ${targetLabel(device.index, slice)}`;
   return `GPU ${device.index}${device.slices.some(isMig) ? ', over its slices' : ''}`;
 }

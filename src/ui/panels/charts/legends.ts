@@ -88,7 +88,7 @@ function activityLines(legend: Legend): Rich[] {
     ),
     row('• raw', RAW, 'raw'),
     row(width >= WIDE_FROM ? '─ corrected' : '─ corr.', CORRECTED, 'corrected'),
-    row('  of peak', OF_PEAK),
+    row(width >= WIDE_FROM ? '  SM cycles' : '  cycles', OF_PEAK),
   ];
 }
 

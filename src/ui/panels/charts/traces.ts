@@ -25,10 +25,12 @@ const LINE_FROM_ROWS = 4;
 const GPU_STYLES: Hue[] = ['corrected', 'clock', 'raw', 'memory', 'power', 'teal', 'olive', 'load'];
 
 /** A subject over the charts' interval of time. */
-export const across = (
-  { target, precision }: Subject,
-  { timeline, fromMs, toMs }: ChartWindow,
-): Subject => ({ timeline, target, precision, fromMs, toMs });
+export const across = ({ target }: Subject, { timeline, fromMs, toMs }: ChartWindow): Subject => ({
+  timeline,
+  target,
+  fromMs,
+  toMs,
+});
 
 /** An idle GPU's clock is so low that beside it no throttling could be seen. */
 function findFloor(of: Metric, rows: readonly Subject[], { window }: Canvas): number | undefined {

@@ -3,13 +3,7 @@ import { MIB } from '../../../base/units.ts';
 import { isUpperBound, meanUpToNow, queryColumns, valueAtEnd } from '../../../insight/subject.ts';
 import type { Precision } from '../../../model/cards.ts';
 import type { Device } from '../../../model/frame.ts';
-import {
-  findMainPipe,
-  getMetric,
-  hasGpm,
-  TENSOR_TFLOPS,
-  type Metric,
-} from '../../../model/metrics.ts';
+import { getMetric, hasGpm, speedMetrics, type Metric } from '../../../model/metrics.ts';
 import { isKnown, valueOf } from '../../../model/reading.ts';
 import { measuredParts } from '../../../model/slices.ts';
 import { vendorNamed } from '../../../vendors.ts';
@@ -21,13 +15,9 @@ import { stateCell, usersCell } from './state-words.ts';
 
 export type TargetColumn = Column<TargetRow>;
 
-const [RAW, CORRECTED, BUSY, MEMORY, TRAFFIC] = [
-  'SM_UTIL',
-  'SM_UTIL_CORRECTED',
-  'BUSY',
-  'MEMORY_USED',
-  'DRAM_GB_PER_SEC',
-].map(getMetric) as [Metric, Metric, Metric, Metric, Metric];
+const [RAW, CORRECTED, BUSY, MEMORY] = ['SM_UTIL', 'SM_UTIL_CORRECTED', 'BUSY', 'MEMORY_USED'].map(
+  getMetric,
+) as [Metric, Metric, Metric, Metric];
 
 /** Points between raw and corrected from which the gap is shown, and from which it is marked. */
 const GAP = { shown: 1.5, marked: 5 };
@@ -66,23 +56,12 @@ function mean(
   show: (value: number) => Rich,
 ): TargetColumn {
   const cell = (row: TargetRow, room: number) =>
-    reading(meanUpToNow(row, of), (value) => [isUpperBound(row, of) && '≤', show(value)], room);
+    reading(
+      meanUpToNow(row, of),
+      (value) => [value >= 0.5 && isUpperBound(row, of) && '≤', show(value)],
+      room,
+    );
   return { header, width, align: 'right', cell };
-}
-
-function teraflops(row: TargetRow): Rich {
-  const { pipe, teraflops: value } = findMainPipe((each) => meanUpToNow(row, each));
-  const otherPipe =
-    pipe !== TENSOR_TFLOPS &&
-    (valueOf(value) ?? 0) >= 0.05 &&
-    dim(`${pipe.name.slice(0, 4).toLowerCase()} `);
-  return reading(value, (known) => [
-    otherPipe,
-    styled(
-      'strong',
-      `${isUpperBound(row, pipe) && known > 0 ? '≤' : ''}${formatAmount(known, 'TFLOP/s')}`,
-    ),
-  ]);
 }
 
 /** What cards without GPM have in the place of its figures. */
@@ -115,15 +94,25 @@ export const usersColumn = (rows: readonly TargetRow[]): TargetColumn => ({
 export function spanColumns(
   rows: readonly TargetRow[],
   tableWidth: number,
-  precision: Precision,
+  precision: Precision | undefined,
 ): TargetColumn[] {
   const working = rows.filter(({ target }) => target.device.status === 'ok');
   const withGpm = working.filter(({ target }) => hasGpm(target.device));
   const isNarrow = tableWidth < 100;
   const figure = (style: 'raw' | 'correctedFigure') => (value: number) =>
     styled(style, value.toFixed(1));
-  const flops = isNarrow ? 'TF/s' : `${precision} TF/s`;
-  const hasOtherPipe = isNarrow && rows.some((row) => measureWidth(teraflops(row)) > 5);
+  const headers = ['TENSOR', isNarrow ? 'BW' : 'BANDWIDTH', `${precision ?? ''} TF/s`];
+  const speeds = speedMetrics(precision).flatMap((metric, n) => {
+    const show = (value: number) =>
+      styled(
+        'strong',
+        metric.unit === '%' ? `${value.toFixed(0)}%` : formatAmount(value, metric.unit),
+      );
+    const header = headers[n] ?? '';
+    return anyHas(rows, metric)
+      ? { ...mean(header, Math.max(4, header.length), metric, show), rank: n === 1 ? 4 : 2 }
+      : [];
+  });
   const columns: (TargetColumn | false)[] = [
     withGpm.length > 0 &&
       mean(styled('raw', isNarrow ? 'RAW' : 'SM% RAW'), isNarrow ? 5 : 7, RAW, figure('raw')),
@@ -150,14 +139,7 @@ export function spanColumns(
           'corrected',
         ),
     },
-    anyHas(rows, TENSOR_TFLOPS) && {
-      header: flops,
-      width: isNarrow && !hasOtherPipe ? 5 : 9,
-      align: 'right',
-      rank: 2,
-      cell: teraflops,
-    },
-    anyHas(rows, TRAFFIC) && { ...mean('GB/s', 4, TRAFFIC, (value) => value.toFixed(0)), rank: 7 },
+    ...speeds,
     ...(withGpm.length === 0 ? sensorColumns(rows) : []),
     { header: 'STATE', width: isNarrow ? 15 : 18, upTo: 20, rank: 1, cell: stateCell },
   ];
@@ -230,7 +212,7 @@ const SENSORS: Sensor[] = [
 export function gpuColumns(
   rows: readonly TargetRow[],
   tableWidth: number,
-  precision: Precision,
+  precision: Precision | undefined,
 ): TargetColumn[] {
   const widest = (text: (row: TargetRow) => string) =>
     Math.max(1, ...rows.map((row) => measureWidth(text(row))));

@@ -1,5 +1,4 @@
 import { formatSeconds } from '../../../base/units.ts';
-import { TENSOR_TFLOPS } from '../../../model/metrics.ts';
 import { isLatest } from '../../feeds/feed.ts';
 import { innerSize } from '../../layout.ts';
 import { select } from '../../state/binding.ts';
@@ -7,7 +6,7 @@ import { useViewModel } from '../../state/hooks.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
 import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
-import { anyHas, gpuColumns } from './columns.ts';
+import { gpuColumns } from './columns.ts';
 import type { TargetRow } from './rows.ts';
 
 /** What a row says after its number and name, where it has no figures. */
@@ -25,14 +24,11 @@ export function GpusPanel(place: PanelPlace) {
   const { gpus, host, notes, ui } = useViewModel();
   const [{ area }, { spanMs, precision }] = [place, ui];
   const { width } = innerSize(area);
-  const assumed = width < 100 && anyHas(gpus.rows, TENSOR_TFLOPS) && precision;
   return (
     <TablePanel
       area={area}
       title={panelTitle(place, 'GPUs')}
-      note={dim(
-        `${assumed ? `TF/s if ${assumed} · ` : ''}last ${formatSeconds(spanMs)} │ ${isLatest(host) ? 'now' : 'then'}`,
-      )}
+      note={dim(`last ${formatSeconds(spanMs)} │ ${isLatest(host) ? 'now' : 'then'}`)}
       columns={gpuColumns(gpus.rows, width, precision)}
       mark={gpus.rows.length > 1 ? 'pointer' : undefined}
       override={absence}

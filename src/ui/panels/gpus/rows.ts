@@ -9,9 +9,8 @@ import {
 } from '../../../insight/jobs.ts';
 import { takeLast, type Subject } from '../../../insight/subject.ts';
 import type { Verdict } from '../../../insight/verdicts.ts';
-import type { Precision } from '../../../model/cards.ts';
 import { targetLabel, type Target } from '../../../model/frame.ts';
-import { PIPE_TFLOPS } from '../../../model/metrics.ts';
+import { speedMetrics } from '../../../model/metrics.ts';
 import type { Host } from '../../feeds/feed.ts';
 
 /** A GPU or slice on the screen, over the span. */
@@ -24,21 +23,21 @@ export interface TargetRow extends Subject {
 export const targetKeyOn = (host: Host, { device, slice }: Target) =>
   `${host.name}/${targetLabel(device.index, slice)}`;
 
-const measureHost = memoizeEach((host: Host, spanMs: number, precision: Precision) =>
-  host.trouble ? [] : measureNow(host, { precision, metrics: PIPE_TFLOPS }, spanMs),
+const measureHost = memoizeEach((host: Host, spanMs: number) =>
+  host.trouble ? [] : measureNow(host, speedMetrics(undefined), spanMs),
 );
 
 /** The jobs of all hosts that answer. One may reach across hosts. */
-export const listJobs = memoize((hosts: readonly Host[], spanMs: number, precision: Precision) =>
-  summarizeJobs(hosts.flatMap((host) => measureHost(host, spanMs, precision))),
+export const listJobs = memoize((hosts: readonly Host[], spanMs: number) =>
+  summarizeJobs(hosts.flatMap((host) => measureHost(host, spanMs))),
 );
 
 /** A host's GPUs and slices, with their verdicts. */
 export const listTargetRows = memoizeEach(
-  (host: Host, jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
+  (host: Host, jobs: readonly JobSummary[], spanMs: number) => {
     const { timeline, atMs, frame } = host;
     const makeRow = (target: Target): TargetRow => {
-      const subject = { timeline, target, precision, fromMs: atMs - spanMs, toMs: atMs };
+      const subject = { timeline, target, fromMs: atMs - spanMs, toMs: atMs };
       const { verdicts } = judgeDevice(
         takeLast(subject, Math.max(NOW_MS, spanMs)),
         findJobGpus(jobs, subject),

@@ -28,9 +28,10 @@ const FLEET_SIGNS = [
 const helpLines = (model: ViewModel): Rich[] => [
   entry('raw', 'raw', "the driver's SM activity: a share of cycles, not of time"),
   entry('correctedFigure', 'corrected', 'the share of time that the SMs were active'),
-  entry('strong', 'of peak', "the share of the card's top speed that was used"),
+  entry('strong', 'SM cycles', 'active SM cycles, of all that the max clock allows'),
+  entry('strong', 'TENSOR, BW', "the share of the tensor cores' peak, and of memory bandwidth"),
   entry('warning', '▲ ▼', 'points by which raw is too high or too low'),
-  entry('strong', '≤ ≥', 'a bound, as TFLOP/s is until the GPU has been seen idle'),
+  entry('strong', '≤ ≥', 'a bound, as TENSOR is until the GPU has been seen idle'),
   ...(model.fleet ? FLEET_SIGNS : CHART_SIGNS),
   '',
   ...bindingsOn(model).map(({ label, help }) => entry('accent', label, help)),

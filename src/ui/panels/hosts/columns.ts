@@ -6,7 +6,7 @@ import { dim, fit, styled, type Rich } from '../../text/spans.ts';
 import { shortName } from '../gpus/columns.ts';
 import { recentEvent, stateCell } from '../gpus/state-words.ts';
 import { GPU_STATUSES, type GpuSummary, type Totals } from './gpu-summary.ts';
-import { kilowattsCell, percentCell, teraflopsCell } from './totals.ts';
+import { kilowattsCell, percentCell, shareCell } from './totals.ts';
 
 export interface HostRow {
   key: string;
@@ -101,7 +101,7 @@ export const HOST_FIELDS: readonly Field<HostRow>[] = [
   { header: 'GPUS', width: 8, cell: cells, isDescending: true, order: ({ totals }) => totals.busy },
   figure('RAW', 5, 1, ({ raw }) => raw, ({ raw }) => percentCell(raw, 'raw')),
   figure('CORR', 5, 1, ({ corrected }) => corrected, ({ corrected }) => percentCell(corrected, 'correctedFigure')),
-  figure('TF/s', 6, 3, ({ teraflops }) => teraflops?.value, ({ teraflops }) => teraflopsCell(teraflops)),
+  figure('TENSOR', 6, 3, ({ tensor }) => tensor?.value, ({ tensor }) => shareCell(tensor)),
   figure('FREE', 4, 6, ({ free }) => free, ({ free }) => styled(free > 0 ? 'corrected' : 'dim', String(free))),
   figure('kW', 5, 5, ({ watts }) => watts?.value, ({ watts }) => kilowattsCell(watts)),
   figure('TEMP', 4, 7, ({ hottest }) => hottest, ({ hottest }) => hottest === undefined ? unknown(undefined) : `${hottest.toFixed(0)}°C`),

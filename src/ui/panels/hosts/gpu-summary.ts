@@ -2,8 +2,9 @@
 import { sumBy, sumKnown, type Estimate } from '../../../base/numbers.ts';
 import { isFree } from '../../../insight/free.ts';
 import { isUpperBound, meanUpToNow, valueAtEnd } from '../../../insight/subject.ts';
+import type { Precision } from '../../../model/cards.ts';
 import { isMig } from '../../../model/frame.ts';
-import { findMainPipe, getMetric, type Metric } from '../../../model/metrics.ts';
+import { getMetric, speedMetrics, type Metric } from '../../../model/metrics.ts';
 import { IDLE_BELOW } from '../../../model/metrics/speed.ts';
 import { valueOf } from '../../../model/reading.ts';
 import { faultsAt } from '../../feeds/feed.ts';
@@ -56,8 +57,10 @@ export interface GpuSummary {
   busy: number | undefined;
   raw: number | undefined;
   corrected: number | undefined;
+  tensor: number | undefined;
+  /** At the declared precision. */
   teraflops: number | undefined;
-  isBound: boolean;
+  isUpperBound: boolean;
   watts: number | undefined;
   celsius: number | undefined;
 }
@@ -70,9 +73,9 @@ const [BUSY, RAW, CORRECTED, POWER, TEMPERATURE] = [
   'TEMPERATURE',
 ].map(getMetric) as [Metric, Metric, Metric, Metric, Metric];
 
-export function summarizeGpu(gpu: TargetRow): GpuSummary {
+export function summarizeGpu(gpu: TargetRow, precision: Precision | undefined): GpuSummary {
   const mean = (of: Metric) => valueOf(meanUpToNow(gpu, of));
-  const { pipe, teraflops } = findMainPipe((each) => meanUpToNow(gpu, each));
+  const [tensor, , teraflops] = speedMetrics(precision).map(mean);
   const busy = mean(BUSY);
   const statuses = Object.values<GpuStatus>(GPU_STATUSES).filter(({ holds }) => holds(gpu));
   return {
@@ -82,8 +85,9 @@ export function summarizeGpu(gpu: TargetRow): GpuSummary {
     busy,
     raw: mean(RAW),
     corrected: mean(CORRECTED),
-    teraflops: valueOf(teraflops),
-    isBound: Boolean(valueOf(teraflops)) && isUpperBound(gpu, pipe),
+    tensor,
+    teraflops,
+    isUpperBound: Boolean(tensor) && isUpperBound(gpu, getMetric('ANY_TENSOR_UTIL_OF_PEAK')),
     watts: mean(POWER),
     celsius: valueOf(valueAtEnd(gpu, TEMPERATURE)),
   };
@@ -98,6 +102,7 @@ export interface Totals {
   /** Means over the GPUs that have them. */
   raw: number | undefined;
   corrected: number | undefined;
+  tensor: Estimate | undefined;
   teraflops: Estimate | undefined;
   watts: Estimate | undefined;
   hottest: number | undefined;
@@ -106,11 +111,12 @@ export interface Totals {
 export function sumTotals(summaries: readonly GpuSummary[]): Totals {
   const count = (status: GpuStatus) =>
     sumBy(summaries, (each) => Number(each.statuses.includes(status)));
-  const known = (field: 'raw' | 'corrected' | 'celsius') =>
+  const known = (field: 'raw' | 'corrected' | 'tensor' | 'celsius') =>
     summaries.flatMap((each) => each[field] ?? []);
   const mean = (values: number[]) =>
     values.length > 0 ? sumBy(values, Number) / values.length : undefined;
-  const temperatures = known('celsius');
+  const [temperatures, tensor] = [known('celsius'), mean(known('tensor'))];
+  const mayBeLess = summaries.some((each) => each.isUpperBound);
   return {
     gpus: summaries.length,
     busy: sumBy(summaries, ({ busy = 0, statuses }) =>
@@ -121,9 +127,10 @@ export function sumTotals(summaries: readonly GpuSummary[]): Totals {
     faulty: count(GPU_STATUSES.faulty),
     raw: mean(known('raw')),
     corrected: mean(known('corrected')),
+    tensor: sumKnown([tensor], mayBeLess),
     teraflops: sumKnown(
       summaries.map(({ teraflops }) => teraflops),
-      summaries.some(({ isBound }) => isBound),
+      mayBeLess,
     ),
     watts: sumKnown(summaries.map(({ watts }) => watts)),
     hottest: temperatures.length > 0 ? Math.max(...temperatures) : undefined,

@@ -12,8 +12,12 @@ import { arrangeJobs } from '../jobs/rows.ts';
 import { HOST_FIELDS, type HostRow } from './columns.ts';
 import { DOWN_SEVERITY, summarizeGpu, sumTotals } from './gpu-summary.ts';
 
-function buildHostRow(gpus: readonly TargetRow[], host: Host): HostRow {
-  const summaries = gpus.map(summarizeGpu);
+function buildHostRow(
+  gpus: readonly TargetRow[],
+  host: Host,
+  precision: Precision | undefined,
+): HostRow {
+  const summaries = gpus.map((gpu) => summarizeGpu(gpu, precision));
   const worst = Math.max(0, ...summaries.map(({ status }) => status.trouble));
   // A GPU that was lost is still worth seeing, once its host has gone down too.
   const trouble = Math.max(worst, (host.trouble ?? host.warnings?.[0]) ? DOWN_SEVERITY : 0);
@@ -27,9 +31,14 @@ function buildHostRow(gpus: readonly TargetRow[], host: Host): HostRow {
 }
 
 const summarizeFleet = memoize(
-  (hosts: readonly Host[], jobs: readonly JobSummary[], spanMs: number, precision: Precision) => {
+  (
+    hosts: readonly Host[],
+    jobs: readonly JobSummary[],
+    spanMs: number,
+    precision: Precision | undefined,
+  ) => {
     const rows = hosts.map((host) =>
-      buildHostRow(listTargetRows(host, jobs, spanMs, precision).gpus, host),
+      buildHostRow(listTargetRows(host, jobs, spanMs).gpus, host, precision),
     );
     return {
       rows,

@@ -13,8 +13,8 @@ export const totalCell = (
   style?: Style,
 ): Rich => (total ? styled(style, total.sign + write(total.value)) : unknown(undefined));
 
-export const teraflopsCell = (total: Estimate | undefined) =>
-  totalCell(total, (value) => value.toFixed(0), 'strong');
+export const shareCell = (share: Estimate | undefined) =>
+  totalCell(share, (value) => `${value.toFixed(0)}%`, 'strong');
 
 export const kilowattsCell = (total: Estimate | undefined, style?: Style) =>
   totalCell(total, (watts) => (watts / 1000).toFixed(watts < 995 ? 2 : 1), style);
@@ -23,7 +23,11 @@ export const percentCell = (percent: number | undefined, style: Style): Rich =>
   percent === undefined ? unknown(undefined) : styled(style, percent.toFixed(1));
 
 /** The whole fleet in a line, or in two on a narrow terminal. */
-export function totalLines(totals: Totals, precision: Precision, width: number): Rich[] {
+export function totalLines(
+  totals: Totals,
+  precision: Precision | undefined,
+  width: number,
+): Rich[] {
   const count = (amount: number, words: string, style: Style) => [
     '  ',
     styled(amount > 0 ? style : 'dim', `${amount} ${words}`),
@@ -40,7 +44,13 @@ export function totalLines(totals: Totals, precision: Precision, width: number):
       [dim(' SM% '), percentCell(totals.raw, 'raw'), dim(' raw ')],
       [percentCell(totals.corrected, 'correctedFigure'), dim(' corrected ')],
     ],
-    totals.teraflops && [' ', teraflopsCell(totals.teraflops), dim(` TFLOP/s if ${precision} `)],
+    totals.teraflops
+      ? [
+          ' ',
+          totalCell(totals.teraflops, (value) => value.toFixed(0), 'strong'),
+          dim(` TFLOP/s in ${precision ?? ''} `),
+        ]
+      : totals.tensor && [' ', shareCell(totals.tensor), dim(' tensor ')],
     [' ', kilowattsCell(totals.watts, 'strong'), dim(' kW')],
   ];
   const whole = [counts, dim('  │ '), work];

@@ -1,14 +1,20 @@
 import { sumKnown } from '../../../base/numbers.ts';
 import { formatBytes } from '../../../base/units.ts';
-import { sumTeraflops, totalLoss, type JobSummary } from '../../../insight/jobs.ts';
+import { totalLoss, type JobSummary } from '../../../insight/jobs.ts';
+import { getMetric } from '../../../model/metrics.ts';
 import { arrangeRows, toList, type Field } from '../../state/table.ts';
 import type { TableState } from '../../state/ui-state.ts';
 import { shortenCommand, unknown } from '../../text/meters.ts';
 import { dim, styled, type Rich } from '../../text/spans.ts';
 import { verdictBadge, verdictWords } from '../gpus/state-words.ts';
-import { teraflopsCell, totalCell } from '../hosts/totals.ts';
+import { shareCell, totalCell } from '../hosts/totals.ts';
 
 const sumMemory = ({ gpus }: JobSummary) => sumKnown(gpus.map(({ uses }) => uses.at(-1)?.bytes));
+
+function tensorShare({ usage }: JobSummary) {
+  const figure = usage?.figures.get(getMetric('ANY_TENSOR_UTIL_OF_PEAK'));
+  return sumKnown([figure?.mean], figure?.isUpperBound);
+}
 
 /** The first, and how many more. */
 const hostsCell = ({ hosts: [first, ...others] }: JobSummary): Rich => [
@@ -24,8 +30,8 @@ const JOB_FIELDS: readonly Field<JobSummary>[] = [
     cell: ({ gpus }) => styled('strong', String(gpus.length)), order: ({ gpus }) => gpus.length },
   { header: 'VERDICT', width: 16, upTo: 20, rank: 1, isDescending: true, order: totalLoss,
     cell: ({ verdicts: [first] }, room) => first ? verdictBadge(first, room) : unknown(undefined) },
-  { header: 'TF/s', width: 7, align: 'right', rank: 2, isDescending: true,
-    cell: (job) => teraflopsCell(sumTeraflops(job)), order: (job) => sumTeraflops(job)?.value },
+  { header: 'TENSOR', width: 7, align: 'right', rank: 2, isDescending: true,
+    cell: (job) => shareCell(tensorShare(job)), order: (job) => tensorShare(job)?.value },
   { header: 'MEMORY', width: 7, align: 'right', rank: 4, isDescending: true,
     cell: (job) => totalCell(sumMemory(job), formatBytes, 'memory'), order: (job) => sumMemory(job)?.value },
   { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true, cell: hostsCell, order: ({ hosts }) => hosts.length },

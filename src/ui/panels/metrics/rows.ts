@@ -2,12 +2,14 @@ import { listTargets, type Target } from '../../../model/frame.ts';
 import {
   DEFAULT_SENSORS,
   findMetrics,
+  forPrecision,
   getMetric,
   hasGpm,
   type Metric,
 } from '../../../model/metrics.ts';
 import { getGpm } from '../../../model/metrics/metric.ts';
 import { isKnown } from '../../../model/reading.ts';
+import type { UiState } from '../../state/ui-state.ts';
 
 /** The GPUs' table has these already. */
 const IN_THE_TABLE = [
@@ -47,16 +49,19 @@ function has(target: Target, of: Metric): boolean {
 }
 
 /** The chosen metrics that a target has. One without GPM has its sensors in their place. */
-export function listMetrics(names: readonly string[], target: Target | undefined): Metric[] {
-  const chosen = findMetrics(names);
+export function listMetrics({ metrics, precision }: UiState, target: Target | undefined): Metric[] {
+  const chosen = forPrecision(findMetrics(metrics), precision);
   if (!target || target.device.status !== 'ok') return chosen;
   const all = hasGpm(target.device) && counts(target) ? chosen : [...IN_PLACE_OF_GPM, ...chosen];
   return [...new Set(all)].filter((each) => has(target, each));
 }
 
 /** Likewise for the charts, where utilization stands in for SM activity. */
-export function listCharts(names: readonly string[], target: Target): Metric[] {
-  const chosen = findMetrics(names);
+export function listCharts({ charts, overlay, precision }: UiState, target: Target): Metric[] {
+  const names = (overlay ? [overlay] : charts).map((name) =>
+    name === 'TENSOR_TFLOPS' && !precision ? 'ANY_TENSOR_UTIL_OF_PEAK' : name,
+  );
+  const chosen = forPrecision(findMetrics(names), precision);
   if (target.device.status !== 'ok') return chosen;
   const all = chosen.map((each) =>
     each.name === 'SM_UTIL' && !counts(target) ? getMetric('UTILIZATION') : each,

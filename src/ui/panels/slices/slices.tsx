@@ -22,7 +22,11 @@ import type { TargetRow } from '../gpus/rows.ts';
 const label = ({ target }: TargetRow) => targetLabel(target.device.index, target.slice);
 const kind = ({ target: { slice } }: TargetRow) => slice?.profile ?? slice?.name;
 
-function sliceColumns(rows: TargetRow[], width: number, precision: Precision): TargetColumn[] {
+function sliceColumns(
+  rows: TargetRow[],
+  width: number,
+  precision: Precision | undefined,
+): TargetColumn[] {
   const widest = (text: (row: TargetRow) => string | null | undefined) =>
     Math.max(...rows.map((row) => text(row)?.length ?? 0));
   const hasOwn = rows.some(({ target: { slice } }) => slice && isMig(slice));
