@@ -158,7 +158,17 @@ export const COMMANDS: readonly Command[] = [
     operand: '-- COMMAND',
     wraps: true,
     summary: 'run a command, then sum up its use of the GPUs; --output also records it',
-    flags: ['output', 'force', 'full-commands', 'precision', 'interval', 'gpu', 'visible'],
+    flags: [
+      'output',
+      'force',
+      'on-event',
+      'no-stacks',
+      'full-commands',
+      'precision',
+      'interval',
+      'gpu',
+      'visible',
+    ],
     load: async () => (await import('./commands/run.ts')).run,
   },
   {

@@ -154,6 +154,12 @@ export const FLAGS = {
   append: { help: 'continue that file, in place of moving it aside', parse: asSwitch },
   force: { help: 'replace that file, whatever it holds', parse: asSwitch },
   'full-commands': { help: 'keep whole command lines, with any secrets in them', parse: asSwitch },
+  'on-event': {
+    takes: 'COMMAND',
+    help: 'run this shell command for each hang, fault or lack of memory, with JSON on its stdin',
+    parse: asText,
+  },
+  'no-stacks': { help: "do not sample the job's Python stack with py-spy", parse: asSwitch },
   duration: {
     takes: 'SEC',
     help: 'stop after this long, as 90 or 1h30m (default 0: when stopped)',
