@@ -12,6 +12,8 @@ export type DriverDevice = Omit<Device, 'processes'> & { processes: Reading<Driv
 /** What costs enough to be read only for a command that uses it. */
 export interface CollectOptions {
   details?: boolean;
+  /** For what runs all the time: samples fast only while the load or the clock moves. */
+  adaptive?: boolean | undefined;
   /** Leaves the secrets in command lines unmasked. */
   fullCommands?: boolean | undefined;
   /** With `cached`, a total that is expensive to read is repeated for a few seconds. */
