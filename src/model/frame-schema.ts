@@ -68,6 +68,10 @@ const gpm = z
       .boolean()
       .optional()
       .describe('The cycles have not yet been scaled on a clock reading that can be trusted.'),
+    isEstimate: z.boolean().optional().describe('The corrected figures are an estimate.'),
+    waitingPercent: amount
+      .optional()
+      .describe('The share of the window in steps that only spun, as for a peer. A lower bound.'),
     points: z.array(activityPoint).max(MAX_POINTS),
   })
   .meta({ id: 'Gpm' });
@@ -114,6 +118,40 @@ const slice = sliceId
   })
   .meta({ id: 'Slice' });
 
+const tasks = z
+  .object({
+    count,
+    cpuPercent: amount.describe('Of all together. 100 is one core.'),
+    queuedPercent: amount.describe('Ready to run, and waiting for a core.'),
+    inDisk: count.describe('How many were waiting for storage as the window ended.'),
+    inPoll: count.optional().describe('Likewise for a pipe or a socket. Only their owner may see.'),
+    inCall: count.optional().describe('Likewise in any other call, but for a lock.'),
+  })
+  .meta({ id: 'Tasks' });
+
+const activity = z
+  .object({
+    main: tasks.describe('Its main thread.'),
+    threads: tasks.optional().describe('Its other threads that work, where they do much.'),
+    workers: tasks.describe('Its descendants that work, and use no GPU.'),
+    allowedCores: count,
+    freeCores: amount.optional().describe('Of those that it is allowed.'),
+    quotaCores: amount.optional().describe("Its cgroup's CPU quota."),
+    quotaHitPercent: amount.optional().describe('The share of periods in which that ran out.'),
+    readBytesPerSec: amount.optional().describe('From storage, by the process itself.'),
+    writeBytesPerSec: amount.optional(),
+    majorFaultsPerSec: amount.describe('Of the process and its workers.'),
+  })
+  .describe('What it did on the host. Read only while its GPU loses time.');
+
+const stackLine = z.object({
+  file: z.string(),
+  line: count,
+  function: z.string(),
+  lostMs: amount.describe("The GPU's lost time that the samples at this line stand for."),
+  isFetching: z.boolean().describe('It was asking an iterator or a queue for its next item.'),
+});
+
 const gpuProcess = z
   .object({
     pid: count.describe('As the driver reports it, which may be in another PID namespace.'),
@@ -133,6 +171,14 @@ const gpuProcess = z
     slurmJob: text,
     containerId: text,
     podId: text.describe('The UID of its Kubernetes pod.'),
+    pod: z.object({ name: z.string(), namespace: z.string(), container: z.string() }).optional(),
+    rank: count.optional().describe('In its distributed job.'),
+    activity: activity.optional(),
+    stacks: z.array(stackLine).max(MAX_POINTS).optional().describe('From py-spy.'),
+    jobMemory: z
+      .object({ usedBytes: amount, freeBytes: amount })
+      .optional()
+      .describe('Host memory: that of its process tree, and what is left. Read every 10 s.'),
     runId: z
       .string()
       .optional()

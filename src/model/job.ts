@@ -143,16 +143,16 @@ const TOGETHER_MS = 30_000;
 export const startedTogether = (aMs: number, bMs: number) => !(Math.abs(aMs - bMs) > TOGETHER_MS);
 
 /** A job's `id`, and what to call it, from its first process. */
-export function nameJob({ slurmJob, podId, pid }: Process): { id: string; label: string } {
+export function nameJob({ slurmJob, podId, pod, pid }: Process): { id: string; label: string } {
   if (slurmJob) return { id: slurmJob, label: `job ${slurmJob}` };
   return podId
-    ? { id: podId, label: `pod ${podId.slice(0, 8)}` }
+    ? { id: podId, label: `pod ${pod?.name ?? podId.slice(0, 8)}` }
     : { id: `${pid}`, label: `PID ${pid}` };
 }
 
 /** The Slurm job, pod or container that a process is in, if any. */
-export function describeOwner({ slurmJob, podId, containerId }: Process): string | undefined {
+export function describeOwner({ slurmJob, podId, pod, containerId }: Process): string | undefined {
   if (slurmJob) return `job ${slurmJob}`;
-  if (podId) return `pod ${podId}`;
+  if (podId) return `pod ${pod ? `${pod.namespace}/${pod.name}` : podId}`;
   return containerId ? `container ${containerId.slice(0, 12)}` : undefined;
 }

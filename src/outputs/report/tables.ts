@@ -92,7 +92,7 @@ export function jobsTable(
       job.gpus.map(({ uses }) => maxBy(uses, (use) => use.peakBytes ?? 0)?.peakBytes),
     );
     return [
-      job.label.startsWith('pod ') ? job.id.slice(0, 8) : job.id,
+      job.label.startsWith('pod ') ? job.label.slice(4) : job.id,
       job.user ?? 'unknown',
       gpusCell(job, namesHost) + (job.isShared ? ', shared' : ''),
       verdictCell(job.verdicts) || 'unknown',
