@@ -6,7 +6,7 @@ import { findWorkers, sureRate } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { isUpperBound, queryColumns, querySummary } from '../../insight/subject.ts';
-import { findMetrics, getMetric, type Metric } from '../../model/metrics.ts';
+import { findCorrected, findMetrics, getMetric, type Metric } from '../../model/metrics.ts';
 import { BY_CYCLES } from '../../model/metrics/metric.ts';
 import type { Chart, Line, PageData, Values } from './page/data.ts';
 import { timeZone } from './preface.ts';
@@ -32,6 +32,12 @@ const DEFAULT = [
   ['PCIE_RX_PER_SEC'],
 ].map(findMetrics);
 
+/** In words, also for a metric whose label is only NVML's name. */
+export function nameMetric(metric: Metric): string {
+  if (metric.label === metric.name) return metric.meaning;
+  return findCorrected(metric) ? `${metric.label}, raw` : metric.label;
+}
+
 type Grid = Pick<PageData, 'stepS' | 'columns'>;
 
 function gridFor(lengthMs: number, lines: number): Grid {
@@ -55,6 +61,8 @@ function metricsFor(runs: readonly Report[]): Metric[] {
   const haveGpm = subjects.map((subject) => querySummary(subject, ACTIVITY) !== undefined);
   return [
     haveGpm.includes(true) && ACTIVITY,
+    // A single line has its raw form in the same chart.
+    haveGpm.includes(true) && subjects.length > 1 && RAW,
     haveGpm.includes(false) && BUSY,
     ...[rates, ...DEFAULT].map((row) =>
       row.find((each) => subjects.some((subject) => querySummary(subject, each)?.max)),
@@ -84,11 +92,33 @@ function valuesIn(device: DeviceReport, of: Metric, grid: Grid, hasRange: boolea
   };
 }
 
-function buildChart(of: Metric, devices: DeviceReport[], lines: Line[]): Chart[] {
-  const title = `${of.label}${devices.some(({ subject }) => isUpperBound(subject, of)) ? ', at most' : ''}`;
-  const known = lines.filter(({ mean }) => mean.some((value) => value !== null));
-  const top = of.unit === '%' ? 100 : null;
-  return known.length > 0 ? [{ title, unit: unitText(of.unit), top, lines: known }] : [];
+/** A chart in MiB or MiB/s that goes above this is drawn in GiB. */
+const MAX_MIB = 10_240;
+
+function inGib({ mean, range, ...line }: Line): Line {
+  const convert = (values: Values) => toValues(values.map((mib) => (mib ?? NaN) / 1024));
+  return {
+    ...line,
+    mean: convert(mean),
+    ...(range && { range: { min: convert(range.min), max: convert(range.max) } }),
+  };
+}
+
+function buildChart(
+  of: Metric,
+  devices: DeviceReport[],
+  all: Line[],
+  name = nameMetric(of),
+): Chart[] {
+  const title = `${name}${devices.some(({ subject }) => isUpperBound(subject, of)) ? ', at most' : ''}`;
+  const lines = all.filter(({ mean }) => mean.some((value) => value !== null));
+  if (lines.length === 0) return [];
+  const [unit, top] = [unitText(of.unit), of.unit === '%' ? 100 : null];
+  const isLarge =
+    unit.startsWith('MiB') && lines.some(({ mean }) => mean.some((mib) => (mib ?? 0) > MAX_MIB));
+  return isLarge
+    ? [{ title, unit: unit.replace('MiB', 'GiB'), top, lines: lines.map(inGib) }]
+    : [{ title, unit, top, lines }];
 }
 
 /** A line for each GPU and slice. One alone also shows its min and max, and its raw activity. */
@@ -105,7 +135,7 @@ export function reportCharts(report: Report): PageData {
     if (of !== ACTIVITY || !only || !line || devices.length > 1)
       return buildChart(of, devices, lines);
     const raw = { label: 'raw', color: 1, ...valuesIn(only, RAW, grid, false) };
-    return buildChart({ ...of, label: RAW.label }, devices, [raw, { ...line, label: 'corrected' }]);
+    return buildChart(of, devices, [raw, { ...line, label: 'corrected' }], RAW.label);
   });
   const isSteady = events.every(({ kind }) => kind !== 'clock');
   const shades = events

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { clamp } from '../../base/numbers.ts';
+import { clamp, maxBy } from '../../base/numbers.ts';
 import { sanitize, sanitizeJson } from '../../base/text.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
@@ -14,10 +14,13 @@ import {
   type Finding,
 } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
+import { meanOver } from '../../insight/subject.ts';
 import { splitTime, type Usage } from '../../insight/usage.ts';
 import { verdictCell } from '../../insight/verdict-text.ts';
+import type { Verdict } from '../../insight/verdicts.ts';
 import { installedFile } from '../../installed.ts';
-import { comparisonCharts, reportCharts } from './charts.ts';
+import { findMetric, getMetric, type Metric } from '../../model/metrics.ts';
+import { comparisonCharts, nameMetric, reportCharts } from './charts.ts';
 import type { PageData } from './page/data.ts';
 import { legendFor, listFacts, nameDenominator, sumTotals } from './preface.ts';
 import { deviceRows, nameDevice } from './rows.ts';
@@ -50,31 +53,50 @@ const PARTS_OF_TIME = ['working', 'throttled', 'idle'] as const;
 /** A bar of change is full at this many times as much, or as little. */
 const FULL_RATIO = 8;
 
-/** `extra` gives a row a last cell that is drawn, a span to zoom to, or the id of an element to show. */
+/** `extra` gives a row a last cell that is drawn, a line below it, a span to zoom to, or the id of an element to show. */
 type Extra = (row: number) => {
   drawn?: Markup;
+  below?: Markup | false;
   fromMs?: number;
   lengthMs?: number;
   shows?: string;
 };
 
+/** The column that tells what a row is about, which a narrow screen must not push out of sight. */
+const isSentence = (header: string) => /^(Verdict|What)/.test(header);
+
 function table({ headers, rows, note }: tables.Table, extra: Extra = () => ({})): Markup | false {
-  const kinds = headers.map((header) => (header.startsWith('>') ? 'number' : 'words'));
+  const names = headers.map((header) => header.replace(/^>/, ''));
+  const kinds = headers.map((header) =>
+    header.startsWith('>') ? 'number' : isSentence(header) ? 'words sentence' : 'words',
+  );
   const body = rows.map((cells, n) => {
-    const { drawn, fromMs, lengthMs = 0, shows } = extra(n);
+    const { drawn, below, fromMs, lengthMs = 0, shows } = extra(n);
     const zoom =
       fromMs !== undefined &&
-      markup` tabindex="0" data-from="${fromMs / 1000}" data-length="${lengthMs / 1000}"`;
-    return markup`<tr${zoom}${shows && markup` data-shows="${shows}"`}>${cells.map((cell, at) => markup`<td class="${kinds[at]}">${cell}</td>`)}${drawn && markup`<td class="drawn">${drawn}</td>`}</tr>\n`;
+      markup` data-from="${fromMs / 1000}" data-length="${lengthMs / 1000}"`;
+    const row = cells.map(
+      (cell, at) => markup`<td class="${kinds[at]}" data-header="${names[at]}">${cell}</td>`,
+    );
+    return markup`<tbody${zoom}${shows && markup` data-shows="${shows}"`}><tr>${row}${drawn && markup`<td class="drawn">${drawn}</td>`}</tr>${below && markup`<tr><td colspan="${cells.length + 1}">${below}</td></tr>`}</tbody>\n`;
   });
-  const head = headers.map(
-    (header, at) => markup`<th class="${kinds[at]}">${header.replace(/^>/, '')}</th>`,
-  );
+  const head = names.map((name, at) => markup`<th class="${kinds[at]}">${name}</th>`);
   return (
     rows.length > 0 &&
-    markup`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>${note && markup`<p class="aside">${note}</p>`}`
+    markup`<div class="scroll${headers.some(isSentence) && ' cards'}"><table><thead><tr>${head}</tr></thead>${body}</table></div>${note && markup`<p class="aside">${note}</p>`}`
   );
 }
+
+/** A table whose first column has the labels of these metrics, with their plain names instead. */
+const withPlainNames = (from: tables.Table, metrics: (Metric | undefined)[]): tables.Table => ({
+  ...from,
+  rows: from.rows.map(([label = '', ...cells], n) => [
+    label === metrics[n]?.label ? nameMetric(metrics[n]) : label,
+    ...cells,
+  ]),
+});
+
+const letter = (run: number) => (run ? 'B' : 'A');
 
 const section = (title: string, content: Markup | false) =>
   content && markup`<section><h2>${title}</h2>${content}</section>\n`;
@@ -108,8 +130,26 @@ const totalTiles = (report: Report) =>
     report,
   ).map(({ value, label }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 
-const chartArea = (hint: string) =>
-  markup`<div class="controls"><p class="aside">Drag across a chart to zoom them all. ${hint}</p><button id="whole" disabled>Show all</button></div><div id="charts"><noscript>The charts need JavaScript.</noscript></div>`;
+const [RAW, CORRECTED] = [getMetric('SM_UTIL'), getMetric('SM_UTIL_CORRECTED')];
+
+/** With the GPU on which the two differ most as the example. Nothing where no GPU has them. */
+function explainActivity(runs: readonly Report[]): Markup | undefined {
+  const measured = runs.flatMap(({ devices }, run) =>
+    devices.flatMap((device) => {
+      const [raw, corrected] = [RAW, CORRECTED].map((each) => meanOver(device.subject, each));
+      return raw === undefined || corrected === undefined ? [] : { device, run, raw, corrected };
+    }),
+  );
+  const widest = maxBy(measured, ({ raw, corrected }) => Math.abs(raw - corrected));
+  return (
+    widest &&
+    markup`<p class="aside reading"><b>SM activity</b> is how much of the GPU's streaming multiprocessors (SMs) had work. <b>Raw</b> is NVIDIA's figure, a share of clock cycles: it reads too high when the clock drops while idle, and too low when it is throttled while busy. <b>Corrected</b> is the share of time, and is the one to go by. They differ only over a span in which the clock moves. Over ${runs.length > 1 ? `all of ${letter(widest.run)}` : 'the whole recording'}, ${namePlaces([widest.device])} reads ${widest.raw.toFixed(1)}% raw and ${widest.corrected.toFixed(1)}% corrected.</p>`
+  );
+}
+
+const chartArea = (runs: readonly Report[], hint: string) =>
+  markup`${explainActivity(runs)}<p class="aside hint">Drag across a chart or pinch to zoom them all. Click or tap to pin a moment. ${hint} <span class="key-hint">Keys, in a chart: ← and → read values (faster with Shift), + and − zoom, 0 shows all, Esc unpins.</span></p>
+<div class="controls"><button id="unpin" hidden></button><button id="zoom-in" aria-label="Zoom in">+</button><button id="zoom-out" aria-label="Zoom out" disabled>−</button><button id="whole" disabled>Show all</button></div><div id="charts"><noscript>The charts need JavaScript.</noscript></div>`;
 
 function deviceDetails(report: Report, device: DeviceReport, canZoom: boolean): Markup {
   const { subject, phases, startMs } = device;
@@ -120,13 +160,15 @@ function deviceDetails(report: Report, device: DeviceReport, canZoom: boolean): 
         ? markup`<dt>${label}</dt><dd>${text}</dd>`
         : markup`<dt class="heading">${text}</dt>`),
   );
+  const metrics = device.figures.map(({ metric }) => metric);
+  const figures = withPlainNames(tables.figuresTable(device), metrics);
   const zoom: Extra = (n) => {
     const span = phases[n]?.span;
     return span && canZoom ? { fromMs: startMs + span.fromMs, lengthMs: lengthOf(span) } : {};
   };
   return markup`<details${canZoom && report.devices.length === 1 && ' open'}><summary><b>${namePlaces([device])}</b> ${nameDevice(subject.target)}<span class="aside">${verdictCell(device.verdicts)}</span></summary>
 <h3>Phases</h3>${table(tables.phasesTable(report, device), zoom)}
-<div class="pair"><div><h3>In short</h3><dl class="rows">${rows}</dl></div><div><h3>Metrics</h3>${table(tables.figuresTable(device))}</div></div></details>\n`;
+<div class="pair"><div><h3>In short</h3><dl class="rows">${rows}</dl></div><div><h3>Metrics</h3>${table(figures)}</div></div></details>\n`;
 }
 
 function overview(report: Report): Markup {
@@ -143,6 +185,15 @@ function commandFirst({ headers, rows, note }: tables.Table): tables.Table {
   return { headers: pick(headers), rows: rows.map(pick), note };
 }
 
+/** A job's largest loss, if it has one. */
+function explainLoss(verdicts: readonly Verdict[]): Markup | false {
+  const [first] = explainVerdicts(verdicts);
+  return (
+    first?.level === 'loss' &&
+    markup`<div class="why"><p>${first.text}</p><p class="advice">${first.advice}</p></div>`
+  );
+}
+
 /** A click on a job zooms the charts to it, and shows its verdicts above them. */
 function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
   const rows = table(commandFirst(tables.jobsTable(jobs, report.precision, report)), (n) => {
@@ -150,9 +201,13 @@ function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
       uses.map(({ fromMs, toMs }) => [fromMs, toMs].map((ms) => ms + report.offsetOf(timeline))),
     );
     const [fromMs, toMs] = [Math.min(...spans.flat()), Math.max(...spans.flat())];
-    return { fromMs, lengthMs: toMs - fromMs, shows: `job-${n}`, drawn: timeBar(jobs[n]?.usage) };
+    // The findings are all about a job that is alone.
+    const below = jobs.length > 1 && explainLoss(jobs[n]?.verdicts ?? []);
+    const drawn = timeBar(jobs[n]?.usage);
+    return { fromMs, lengthMs: toMs - fromMs, shows: `job-${n}`, drawn, below };
   });
-  const hint = "Figures are of a job's time after start-up, for one GPU. Click a job to see it.";
+  const hint =
+    "Figures are of a job's time after start-up, for one GPU. SM % is corrected SM activity; Tensor % and Bandwidth % are shares of the card's peak. Click a job to see it.";
   return rows && markup`<div class="jobs">${rows}</div>${TIME_KEY}<p class="aside">${hint}</p>`;
 }
 
@@ -189,7 +244,7 @@ export function reportHtml(report: Report): string {
   });
   const [findings, jobs] = [listFindings(report), tables.rankJobs(report.jobs, MAX.jobs)];
   const data = reportCharts(report);
-  const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded.' : ''}`;
+  const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded red.' : ''}`;
   const body = markup`<header><p class="kicker">GPU report</p><h1>${basename(report.name)}</h1>${factList(report)}</header>
 ${[
   section('Faults', findingList(findings.filter(isFault))),
@@ -197,7 +252,7 @@ ${[
   section('Findings', findingList(findings.filter((finding) => !isFault(finding)))),
   totalTiles(report),
   section('GPUs, after start-up', report.devices.length > 1 && overview(report)),
-  section('Over time', markup`${jobs.map(jobCard)}${chartArea(hint)}`),
+  section('Over time', markup`${jobs.map(jobCard)}${chartArea([report], hint)}`),
   section('Events', events && markup`<div class="events">${events}</div>`),
   section('GPU-hours', table(tables.hoursTable(report, MAX.users))),
   section(
@@ -211,7 +266,7 @@ ${[
 export function comparisonHtml(comparison: Comparison): string {
   const { runs, findings, differences } = comparison;
   const title = runs.map(({ name }) => basename(name)).join(' against ');
-  const letter = (n: number) => (n ? 'B' : 'A');
+  const metrics = differences.map(({ name }) => findMetric(name));
   const cards = runs.map(
     (run, n) =>
       markup`<div class="run"><h3><span class="letter ${letter(n).toLowerCase()}">${letter(n)}</span>${run.name}</h3>${factList(run)}</div>`,
@@ -220,10 +275,12 @@ export function comparisonHtml(comparison: Comparison): string {
 <div class="pair">${cards}</div>
 ${[
   section('Findings', findingList(findings)),
-  section('Over time', chartArea('Each run is drawn from its own start.')),
+  section('Over time', chartArea(runs, 'Each run is drawn from its own start.')),
   section(
     'Differences, the largest first',
-    table(tables.differencesTable(comparison), (n) => ({ drawn: changeBar(differences[n]) })),
+    table(withPlainNames(tables.differencesTable(comparison), metrics), (n) => ({
+      drawn: changeBar(differences[n]),
+    })),
   ),
   ...runs.map((run, n) =>
     section(

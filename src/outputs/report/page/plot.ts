@@ -42,7 +42,8 @@ export function buildSeries({ lines }: Chart, data: PageData, width: number): uP
 export interface Stage {
   data: PageData;
   area: HTMLElement;
-  zoom: (min: number, max: number) => void;
+  width: number;
+  getPin: () => number | undefined;
   toggle: (label: string, show: boolean) => void;
 }
 
@@ -58,12 +59,15 @@ const DAY_S = 86_400;
 const style = (name: string) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 const getColor = ({ color }: Line) => style(`line-${color % COLORS}`);
 
+const spansDays = ({ stepS, columns }: PageData) => stepS * columns > DAY_S;
+
 /** The time of day, or else the time since the start, as finely as a step of the axis needs. */
-function timeText({ clock }: PageData, timeS: number, stepS: number, hasDate = false): string {
+export function timeText(data: PageData, timeS: number, stepS = data.stepS): string {
+  const { clock } = data;
   const time = new Date(Math.round(timeS * 10) * 100);
   const text = time.toLocaleString('en-GB', {
     timeZone: clock?.zone ?? 'UTC',
-    ...(clock && hasDate && { month: 'short', day: 'numeric' }),
+    ...(clock && spansDays(data) && { month: 'short', day: 'numeric' }),
     hour: '2-digit',
     minute: '2-digit',
     ...((stepS < 60 || !clock) && { second: '2-digit' }),
@@ -88,10 +92,22 @@ function shade(plot: uPlot, { clock, shades }: PageData): void {
   ctx.restore();
 }
 
+/** On the canvas, so that it is printed too. */
+function markPin(plot: uPlot, timeS: number | undefined): void {
+  const { ctx, bbox } = plot;
+  const x = plot.valToPos(timeS ?? NaN, 'x', true);
+  if (!(x >= bbox.left && x <= bbox.left + bbox.width)) return;
+  ctx.save();
+  ctx.fillStyle = style('ink');
+  ctx.fillRect(Math.round(x), bbox.top, devicePixelRatio, bbox.height);
+  ctx.restore();
+}
+
+const ignore = () => null;
+
 /** An empty chart. A zoom gives it its data. */
 export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPlot {
-  const { data, area, zoom, toggle } = stage;
-  const isLong = data.stepS * data.columns > DAY_S;
+  const { data, area, width, getPin, toggle } = stage;
   const axis = {
     stroke: style('faint'),
     font: FONT,
@@ -102,14 +118,18 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
   const edges = banded?.range ? [banded.range.max, banded.range.min] : [];
   const options: uPlot.Options = {
     title: !unit || title.includes(unit) ? title : `${title} (${unit})`,
-    width: area.clientWidth,
+    width,
     height: HEIGHT,
     padding: [8, 24, 0, 0],
     cursor: {
       y: false,
-      sync: { key: 'report' },
-      drag: { setScale: false },
-      bind: { dblclick: () => () => (zoom(-Infinity, Infinity), null) },
+      // These know only a mouse. pointer.ts takes their place.
+      bind: {
+        mousedown: ignore,
+        mousemove: ignore,
+        mouseleave: ignore,
+        dblclick: ignore,
+      },
     },
     scales: {
       x: { time: false },
@@ -119,25 +139,24 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
       {
         ...axis,
         size: 26,
-        space: isLong ? 120 : 90,
+        space: spansDays(data) ? 120 : 70,
         incrs: STEPS,
-        values: (_, splits, __, ___, stepS) =>
-          splits.map((at) => timeText(data, at, stepS, isLong)),
+        values: (_, splits, __, ___, stepS) => splits.map((at) => timeText(data, at, stepS)),
       },
-      { ...axis, size: 56, space: 24 },
+      { ...axis, size: 48, space: 24 },
     ],
     series: [
       {
         label: 'at',
-        value: (_, at: number | null) =>
-          at === null ? '' : timeText(data, at, data.stepS, isLong),
+        value: (_, at: number | null) => (at === null ? '' : timeText(data, at)),
       },
       ...lines.map((line): uPlot.Series => ({
         label: line.label,
         stroke: getColor(line),
         width: lines.length > 2 ? 1 : 1.5,
         points: { show: data.columns < 3 },
-        value: (_, value: number | null) => value?.toFixed(value < 1000 ? 1 : 0) ?? '',
+        value: (_, value: number | null, __, index: number | null) =>
+          index === null ? '' : (value?.toFixed(value < 1000 ? 1 : 0) ?? 'unknown'),
       })),
       ...edges.map(() => ({ class: 'edge', width: 0, points: { show: false } })),
     ],
@@ -148,13 +167,9 @@ export function drawChart({ title, unit, top, lines }: Chart, stage: Stage): uPl
           shade(plot, data);
         },
       ],
-      setSelect: [
+      draw: [
         (plot) => {
-          const { left, width } = plot.select;
-          if (width < 2) return;
-          const [min, max] = [plot.posToVal(left, 'x'), plot.posToVal(left + width, 'x')];
-          plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-          zoom(min, Math.max(max, min + 4 * data.stepS));
+          markPin(plot, getPin());
         },
       ],
       setSeries: [
