@@ -1,7 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import compile from '../../test/support/compile.ts';
 import { fakeDriver, type GpuSpec } from '../../test/support/driver.ts';
+import { scratchFolder } from '../../test/support/gpmtop.ts';
+import { tracePath } from '../../test/support/trace.ts';
 
 /** The driver as one program sees it. */
 export interface Driver {
@@ -18,23 +22,38 @@ export interface Machine {
 /** Where the H100 trace's loads begin, after which the card hardly rests for 40 s. */
 const BUSY_FROM_MS = 28_000;
 
+/** The seconds of the jobs' trace in which a Llama trains without a pause. */
+const TRAINING_S = { from: 388, to: 405 };
+
+/** A trace of that training alone, which the fake driver loops. */
+function writeTraining(): string {
+  const [header, ...rows] = readFileSync(tracePath('h100-jobs'), 'utf8').split('\n');
+  const own = rows.filter(
+    (row) => parseFloat(row) > TRAINING_S.from && parseFloat(row) < TRAINING_S.to,
+  );
+  const path = join(scratchFolder(), 'training.csv');
+  writeFileSync(path, [header, ...own, ''].join('\n'));
+  return path;
+}
+
 /** Simulated GPUs whose calls cost what the real ones do, with real processes on them. */
 export function simulated(
   gpus: number,
   processes: number,
-  { slices = 0, isIdle = false, realCosts = true } = {},
+  { slices = 0, isIdle = false, isSteady = false, realCosts = true } = {},
 ) {
   compile();
-  const runtimePms = Array.from({ length: processes }, () =>
+  const sleepers = Array.from({ length: processes }, () =>
     spawn('sleep', ['7200'], { stdio: 'ignore' }),
   );
   const places = gpus * Math.max(1, slices);
   const processesAt = (place: number) =>
-    runtimePms
+    sleepers
       .filter((_, n) => n % places === place)
       .map(({ pid = 0 }) => ({ pid, sm: isIdle ? 0 : 20 }));
+  const [trace, fromMs] = isSteady ? [writeTraining(), 0] : ['h100', BUSY_FROM_MS];
   const gpu = (index: number): GpuSpec => ({
-    ...(isIdle ? { clockMhz: 345 } : { trace: 'h100', offsetMs: BUSY_FROM_MS + 1013 * index }),
+    ...(isIdle ? { clockMhz: 345 } : { trace, offsetMs: fromMs + 1013 * index }),
     ...(slices > 0
       ? {
           slices: Array.from({ length: slices }, (_, n) => ({
@@ -61,7 +80,7 @@ export function simulated(
       return { ...driver, tally };
     },
     stop() {
-      for (const runtimePm of runtimePms) runtimePm.kill();
+      for (const sleeper of sleepers) sleeper.kill();
     },
   };
 }
@@ -91,6 +110,9 @@ interface Choice {
 export const MACHINES: Record<string, Choice> = {
   '1': { title: '1 busy GPU, 4 processes', start: () => simulated(1, 4) },
   '8': { title: '8 busy GPUs, 32 processes', start: () => simulated(8, 32) },
+  steady1: { title: '1 GPU in steady training, 1 process', start: () => simulated(1, 1, { isSteady: true }) },
+  steady8: { title: '8 GPUs in steady training, 8 processes', start: () => simulated(8, 8, { isSteady: true }) },
+  idle1: { title: '1 idle GPU', start: () => simulated(1, 0, { isIdle: true }) },
   idle: { title: '8 idle GPUs', start: () => simulated(8, 0, { isIdle: true }) },
   '64': { title: '64 GPUs, 2,000 processes', start: () => simulated(64, 2000), only: 'live' },
   mig: { title: '56 slices, 2,000 processes', start: () => simulated(8, 2000, { slices: 7 }), only: 'live' },

@@ -48,6 +48,8 @@ export interface RuntimePm {
 export interface Probe {
   /** Undefined where its PCI address is not known. */
   readonly runtimePm?: RuntimePm | undefined;
+  /** Under `adaptive`: its load has held still, so it steps slowly and its window may go on. */
+  readonly isSteady?: boolean | undefined;
   /** Takes the cheap readings, about every 100 ms, and says how long to wait for the next. */
   step(nowMs: number, endsWindow: boolean): number;
   /** Reads everything else, for the window that ended. Steps of the next may have come since. */

@@ -6,10 +6,17 @@ export const REPORT_FD = 3;
 
 export const SAMPLER_TITLE = 'gpmtop-sampler';
 
-/** The child sends an empty line if it has sent nothing for this long. */
-export const HEARTBEAT_MS = 1000;
-
 export const INTERVAL_MS = { min: 200, default: 1000, max: 3_600_000 };
+
+/** Under `adaptive`, a window of the default length goes on for this long while every GPU is steady. */
+export const STEADY_WINDOW_MS = 5000;
+
+export const findLongestWindowMs = (intervalMs = INTERVAL_MS.default) =>
+  intervalMs === INTERVAL_MS.default ? STEADY_WINDOW_MS : intervalMs;
+
+/** The child sends an empty line if it has sent nothing for this long. Each one wakes the parent. */
+export const findHeartbeatMs = ({ adaptive }: CollectOptions) =>
+  adaptive ? STEADY_WINDOW_MS : 1000;
 
 /** A line on the child's stdin. */
 export interface Control extends Pick<CollectOptions, 'sensors'> {

@@ -4,6 +4,7 @@ import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../mode
 import type { Handle } from '../os/ffi/struct.ts';
 import { once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
+import { LATCH_MS } from './correction/step.ts';
 import { GpmTracker } from './correction/tracker.ts';
 import { absentLinks, NvmlCounters } from './counters.ts';
 import type { Nvml } from './nvml.ts';
@@ -61,8 +62,10 @@ export interface WindowEnd {
 
 /** GPM for one GPU or slice, from the driver's samples to each window's figures. */
 export interface Activity {
-  /** Returns whether sampling should move off the edge of a latch. */
-  step(nowMs: number, readingMhz: number | undefined, mayWait: () => boolean): boolean;
+  /** Returns how long to wait for the next. */
+  step(nowMs: number, readingMhz: number | undefined, mayWait: () => boolean): number;
+  /** Undefined while there are no samples. */
+  isSteady(): boolean | undefined;
   endWindow(): void;
   read(end: WindowEnd): Reading<Gpm>;
   restart(): void;
@@ -70,7 +73,8 @@ export interface Activity {
 
 function noActivity(reason: Reason): Activity {
   return {
-    step: () => false,
+    step: () => LATCH_MS,
+    isSteady: () => undefined,
     endWindow: () => undefined,
     read: () => reason,
     restart: () => undefined,
@@ -84,6 +88,8 @@ function withoutFalsePoints(gpm: Reading<Gpm>): Reading<Gpm> {
 
 /** Opens GPM on a GPU, and on its slices. */
 export class GpmAccess {
+  /** Whether steady loads are sampled slowly. */
+  isAdaptive = false;
   readonly #nvml: Nvml;
   readonly #device: Handle;
   readonly #absentLinks: string[];
@@ -132,10 +138,12 @@ export class GpmAccess {
       () => this.#nvml.uint('nvmlGpmQueryIfStreamingEnabled', this.#device) === 0,
     );
     return {
-      step(nowMs, readingMhz, mayWait) {
+      step: (nowMs, readingMhz, mayWait) => {
+        tracker.isAdaptive = this.isAdaptive;
         tracker.step(nowMs, readingMhz, mayWait);
-        return tracker.isOnEdge;
+        return tracker.waitMs;
       },
+      isSteady: () => tracker.isSteady,
       endWindow: () => {
         tracker.endWindow();
       },

@@ -8,7 +8,6 @@ import type { Handle } from '../os/ffi/struct.ts';
 import { GpmAccess, type Activity } from './activity.ts';
 import { cached, once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
-import { LATCH_MS } from './correction/step.ts';
 import { healthReader, isSilent } from './health.ts';
 import { sizeReader } from './identity.ts';
 import type { SwitchedLinks } from './links.ts';
@@ -31,8 +30,8 @@ const SILENCE_MS = 1000;
 /** The correction rests on these. */
 const ALWAYS_NEEDED = ['GRAPHICS_UTIL', 'SM_UTIL'];
 
-/** Every fifth window of the default length. The call costs nearly as much as a second's samples. */
-const ENERGY_CACHE_MS = 4900;
+/** The call costs as much as eight samples. A total that stands still for 6 s is taken to be stuck. */
+const ENERGY_CACHE_MS = 5500;
 
 function metricsFor({
   metrics,
@@ -44,6 +43,8 @@ function metricsFor({
 
 /** One GPU that the driver can reach. */
 export class Gpu {
+  /** Under `adaptive`: its load has held still, and that of each slice. */
+  isSteady = false;
   readonly #nvml: Nvml;
   readonly handle: Handle;
   readonly #driverVersion: string | null;
@@ -92,20 +93,33 @@ export class Gpu {
   }
 
   step(nowMs: number, endsWindow: boolean): number {
+    const lastMs = this.#nowMs;
     this.#nowMs = nowMs;
     this.#clockMhz = this.#readClock('nvmlDeviceGetClockInfo');
     const isSick = this.#clockMhz === 'failed' && isSilent(this.#nvml, this.handle);
     this.#silentSinceMs = isSick ? (this.#silentSinceMs ?? nowMs) : undefined;
     this.#trail.update(nowMs, valueOf(this.#clockMhz), endsWindow);
     if (!endsWindow) this.#sensors.step();
-    if (!endsWindow) this.#means.step(nowMs, !this.#gpm.missing);
-    const mayWait = () => !endsWindow && this.#isUnused();
-    const edges = this.#activities().map((activity) => this.#sample(activity, mayWait));
-    if (endsWindow) for (const activity of this.#activities()) activity.endWindow();
-    return edges.includes(true) ? LATCH_MS / 2 : LATCH_MS;
+    const wasSteady = this.isSteady;
+    const mayWait = () => !endsWindow && (wasSteady || this.#isUnused());
+    const activities = this.#activities();
+    const waits = activities.map((activity) => this.#sample(activity, mayWait));
+    // A sliced GPU may have no samples of its own.
+    const sampled = activities.map((activity) => activity.isSteady());
+    this.isSteady = sampled.includes(true) && !sampled.includes(false);
+
+    if (wasSteady && !this.isSteady) this.#means.holdUntil(lastMs);
+    if (endsWindow) for (const activity of activities) activity.endWindow();
+    else
+      this.#means.step(
+        nowMs,
+        this.isSteady ? 'steady' : this.#gpm.missing ? 'withoutGpm' : 'withGpm',
+      );
+    return Math.min(...waits.filter((_, n) => !this.isSteady || sampled[n]));
   }
 
   read(collect: CollectOptions): Partial<DriverDevice> {
+    this.#gpm.isAdaptive = collect.adaptive ?? false;
     if (this.#slices.refresh(this.#nowMs)) {
       for (const activity of this.#slices.activities) {
         this.#sample(activity);
@@ -137,7 +151,7 @@ export class Gpu {
     const slices = this.#slices.read(end);
     if (!plain) return { gpm, slices };
 
-    const { faults, counts } = this.#readHealth(this.#nowMs, plain.pstate);
+    const { faults, counts } = this.#readHealth(this.#nowMs, plain.pstate, this.isSteady);
     for (const [name, count] of Object.entries(counts))
       if (wanted.includes(name)) sensors[name] = count;
     return joined(plain, {
@@ -158,6 +172,7 @@ export class Gpu {
   }
 
   restart(): void {
+    this.isSteady = false;
     this.#sensors.restart();
     this.#means.restart();
     for (const activity of this.#activities()) activity.restart();
@@ -167,7 +182,7 @@ export class Gpu {
     return [this.#activity, ...this.#slices.activities];
   }
 
-  #sample(activity: Activity, mayWait = () => false): boolean {
+  #sample(activity: Activity, mayWait = () => false): number {
     return activity.step(this.#nowMs, valueOf(this.#clockMhz), mayWait);
   }
 
@@ -201,6 +216,7 @@ export class Gpu {
         const percentOf = this.#usage.read(
           this.#nowMs,
           processes.map(({ pid }) => pid),
+          this.isSteady,
         );
         return processes.map((process) =>
           joined(process, { slice: null, smPercent: percentOf(process.pid) }),

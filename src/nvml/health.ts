@@ -61,9 +61,9 @@ export function healthReader(nvml: Nvml, device: Handle, switched: SwitchedLinks
   const readRepair = cached(() => readRepairPending(nvml, device));
   const readMode = cached(() => nvml.uint('nvmlDeviceGetComputeMode', device));
   const [pcieLink, nvlinks] = [new PcieLink(nvml, device), new Nvlinks(nvml, device, switched)];
-  return (nowMs: number, pstate: Reading) => {
+  return (nowMs: number, pstate: Reading, isSteady: boolean) => {
     const remap = readRemap(nowMs);
-    const [pcie, nvlink] = [pcieLink.read(nowMs, pstate), nvlinks.read(nowMs)];
+    const [pcie, nvlink] = [pcieLink.read(nowMs, pstate), nvlinks.read(nowMs, isSteady)];
     return {
       faults: {
         rowRemapPending: mapReading(remap, ({ isPending }) => isPending),

@@ -117,6 +117,8 @@ interface Link {
 }
 
 const MAX_LINKS = 64;
+/** Errors add up meanwhile, and a link that a steady load uses has not failed. */
+const STEADY_EVERY_MS = 4 * LINKS_EVERY_MS;
 
 function sumLinks(readings: Reading[]): Reading {
   const present = readings.filter((reading) => reading !== 'unsupported');
@@ -148,12 +150,12 @@ export class Nvlinks {
     );
   }
 
-  read(nowMs: number) {
+  read(nowMs: number, isSteady = false) {
     const count = this.#readCount();
     if (!isKnown(count)) return { up: count, isDown: count, errors: count, isErring: count };
     const links = (this.#links ??= this.#open(count, nowMs));
     const due = links.filter(({ dueMs }) => nowMs >= dueMs);
-    for (const link of due) this.#refresh(link, nowMs);
+    for (const link of due) this.#refresh(link, nowMs, isSteady ? STEADY_EVERY_MS : LINKS_EVERY_MS);
     if (due.some(({ id }) => id === count - 1)) this.#sumErrors(links, nowMs);
 
     const up = sumLinks(links.map(({ isUp }) => mapReading(isUp, Number)));
@@ -195,12 +197,12 @@ export class Nvlinks {
     return mapReading(state, (value) => value !== ARGUMENT.NVML_NVLINK_STATE_INACTIVE);
   }
 
-  #refresh(link: Link, nowMs: number): void {
+  #refresh(link: Link, nowMs: number, everyMs: number): void {
     const field = (id: number) => this.#nvml.field(this.#device, id, link.id);
     // Blackwell has counters of its own.
     const counter = (blackwell: number, older: number) =>
       orOlder(field(older), () => field(blackwell));
-    link.dueMs += LINKS_EVERY_MS * (1 + Math.floor((nowMs - link.dueMs) / LINKS_EVERY_MS));
+    link.dueMs += everyMs * (1 + Math.floor((nowMs - link.dueMs) / everyMs));
     link.isUp = this.#readState(link.id);
     if (link.isUp !== true) {
       // Its last counts stay in the totals, which must not fall and then rise again.

@@ -82,6 +82,8 @@ export function listProcesses(
 const SAMPLE_PERIOD_MS = 1000;
 /** The call is expensive, so while the same processes run, each answer covers this long. */
 const SETTLED_PERIOD_MS = 3000;
+/** And this long while their load is steady too. */
+const STEADY_PERIOD_MS = 15_000;
 
 /** How much of one GPU's SMs each process uses. */
 export class ProcessUsage {
@@ -99,12 +101,16 @@ export class ProcessUsage {
   }
 
   /** Each process's share since the last reading, which is repeated while it is fresh. */
-  read(nowMs: number, pids: readonly number[]): (pid: number) => Reading {
+  read(nowMs: number, pids: readonly number[], isSteady = false): (pid: number) => Reading {
     this.#firstSeenMs = new Map(pids.map((pid) => [pid, this.#firstSeenMs.get(pid) ?? nowMs]));
     const isSettled = [...this.#firstSeenMs.values()].every(
       (seenMs) => nowMs - seenMs > SETTLED_PERIOD_MS,
     );
-    const periodMs = isSettled ? SETTLED_PERIOD_MS : SAMPLE_PERIOD_MS;
+    const periodMs = !isSettled
+      ? SAMPLE_PERIOD_MS
+      : isSteady
+        ? STEADY_PERIOD_MS
+        : SETTLED_PERIOD_MS;
     if (pids.length > 0 && nowMs - this.#readAtMs >= 0.9 * periodMs) {
       this.#measurePercent = this.#readSamples(
         Math.min(nowMs - this.#readAtMs, 10 * SAMPLE_PERIOD_MS),

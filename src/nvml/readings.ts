@@ -1,7 +1,7 @@
 import { joined } from '../base/joined.ts';
 import { round } from '../base/numbers.ts';
 import { unknownMemory, type Memory } from '../model/frame.ts';
-import { isKnown, mapReading, within, type Reading } from '../model/reading.ts';
+import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
 import { decodeAmount, type Handle } from '../os/ffi/struct.ts';
 import { ARGUMENT, CLOCK_EVENT } from './constants.ts';
@@ -118,14 +118,20 @@ type Averaged = Pick<
   'utilizationPercent' | 'memoryUtilizationPercent' | 'powerWatts'
 >;
 
+type Flags = Pick<ReturnType<typeof readPlain>, 'throttleReasons' | 'clockEventMask'>;
+
 /** A reading of utilization covers from a sixth of a second to a whole one, by the card. */
-const READ_EVERY_MS = { withGpm: 1050, without: 150 };
+const READ_EVERY_MS = { steady: 5050, withGpm: 1050, withoutGpm: 150 };
 
 /** Makes the readings that cover only a moment into means over the window. */
 export class WindowMeans {
   readonly #read: () => Averaged;
   #sums = new Map<keyof Averaged, { sum: number; weightMs: number }>();
   #lastMs: number | undefined;
+  #last: Averaged | undefined;
+  /** The flags at the end of the last window, and whether they hold for most of this one too. */
+  #flags: Flags | undefined;
+  #holdsFlags = false;
 
   constructor(nvml: Nvml, device: Handle) {
     this.#read = () =>
@@ -133,14 +139,25 @@ export class WindowMeans {
   }
 
   /** GPM has the busy time itself, so there only a long window needs more readings. */
-  step(nowMs: number, hasGpm: boolean): void {
-    if (nowMs - (this.#lastMs ?? nowMs) >= READ_EVERY_MS[hasGpm ? 'withGpm' : 'without'])
-      this.#add(nowMs, this.#read());
+  step(nowMs: number, state: keyof typeof READ_EVERY_MS): void {
+    if (nowMs - (this.#lastMs ?? nowMs) >= READ_EVERY_MS[state]) this.#add(nowMs, this.#read());
   }
 
-  end<T extends Averaged>(nowMs: number, last: T): T {
+  /** For when a steady load has changed: up to this time, the last readings still held. */
+  holdUntil(atMs: number): void {
+    if (!this.#last || atMs <= (this.#lastMs ?? atMs)) return;
+    this.#add(atMs, this.#last);
+    this.#holdsFlags = true;
+  }
+
+  end<T extends Averaged & Flags>(nowMs: number, last: T): T {
+    const { throttleReasons, clockEventMask } = last;
+    // The end of a throttled load takes its flag down, but the window was still throttled.
+    if (this.#holdsFlags && valueOf(throttleReasons)?.length === 0)
+      Object.assign(last, this.#flags);
+    [this.#flags, this.#holdsFlags] = [{ throttleReasons, clockEventMask }, false];
     const hasMore = this.#sums.size > 0;
-    this.#add(nowMs, last);
+    this.#add(nowMs, { ...last });
     for (const [field, { sum, weightMs }] of this.#sums)
       if (hasMore && isKnown(last[field])) last[field] = round(sum / weightMs, 1);
     this.#sums = new Map();
@@ -148,12 +165,13 @@ export class WindowMeans {
   }
 
   restart(): void {
+    this.#holdsFlags = false;
     [this.#sums, this.#lastMs] = [new Map<keyof Averaged, never>(), undefined];
   }
 
   #add(nowMs: number, readings: Averaged): void {
     const spanMs = nowMs - (this.#lastMs ?? nowMs);
-    this.#lastMs = nowMs;
+    [this.#lastMs, this.#last] = [nowMs, readings];
     for (const field of ['utilizationPercent', 'memoryUtilizationPercent', 'powerWatts'] as const) {
       const [value, { sum, weightMs } = { sum: 0, weightMs: 0 }] = [
         readings[field],

@@ -1,7 +1,7 @@
 import { round } from '../base/numbers.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
-import { cached } from './cache.ts';
+import { cached, once } from './cache.ts';
 import { ARGUMENT } from './constants.ts';
 import type { FunctionName, Nvml } from './nvml.ts';
 
@@ -90,6 +90,10 @@ const slowToChange =
   (call: FunctionName): Open =>
   (nvml, device) => ({ read: cached(() => nvml.uint(call, device)) });
 
+const fixed =
+  (call: FunctionName): Open =>
+  (nvml, device) => ({ read: once(() => nvml.uint(call, device)) });
+
 /** A lane of the first generation carries this, and each later one at most twice the last. */
 const LANE_BYTES_PER_MS = 250_000;
 
@@ -115,8 +119,8 @@ export const SENSORS: readonly { name: string; open: Open; onlyWithoutGpm?: true
   { name: 'DECODER_UTIL', open: engine('nvmlDeviceGetDecoderUtilization') },
   { name: 'PCIE_GENERATION', open: slowToChange('nvmlDeviceGetCurrPcieLinkGeneration') },
   { name: 'PCIE_WIDTH', open: slowToChange('nvmlDeviceGetCurrPcieLinkWidth') },
-  { name: 'PCIE_MAX_GENERATION', open: slowToChange('nvmlDeviceGetMaxPcieLinkGeneration') },
-  { name: 'PCIE_MAX_WIDTH', open: slowToChange('nvmlDeviceGetMaxPcieLinkWidth') },
+  { name: 'PCIE_MAX_GENERATION', open: fixed('nvmlDeviceGetMaxPcieLinkGeneration') },
+  { name: 'PCIE_MAX_WIDTH', open: fixed('nvmlDeviceGetMaxPcieLinkWidth') },
   {
     name: 'PCIE_TX_PER_SEC',
     open: pcieTraffic(ARGUMENT.NVML_FI_DEV_PCIE_COUNT_TX_BYTES),

@@ -70,6 +70,10 @@ class NvmlProbe implements Probe {
     ));
   }
 
+  get isSteady(): boolean {
+    return typeof this.#gpu === 'string' ? this.#gpu === 'no-access' : this.#gpu.isSteady;
+  }
+
   release(): void {
     this.restart();
     this.#xids.release();

@@ -1,12 +1,17 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { round } from '../base/numbers.ts';
-import { Schedule } from '../base/schedule.ts';
+import { Schedule, SLOW_STEP_MS } from '../base/schedule.ts';
 import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { FRAME_VERSION } from '../model/frame-limits.ts';
-import { processesOn, type Frame } from '../model/frame.ts';
+import { processesOn, type Frame, type Process } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
-import { HEARTBEAT_MS, type Control, type Settings } from '../model/sampler-protocol.ts';
+import {
+  findHeartbeatMs,
+  findLongestWindowMs,
+  type Control,
+  type Settings,
+} from '../model/sampler-protocol.ts';
 import { sleepUnlessDisturbed } from '../os/libc.ts';
 import { LoadMeter } from './host/load.ts';
 import { Ancestors, commandReader, HostProcesses } from './host/processes.ts';
@@ -29,6 +34,8 @@ export class Poller {
   readonly #load = new LoadMeter();
   readonly #probes = new Map<number, Probe>();
   readonly #schedule: Schedule;
+  /** The processes of each GPU at the end of the last window. */
+  #listed = new Map<number, Process[]>();
   #sequence = 0;
   #startMs: number;
   #sentMs = 0;
@@ -82,7 +89,7 @@ export class Poller {
   }
 
   get #waitMs(): number {
-    return Math.min(this.#schedule.nextMs - now(), HEARTBEAT_MS);
+    return Math.min(this.#schedule.nextMs - now(), SLOW_STEP_MS);
   }
 
   #wait(): void {
@@ -100,16 +107,21 @@ export class Poller {
   #tick(): void {
     const [nowMs, wallMs] = [now(), Date.now()];
     const elapsedMs = nowMs - this.#tickMs;
+    const { adaptive, intervalMs } = this.#settings;
+    const pauseMs = elapsedMs - (adaptive ? SLOW_STEP_MS : 0);
     // The monotonic clock stands still while the machine sleeps, and the wall clock does not.
-    const isGap = Math.max(elapsedMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
+    const isGap = Math.max(pauseMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
     [this.#tickMs, this.#tickWallMs] = [nowMs, wallMs];
 
+    const longestMs = adaptive ? findLongestWindowMs(intervalMs) : 0;
     if (isGap) this.#dropWindow();
-    else if (this.#schedule.tick([...this.#probes.values()], now)) {
+    else if (this.#schedule.tick([...this.#probes.values()], now, longestMs)) {
       this.#host.begin(nowMs);
-      this.#report(this.#buildFrame(this.#readDevices()));
+      const frame = this.#buildFrame(this.#readDevices());
+      if (adaptive) this.#keepLeavers(frame);
+      this.#report(frame);
       this.#schedule.setInterval(this.#settings.intervalMs);
-    } else if (nowMs - this.#sentMs > 1.1 * HEARTBEAT_MS) {
+    } else if (nowMs - this.#sentMs > findHeartbeatMs(this.#settings) + 100) {
       this.#sentMs = nowMs;
       this.#send();
     }
@@ -159,6 +171,22 @@ export class Poller {
     const processes = frame.devices.flatMap((device) => processesOn(device));
     frame.ancestors = this.#ancestors.of(processes, this.#tickMs);
     return frame;
+  }
+
+  /** A process whose exit cuts a long window short did that window's work, so it is still listed. */
+  #keepLeavers(frame: Frame): void {
+    const before = this.#listed;
+    this.#listed = new Map(frame.devices.map((device) => [device.index, processesOn(device)]));
+    if (frame.durationMs < 1.5 * SLOW_STEP_MS) return;
+    for (const device of frame.devices) {
+      if (this.#probes.get(device.index)?.isSteady) continue;
+      device.processes = mapReading(device.processes, (all) => [
+        ...all,
+        ...(before.get(device.index) ?? []).filter(
+          (old) => !all.some(({ pid }) => pid === old.pid),
+        ),
+      ]);
+    }
   }
 
   #report(frame: Frame): void {

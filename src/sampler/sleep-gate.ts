@@ -69,6 +69,10 @@ export class SleepGate implements Probe {
     this.#probe = probe;
   }
 
+  get isSteady(): boolean | undefined {
+    return this.#state !== 'watched' || this.#probe.isSteady;
+  }
+
   step(nowMs: number, endsWindow: boolean): number {
     this.#nowMs = nowMs;
     if (endsWindow) {

@@ -1,5 +1,6 @@
 import { GpmTracker } from '../../src/nvml/correction/tracker.ts';
 import { Schedule } from '../../src/base/schedule.ts';
+import { findLongestWindowMs } from '../../src/model/sampler-protocol.ts';
 import { deviceWith, frameWith } from './frames.ts';
 import type { Row } from './trace.ts';
 
@@ -66,18 +67,33 @@ export function traceCounters(rows: Row[]) {
 /** Polls a trace as the sampler would, and returns each window's figures with its rows. */
 export function simulate(
   rows: Row[],
-  { windowMs = 1000, phaseMs = 50, maxMhz = 1980, lateness = ON_TIME, isSlice = false } = {},
+  {
+    windowMs = 1000,
+    phaseMs = 50,
+    maxMhz = 1980,
+    lateness = ON_TIME,
+    isSlice = false,
+    adaptive = false,
+  } = {},
 ) {
   const counters = traceCounters(rows);
   const tracker = new GpmTracker(counters, isSlice);
+  tracker.isAdaptive = adaptive;
   const schedule = new Schedule(phaseMs, windowMs);
   let readings = [];
   const probe = {
+    get isSteady() {
+      return tracker.isSteady;
+    },
     step(nowMs: number, endsWindow: boolean) {
       const { sm_mhz, gpu_util } = rows[counters.state.row];
       readings.push({ nowMs, sm_mhz });
-      tracker.step(nowMs, sm_mhz, () => !endsWindow && !gpu_util && !isSlice);
-      return tracker.isOnEdge ? 50 : 100;
+      tracker.step(
+        nowMs,
+        sm_mhz,
+        () => !endsWindow && (tracker.isSteady || (!gpu_util && !isSlice)),
+      );
+      return tracker.waitMs;
     },
   };
   const windows = [];
@@ -87,7 +103,8 @@ export function simulate(
     const nowMs = schedule.nextMs + lateness(tick);
     if (nowMs > rows.at(-1).visible_s * 1000) return windows;
     while (rows[counters.state.row + 1]?.visible_s * 1000 <= nowMs) counters.state.row++;
-    if (!schedule.tick([probe], () => nowMs)) continue;
+    if (!schedule.tick([probe], () => nowMs, adaptive ? findLongestWindowMs(windowMs) : 0))
+      continue;
     tracker.endWindow();
     const gpm = tracker.read(maxMhz);
     if (firstRow !== undefined) {

@@ -1,4 +1,5 @@
 import { IdleBackoff } from './idle-backoff.ts';
+import { SteadyLoad } from './steady-load.ts';
 import { StepMeter } from './step-meter.ts';
 import type { Step } from './step.ts';
 
@@ -13,6 +14,7 @@ interface Anchor<Sample> {
 export interface Run<Sample> {
   meter: StepMeter;
   rest: IdleBackoff;
+  load: SteadyLoad;
   anchor: Anchor<Sample>;
   /** Takes over once it is old enough itself. */
   nextAnchor: Anchor<Sample>;
@@ -26,6 +28,8 @@ export interface Run<Sample> {
   startMs: number;
   /** Their clocks are in the meter's units. A guess came from a reading, and keeps its scale. */
   steps: { step: Step; guessScale: number | undefined }[];
+  /** The load changed within one of its slow steps. */
+  isEstimate: boolean;
   /** The clock readings of the window, and of the second before it. */
   readings: number[];
 }
@@ -40,6 +44,7 @@ export function beginRun<Sample>(
   return {
     meter: new StepMeter(isSlice),
     rest: new IdleBackoff(),
+    load: new SteadyLoad(),
     anchor,
     nextAnchor: { ...anchor },
     sinceAnchor: 0,
@@ -49,6 +54,7 @@ export function beginRun<Sample>(
     start: sample,
     startMs: nowMs,
     steps: [],
+    isEstimate: false,
     readings: [readingMhz],
   };
 }

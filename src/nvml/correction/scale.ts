@@ -1,3 +1,5 @@
+import { ASLEEP_MHZ } from './step.ts';
+
 /** One latch, as the scale sees it. */
 interface Latch {
   /** In the meter's units. */
@@ -16,8 +18,6 @@ const MAX_EXCESS = 1.02;
 const STILL = { latches: 3, within: 0.003 };
 /** A still clock that is further than this under its reading shows that the scale is wrong. */
 const MISCALED = 1.25;
-/** No card works at a lower clock than this, so it is asleep in every slice. */
-const ASLEEP_MHZ = 500;
 /** What is left of a latch's weight, one latch later: in the long mean, and in the recent one. */
 const FADE = { long: 0.998, recent: 0.9 };
 

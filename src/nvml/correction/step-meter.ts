@@ -1,5 +1,7 @@
 import { clamp } from '../../base/numbers.ts';
+import { SLOW_STEP_MS } from '../../base/schedule.ts';
 import { Scale } from './scale.ts';
+import { countToPause } from './steady-load.ts';
 import { LATCH_MS, SLOWEST_LATCH } from './step.ts';
 
 /** What is known when a sample has been taken. */
@@ -19,6 +21,8 @@ interface Observation {
   anchorCycles: number;
   /** Samples were skipped since the one before, while the clock reading held still. */
   isAfterRest: boolean;
+  /** For a slow step: the level of the steady load, and whether the step has left it. */
+  slow: { clock: number; activity: number; hasChanged: boolean } | undefined;
 }
 
 type Measurement =
@@ -41,6 +45,8 @@ const LATCH_SLACK = 1.5;
 const FADE = 0.9;
 /** Where a moving clock allows either count, a stall more often lost time than doubled it. */
 const DOUBT_OF_MORE = 0.1;
+/** The weight of the host's time, against that of a steady clock, in the length of a slow step. */
+const TRUST_IN_TIME = 0.3;
 /** A reading that rises by more than this factor in one step is that of a card that wakes. */
 const WAKING = 1.5;
 /** A guessed span may be off by a latch, and by as much as the reading moved. These shares matter. */
@@ -64,7 +70,7 @@ export class StepMeter {
   }
 
   measure(seen: Observation): Measurement {
-    const { step, before, after, anchorCycles, readingMhz, isCool, isAfterRest } = seen;
+    const { step, before, after, anchorCycles, readingMhz, isCool, isAfterRest, slow } = seen;
     // A rest's old debt fades first, which keeps whole any that a late latch at its end leaves.
     if (isAfterRest) this.#owedLatches *= FADE ** (seen.elapsedMs / LATCH_MS);
     this.#owedLatches += seen.elapsedMs / LATCH_MS;
@@ -82,9 +88,9 @@ export class StepMeter {
     // The cycles of a span with no activity were only guessed, so they cannot count latches.
     let latches = this.#latchesByTime;
     if (isRecovered && before > 0) {
-      latches = isAfterRest
-        ? this.#countAfterRest(recovered, readingMhz)
-        : this.#countLatches(recovered, readingMhz);
+      if (slow) latches = this.#countSlowStep(recovered, seen, slow);
+      else if (isAfterRest) latches = this.#countAfterRest(recovered, readingMhz);
+      else latches = this.#countLatches(recovered, readingMhz);
     }
     // A reading runs about a latch ahead of the counters, so the one before fits this step.
     const likelyMhz = this.#last?.readingMhz ?? readingMhz;
@@ -93,7 +99,8 @@ export class StepMeter {
     this.#owedLatches = (isAfterRest ? 1 : FADE) * (this.#owedLatches - latches);
     // A waking card is already far above the reading before, which would pull the scale down.
     const boundMhz = readingMhz > WAKING * likelyMhz ? (readingMhz + likelyMhz) / 2 : likelyMhz;
-    if (!isAfterRest) this.scale.update({ cycles: cycles / latches, readingMhz: boundMhz, isCool });
+    if (!isAfterRest && !slow?.hasChanged)
+      this.scale.update({ cycles: cycles / latches, readingMhz: boundMhz, isCool });
     this.#last = { cyclesPerLatch: cycles / latches, readingMhz };
     return { kind: 'step', latches, cycles, isGuess: !isRecovered };
   }
@@ -112,6 +119,25 @@ export class StepMeter {
     const hasRisen = readingMhz > (this.#last?.readingMhz ?? 0);
     const max = hasRisen ? this.#latchesByTime : Math.floor(this.#owedLatches + LATCH_SLACK);
     return clamp(Math.ceil(cycles / this.lastClock - SLOWEST_LATCH), 1, max);
+  }
+
+  /** The host's time may be a latch off, as a sample falls before or after a refresh. */
+  #countSlowStep(
+    cycles: number,
+    { readingMhz, step }: Observation,
+    slow: NonNullable<Observation['slow']>,
+  ) {
+    const endClock = slow.hasChanged ? readingMhz / this.scale.mhzPerCycle : slow.clock;
+    const [a, b, owed] = [cycles / slow.clock, cycles / endClock, this.#owedLatches];
+    const byClock =
+      step < slow.activity
+        ? countToPause(cycles, step, slow, endClock)
+        : clamp(owed, Math.min(a, b), Math.max(a, b));
+    const latches = Math.round(byClock + TRUST_IN_TIME * (owed - byClock));
+    return Math.max(
+      1,
+      clamp(latches, Math.ceil(owed - LATCH_SLACK), Math.floor(owed + LATCH_SLACK)),
+    );
   }
 
   /** Generous, because the clock may have been far higher between two readings. */
@@ -142,8 +168,10 @@ export class StepMeter {
   }
 
   /** Work is measured against the idle span before it, whose cycles could only be guessed. */
-  #doubtGuesses({ after, anchorCycles, readingMhz }: Observation): void {
-    this.#idleSwingMhz += Math.abs(readingMhz - (this.#last?.readingMhz ?? readingMhz));
+  #doubtGuesses({ after, anchorCycles, readingMhz, slow }: Observation): void {
+    // The reading may have moved at any time since the last.
+    const latches = slow ? SLOW_STEP_MS / LATCH_MS : 1;
+    this.#idleSwingMhz += latches * Math.abs(readingMhz - (this.#last?.readingMhz ?? readingMhz));
     const spanMhz = anchorCycles * this.scale.mhzPerCycle;
     const isShaky =
       after > 0 &&

@@ -4,6 +4,9 @@ import { SM_METRICS } from '../../model/gpm-metrics.ts';
 /** The driver refreshes its counters this often, and not in between. */
 export const LATCH_MS = 100;
 
+/** No card works at a lower clock than this, so it is asleep in every slice. */
+export const ASLEEP_MHZ = 500;
+
 /** No latch holds a smaller share of the cycles of the one before, even as a card falls asleep. */
 export const SLOWEST_LATCH = 0.1;
 

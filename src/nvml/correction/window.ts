@@ -18,6 +18,7 @@ export interface Window {
   isSlice: boolean;
   /** Whether the cycles were scaled on a reading that can be trusted. */
   isTrusted: boolean;
+  isEstimate: boolean;
   maxMhz: Reading;
   /** Without a clock reading, cycles are right only against each other. */
   hasClock: boolean;
@@ -87,5 +88,6 @@ export function correctWindow(window: Window): Gpm {
     effectiveSmClockMhz: window.hasClock ? round(meanMhz, 1) : 'unsupported',
     isClockUpperBound: !window.isTrusted,
     points: buildPoints(window, gains),
+    ...(window.isEstimate && { isEstimate: true }),
   };
 }

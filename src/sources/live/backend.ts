@@ -5,6 +5,7 @@ import { Failure, MissingLibraryError, NoGpuError } from '../../base/errors.ts';
 import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
 import {
+  findHeartbeatMs,
   REPORT_FD,
   type Control,
   type Report,
@@ -19,7 +20,6 @@ const NOT_RESPONDING = 'the driver is not responding';
 
 /** A call that has not returned after a minute never will, but a new process may fare better. */
 const SUPERVISION = {
-  silenceMs: 2000,
   giveUpMs: 60_000,
   firstBackOffMs: 250,
   maxFirstTries: 3,
@@ -100,7 +100,10 @@ export class Backend extends SupervisedSource {
   #next: Promise<SourceEvent | undefined> | undefined;
 
   constructor(vendor: Vendor, settings: Omit<Settings, 'vendor'>) {
-    super(SUPERVISION);
+    super({
+      ...SUPERVISION,
+      silenceMs: findHeartbeatMs(settings) + (settings.adaptive ? 2000 : 1000),
+    });
     this.vendor = vendor;
     this.#settings = { ...settings, vendor: vendor.name };
   }
