@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import compile from '../../test/support/compile.ts';
 import { fakeDriver, type GpuSpec } from '../../test/support/driver.ts';
 import { scratchFolder } from '../../test/support/gpmtop.ts';
-import { tracePath } from '../../test/support/trace.ts';
 
 /** The driver as one program sees it. */
 export interface Driver {
@@ -22,12 +21,13 @@ export interface Machine {
 /** Where the H100 trace's loads begin, after which the card hardly rests for 40 s. */
 const BUSY_FROM_MS = 28_000;
 
+const JOBS_TRACE = new URL('../../test/fixtures/traces/h100-jobs.csv', import.meta.url);
 /** The seconds of the jobs' trace in which a Llama trains without a pause. */
 const TRAINING_S = { from: 388, to: 405 };
 
 /** A trace of that training alone, which the fake driver loops. */
 function writeTraining(): string {
-  const [header, ...rows] = readFileSync(tracePath('h100-jobs'), 'utf8').split('\n');
+  const [header, ...rows] = readFileSync(JOBS_TRACE, 'utf8').split('\n');
   const own = rows.filter(
     (row) => parseFloat(row) > TRAINING_S.from && parseFloat(row) < TRAINING_S.to,
   );

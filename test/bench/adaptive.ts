@@ -1,8 +1,8 @@
 // usage: npm run bench:adaptive
 // Shows on the traces what adaptive sampling costs in accuracy, and in noticing a stall.
-import { measureSampling } from '../test/support/adaptive.ts';
-import { readTrace, tracePath } from '../test/support/trace.ts';
-import { printTable } from './markdown.ts';
+import { measureSampling } from '../support/adaptive.ts';
+import { readTrace, tracePath } from '../support/trace.ts';
+import { printTable } from '../../bench/markdown.ts';
 
 const TRACES = ['h100-jobs', 'h100-work', 'h100-nccl', 'h100', 'h100-short', 'laptop-simulated'];
 
