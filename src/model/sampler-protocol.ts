@@ -8,11 +8,11 @@ export const SAMPLER_TITLE = 'gpmtop-sampler';
 
 export const INTERVAL_MS = { min: 200, default: 1000, max: 3_600_000 };
 
-/** Under `adaptive`, a window of the default length goes on for this long while every GPU is steady. */
-export const STEADY_WINDOW_MS = 5000;
+const STEADY_WINDOW_MS = 5000;
 
-export const findLongestWindowMs = (intervalMs = INTERVAL_MS.default) =>
-  intervalMs === INTERVAL_MS.default ? STEADY_WINDOW_MS : intervalMs;
+/** Under `adaptive`, for how long a window goes on while every GPU is steady. A chosen length is kept. */
+export const findSteadyWindowMs = (intervalMs = INTERVAL_MS.default) =>
+  intervalMs === INTERVAL_MS.default ? STEADY_WINDOW_MS : 0;
 
 /** The child sends an empty line if it has sent nothing for this long. Each one wakes the parent. */
 export const findHeartbeatMs = ({ adaptive }: CollectOptions) =>

@@ -8,11 +8,12 @@ import { processesOn, type Frame, type Process } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
 import {
   findHeartbeatMs,
-  findLongestWindowMs,
+  findSteadyWindowMs,
   type Control,
   type Settings,
 } from '../model/sampler-protocol.ts';
 import { sleepUnlessDisturbed } from '../os/libc.ts';
+import { PodNames } from './host/kubelet.ts';
 import { LoadMeter } from './host/load.ts';
 import { Ancestors, commandReader, HostProcesses } from './host/processes.ts';
 import { SleepGate } from './sleep-gate.ts';
@@ -31,6 +32,7 @@ export class Poller {
   readonly #settings: Settings;
   readonly #host: HostProcesses;
   readonly #ancestors: Ancestors;
+  readonly #pods = new PodNames();
   readonly #load = new LoadMeter();
   readonly #probes = new Map<number, Probe>();
   readonly #schedule: Schedule;
@@ -113,7 +115,7 @@ export class Poller {
     const isGap = Math.max(pauseMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
     [this.#tickMs, this.#tickWallMs] = [nowMs, wallMs];
 
-    const longestMs = adaptive ? findLongestWindowMs(intervalMs) : 0;
+    const longestMs = adaptive ? findSteadyWindowMs(intervalMs) : 0;
     if (isGap) this.#dropWindow();
     else if (this.#schedule.tick([...this.#probes.values()], now, longestMs)) {
       this.#host.begin(nowMs);
@@ -169,6 +171,7 @@ export class Poller {
     };
     if (this.#settings.onlyMetrics) return frame;
     const processes = frame.devices.flatMap((device) => processesOn(device));
+    this.#pods.addTo(processes, this.#tickMs);
     frame.ancestors = this.#ancestors.of(processes, this.#tickMs);
     return frame;
   }

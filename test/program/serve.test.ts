@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { DCGM_FAMILIES } from '../../src/outputs/prometheus/dcgm.ts';
+import { listDcgmFamilies } from '../../src/outputs/prometheus/dcgm.ts';
 import { familiesFor } from '../../src/outputs/prometheus/families.ts';
 import { GIB, fakeDriver } from '../support/driver.ts';
 import { eventually, startExporter, valueIn } from '../support/exporter.ts';
@@ -119,7 +119,7 @@ describe.concurrent('gpmtop serve', () => {
     const manual = readFileSync(new URL('../../docs/migration.md', import.meta.url), 'utf8');
     const table = /^\| Names.*?\n\n/ms.exec(manual)![0];
     expect(new Set(table.match(/(DEV|PROF)_\w+/g)!.map((name) => `DCGM_FI_${name}`))).toEqual(
-      new Set(DCGM_FAMILIES.map(({ name }) => name)),
+      new Set(listDcgmFamilies().map(({ name }) => name)),
     );
   });
 
@@ -169,7 +169,7 @@ describe.concurrent('gpmtop serve', () => {
     t.expect(queryValues(2)).toEqual([]);
     t.expect(text).toContain('# TYPE DCGM_FI_DEV_PCIE_REPLAY_COUNTER counter');
     t.expect(text).toMatch(
-      /^DCGM_FI_DEV_GPU_TEMP{gpu="1",UUID="GPU-[\w-]+",pci_bus_id="00000000:1B:00.0",device="nvidia1",modelName="Fake H100",GPU_I_PROFILE="2g.20gb",GPU_I_ID="2",Hostname="(.+)",hostname="\1",DCGM_FI_DRIVER_VERSION="580.178.04"} 41$/m,
+      /^DCGM_FI_DEV_GPU_TEMP{gpu="1",UUID="GPU-[\w-]+",pci_bus_id="00000000:1B:00.0",device="nvidia1",modelName="Fake H100",GPU_I_PROFILE="2g.20gb",GPU_I_ID="2",Hostname="[^"]+",DCGM_FI_DRIVER_VERSION="580.178.04"} 41$/m,
     );
   });
 });

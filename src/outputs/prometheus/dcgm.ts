@@ -1,9 +1,16 @@
+import { joined } from '../../base/joined.ts';
 import { MIB } from '../../base/units.ts';
-import type { Device, Frame, Memory, Slice } from '../../model/frame.ts';
+import {
+  processesOn,
+  type Device,
+  type Frame,
+  type Memory,
+  type Slice,
+} from '../../model/frame.ts';
 import { getMetric } from '../../model/metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { combineSlices } from '../../model/slices.ts';
-import { asLabels, type Family } from './family.ts';
+import { asLabels, type Family, type Labels } from './family.ts';
 
 /** A whole GPU, or a GPU instance with its compute instances. */
 interface Entity {
@@ -21,7 +28,17 @@ function listEntities(device: Device): Entity[] {
   }));
 }
 
-const buildLabels = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
+/** Where several containers share it, none is named: a series for each would count its work twice. */
+function buildPodLabels({ device, slices: [slice] }: Entity) {
+  const pods = processesOn(device).filter(
+    (process) => process.podId && process.slice?.gpuInstanceId === slice?.gpuInstanceId,
+  );
+  const isOne = pods.every(({ containerId }) => containerId === pods[0]?.containerId);
+  const pod = isOne ? pods[0]?.pod : undefined;
+  return { container: pod?.container, namespace: pod?.namespace, pod: pod?.name };
+}
+
+const buildGpuLabels = ({ device, slices: [slice] }: Entity, frame: Frame) => ({
   gpu: device.index,
   UUID: device.uuid,
   pci_bus_id: device.pciBusId?.toUpperCase().padStart('00000000:00:00.0'.length, '0'),
@@ -95,29 +112,39 @@ const ROWS: [field: string, kind: 'gauge' | 'count', help: string, read: Read][]
   ['PROF_PCIE_RX_BYTES', 'gauge', 'Bytes a second received over PCIe', profiled('PCIE_RX_PER_SEC')],
 ];
 
-const LAST_XID: Family = {
-  name: 'DCGM_FI_DEV_XID_ERRORS',
-  help: "The last Xid's number, or 0.",
-  kind: 'gauge',
-  read(device, { frame, tally }) {
-    const last = tally.of(device).at(-1);
-    if (!last && !isKnown(device.faultEvent)) return [];
-    const { code = 0, meaning = 'No Error' } = last ?? {};
-    return listEntities(device).map((entity) => [
-      asLabels({ ...buildLabels(entity, frame), err_code: code, err_msg: meaning }),
-      code,
-    ]);
-  },
-};
-
 /** dcgm-exporter's names, types, units and labels. docs/migration.md lists the differences. */
-export const DCGM_FAMILIES: Family[] = [
-  ...ROWS.map(([field, kind, help, read]): Family => ({
+export function listDcgmFamilies(namesPods = false): Family[] {
+  const labelled = new WeakMap<Device, [Entity, Labels][]>();
+  /** Every family has the same ones. */
+  function listLabelled(device: Device, frame: Frame): [Entity, Labels][] {
+    const entities =
+      labelled.get(device) ??
+      listEntities(device).map((entity) => [
+        entity,
+        asLabels(joined(buildGpuLabels(entity, frame), namesPods ? buildPodLabels(entity) : {})),
+      ]);
+    labelled.set(device, entities);
+    return entities;
+  }
+
+  const lastXid: Family = {
+    name: 'DCGM_FI_DEV_XID_ERRORS',
+    help: "The last Xid's number, or 0.",
+    kind: 'gauge',
+    read(device, { frame, tally }) {
+      const last = tally.of(device).at(-1);
+      if (!last && !isKnown(device.faultEvent)) return [];
+      const { code = 0, meaning = 'No Error' } = last ?? {};
+      const error = asLabels({ err_code: code, err_msg: meaning });
+      return listLabelled(device, frame).map(([, labels]) => [joined(labels, error), code]);
+    },
+  };
+  const fields = ROWS.map(([field, kind, help, read]): Family => ({
     name: `DCGM_FI_${field}`,
     help: `${help}.`,
     kind,
     read: (device, { frame }) =>
-      listEntities(device).map((entity) => [asLabels(buildLabels(entity, frame)), read(entity)]),
-  })),
-  LAST_XID,
-];
+      listLabelled(device, frame).map(([entity, labels]) => [labels, read(entity)]),
+  }));
+  return [...fields, lastXid];
+}

@@ -1,5 +1,4 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import { clamp } from '../../base/numbers.ts';
 import { LAST_SECONDS } from '../../history/tiers.ts';
 import { Timeline } from '../../history/timeline.ts';
 import {
@@ -12,45 +11,11 @@ import {
 } from '../../insight/jobs.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import type { Frame, Target } from '../../model/frame.ts';
+import { findSteadyWindowMs } from '../../model/sampler-protocol.ts';
 import type { SourceEvent } from '../../sources/source.ts';
 import { familiesFor, type Choices } from './families.ts';
 import { EventTally, type Family, type Labels } from './family.ts';
-
-/**
- * A counter that pays out each window's gain evenly over the next. One that rose in steps would
- * put up to a whole window too much or too little between two scrapes: 7 points in 15 seconds.
- */
-export class SmoothCounter {
-  #from = 0;
-  #to = 0;
-  #sinceMs = 0;
-  #forMs = 1;
-  #lastTotal: number | undefined;
-  #unmovedMs = 0;
-
-  add(gain: number, windowMs: number, nowMs: number): void {
-    this.#from = this.valueAt(nowMs);
-    this.#to += gain;
-    [this.#sinceMs, this.#forMs] = [nowMs, Math.max(1, windowMs)];
-  }
-
-  /**
-   * Gains what somebody else's running total has gained, and does not fall back when it does.
-   * A total that was not read for some windows is paid out over as many.
-   */
-  update(total: number, windowMs: number, nowMs: number): void {
-    this.#unmovedMs += windowMs;
-    if (total === this.#lastTotal) return;
-    this.add(Math.max(0, total - (this.#lastTotal ?? total)), this.#unmovedMs, nowMs);
-    [this.#lastTotal, this.#unmovedMs] = [total, 0];
-  }
-
-  valueAt(nowMs: number): number {
-    const share = clamp((nowMs - this.#sinceMs) / this.#forMs, 0, 1);
-    // Prometheus would take the least fall, even by rounding, for a reset.
-    return Math.min(this.#to, this.#from + share * (this.#to - this.#from));
-  }
-}
+import { SmoothCounter } from './smooth-counter.ts';
 
 type Series = [labels: Labels, value: number | SmoothCounter];
 
@@ -89,8 +54,10 @@ export class Exporter {
   });
   readonly #families: Family[];
   readonly #tally = new EventTally();
+  readonly #lagMs: number;
 
-  constructor(choices: Choices = {}) {
+  constructor(choices: Choices & { interval?: number | undefined } = {}) {
+    this.#lagMs = findSteadyWindowMs(choices.interval);
     this.#families = familiesFor(choices);
   }
 
@@ -159,9 +126,11 @@ export class Exporter {
   #count(family: Family, frame: Frame, nowMs: number): Series[] {
     const counters = this.#counters.get(family) ?? new Map<string, Kept>();
     this.#counters.set(family, counters);
+    // A cached total may be read only in every second window.
+    const lagMs = (family.kind === 'total' ? 2 : 1) * this.#lagMs;
     const series = this.#listSamples(family, frame).map(([labels, value]): Series => {
       const key = toKey(labels);
-      const kept = counters.get(key) ?? { counter: new SmoothCounter(), seenMs: 0 };
+      const kept = counters.get(key) ?? { counter: new SmoothCounter(lagMs), seenMs: 0 };
       counters.set(key, kept);
       kept.seenMs = this.#measuredMs;
       if (family.kind === 'total') kept.counter.update(value, frame.durationMs, nowMs);

@@ -19,7 +19,7 @@ import { SENSORS } from '../../model/metrics/sensors.ts';
 import { MIN_WORK_PERCENT } from '../../model/metrics/speed.ts';
 import { isKnown, valueOf, type Reading } from '../../model/reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from '../../model/throttle.ts';
-import { DCGM_FAMILIES } from './dcgm.ts';
+import { listDcgmFamilies } from './dcgm.ts';
 import { buildLabels, type Family, type Labels, type Sample } from './family.ts';
 import { XID_FAMILIES } from './xids.ts';
 
@@ -37,8 +37,9 @@ const OWNERS: Family = {
         {
           user: userName(process),
           slurm_job: process.slurmJob,
-          pod: process.podId,
-          container: process.containerId,
+          pod: process.pod?.name ?? process.podId,
+          namespace: process.pod?.namespace,
+          container: process.pod?.container ?? process.containerId,
         },
       );
       const key = JSON.stringify(labels);
@@ -277,5 +278,5 @@ export const familiesFor = ({ precision, owners, dcgm }: Choices) => [
   ...families('gauge', GAUGES),
   ...XID_FAMILIES,
   ...(owners ? [OWNERS] : []),
-  ...(dcgm ? DCGM_FAMILIES : []),
+  ...(dcgm ? listDcgmFamilies(owners) : []),
 ];

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asAddress } from '../../../src/cli/flags.ts';
 import { describeXid } from '../../../src/nvml/xid-table.ts';
-import { Exporter, SmoothCounter } from '../../../src/outputs/prometheus/exporter.ts';
+import { Exporter } from '../../../src/outputs/prometheus/exporter.ts';
+import { SmoothCounter } from '../../../src/outputs/prometheus/smooth-counter.ts';
 import { valueIn } from '../../support/exporter.ts';
 import { deviceWith, frameWith } from '../../support/frames.ts';
 import { gpu } from '../../support/runs.ts';
@@ -15,20 +16,34 @@ test('a counter has the right rate between scrapes that fall anywhere in a windo
   expect((counter.valueAt(2200) - first) / 0.3).toBeCloseTo(0.6, 9);
 });
 
+test('a counter keeps its rate where windows grow and shrink', async () => {
+  const exporter = new Exporter();
+  const ends = [1, 2, 3, 8, 13, 16, 17, 18, 23];
+  const values = [];
+  for (let second = 1; second <= 23; second++) {
+    const n = ends.indexOf(second);
+    const durationMs = 1000 * (second - (ends[n - 1] ?? 0));
+    if (n >= 0) exporter.add({ frame: frameWith([gpu(60)], n, durationMs) }, 1000 * second);
+    values.push(valueIn(await exporter.scrape(1000 * second), 'sm_active_seconds_total'));
+  }
+  values.forEach((value, n) => expect(value).toBeCloseTo(0.6 * Math.max(0, n - 4), 9));
+});
+
 test('a counter never falls, and pays out all that it gains, however late its windows', () => {
-  const window = fc.tuple(fc.double({ min: 0, max: 2, noNaN: true }), fc.nat(3000));
+  const window = fc.tuple(fc.double({ min: 0, max: 2, noNaN: true }), fc.nat(3000), fc.nat(7000));
   fc.assert(
-    fc.property(fc.array(window), (windows) => {
-      const counter = new SmoothCounter();
+    fc.property(fc.array(window), fc.constantFrom(0, 5000), (windows, lagMs) => {
+      const counter = new SmoothCounter(lagMs);
       let [nowMs, total] = [0, 0];
-      for (const [gain, waitMs] of windows) {
+      for (const [gain, waitMs, windowMs] of windows) {
         const before = counter.valueAt(nowMs);
-        counter.add(gain, 1000, nowMs);
+        counter.add(gain, windowMs, nowMs);
         [nowMs, total] = [nowMs + waitMs, total + gain];
         expect(counter.valueAt(nowMs)).toBeGreaterThanOrEqual(before);
       }
-      expect(counter.valueAt(nowMs + 1000)).toBeCloseTo(total, 9);
+      expect(counter.valueAt(nowMs + 7000)).toBeCloseTo(total, 9);
     }),
+    { seed: 1 },
   );
 });
 
@@ -123,6 +138,28 @@ test("an owner's processes add up, and its series goes when they do", async () =
   expect(await owners()).toBeNull();
 });
 
+test("pods have their names, and dcgm-exporter's series name a GPU's only one", async () => {
+  const inPod = (name: string) => ({
+    gpuMemoryBytes: 8,
+    types: [],
+    slice: null,
+    podId: `uid of ${name}`,
+    containerId: `id in ${name}`,
+    pod: { name, namespace: 'ml', container: 'main' },
+  });
+  const scrape = (owners: boolean, ...names: string[]) =>
+    scraper({ owners, dcgm: true })({
+      vendor: 'NVIDIA',
+      smClockMhz: 9,
+      processes: names.map(inPod),
+    });
+  const text = await scrape(true, 'a', 'a');
+  expect(text).toMatch(/^gpmtop_owner.*,pod="a",namespace="ml",container="main"} 16$/m);
+  expect(text).toMatch(/^DCGM_FI_DEV_SM_CLOCK.*,container="main",namespace="ml",pod="a"} 9$/m);
+  expect(await scrape(true, 'a', 'b')).not.toMatch(/^DCGM.*pod=/m);
+  expect(await scrape(false, 'a')).not.toContain('pod=');
+});
+
 test('an address is a host and a port', () => {
   expect(['node:80', '[::1]:9877', ':1'].map(asAddress)).toEqual([
     { host: 'node', port: 80 },
@@ -152,7 +189,7 @@ test("a sliced GPU's work goes by its slices' sizes, and is no more than its bus
   });
   const exporter = new Exporter();
   exporter.add({ frame: frameWith([gpu(0, { gpm: 'unsupported', slices })]) }, 0);
-  const text = (await exporter.scrape(1000)).replace(/^.*gpu_instance.*\n/gm, '');
+  const text = (await exporter.scrape(5000)).replace(/^.*gpu_instance.*\n/gm, '');
   expect(valueIn(text, 'work_seconds_total')).toBeCloseTo(16 / 128);
   expect(valueIn(text, 'busy_seconds_total')).toBeCloseTo(16 / 128);
 });

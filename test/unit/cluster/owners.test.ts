@@ -1,5 +1,9 @@
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { PodNames } from '../../../src/sampler/host/kubelet.ts';
 import { ownersIn } from '../../../src/sampler/host/processes.ts';
+import { scratchFolder } from '../../support/gpmtop.ts';
 
 const [ID, OUTER] = ['3f'.repeat(32), 'a0'.repeat(32)];
 const POD = '0b7e5c1a-9d42-4f6b-8a31-5c2d7e9f1a04';
@@ -28,4 +32,42 @@ test.for<[string, object]>([
 ])('the owners in %j', ([cgroups, owners]) => {
   const none = { slurmJob: null, containerId: null, podId: null };
   expect(ownersIn(`${cgroups}\n`)).toEqual({ ...none, ...owners });
+});
+
+/** A kubelet's folder, whose links lead to logs that cannot be read. */
+function kubelet() {
+  const folder = join(scratchFolder(), 'containers');
+  const names = new PodNames(folder);
+  return {
+    folder,
+    link(file: string) {
+      mkdirSync(folder, { recursive: true });
+      symlinkSync('absent/0.log', join(folder, file));
+    },
+    podAt(nowMs: number, owners: object = pod) {
+      const process = { ...owners };
+      names.addTo([process], nowMs);
+      return process.pod;
+    },
+  };
+}
+
+test.for([
+  ['train-0.a', 'ml-team', 'main-deadbeef'],
+  ['p'.repeat(150), 'n'.repeat(40), 'c'.repeat(40)],
+])('a container is named by its log, also where that name is cut: %s', (names) => {
+  const { link, podAt } = kubelet();
+  for (const other of [`other_ns_c-${OUTER}.log`, `a_b-${ID}.log`, 'notes.txt']) link(other);
+  link(`${`${names.join('_')}-${ID}`.slice(0, 251)}.log`);
+  expect(podAt(0)).toEqual({ name: names[0], namespace: names[1], container: names[2] });
+  expect(podAt(1, container)).toBeUndefined();
+});
+
+test('a log that comes late is found, and its names outlast it', () => {
+  const { folder, link, podAt } = kubelet();
+  expect(podAt(0)).toBeUndefined();
+  link(`a_b_c-${ID}.log`);
+  expect(podAt(10_000)?.name).toBe('a');
+  rmSync(folder, { recursive: true });
+  expect(podAt(60_000)?.name).toBe('a');
 });
