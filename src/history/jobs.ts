@@ -1,5 +1,5 @@
 // Follows a host's jobs from frame to frame, by the rules in model/job.ts.
-import { sumBy } from '../base/numbers.ts';
+import { groupBy, sumBy } from '../base/numbers.ts';
 import {
   isLeaf,
   isMig,
@@ -22,11 +22,13 @@ import {
 } from '../model/job.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
 import { shareOfGpu } from '../model/slices.ts';
+import { MemoryLog } from './growth.ts';
+import { HostLog } from './host-log.ts';
 import { lengthOf, type Interval } from './intervals.ts';
 import type { Work } from './stalls.ts';
 import type { Track } from './track.ts';
 
-/** GPU-hours. Held is used and idle together, and any time in which activity was unknown. */
+/** GPU-hours. Held is used and idle together, and any time in which activity was unknown. Waiting for a peer is idle. */
 export interface Hours {
   held: number;
   used: number;
@@ -52,6 +54,8 @@ export interface Job {
   run: Run | undefined;
   uses: GpuUse[];
   hours: Hours;
+  /** Of all its processes on the host. */
+  hostMemory: MemoryLog;
 }
 
 /** A job's start-up has done less work than this. */
@@ -79,6 +83,8 @@ export class GpuUse implements Interval {
   /** The GPU's busy time, in the windows in which this job worked. */
   busyMs = 0;
   lastWorkMs: number | undefined;
+  readonly host = new HostLog();
+  readonly memory = new MemoryLog();
   /** Where its first spans of work begin, each with the busy time before it. */
   readonly #starts: { atMs: number; busyMs: number }[] = [];
 
@@ -116,6 +122,22 @@ export class GpuUse implements Interval {
       ageMs < YOUNG_MS &&
       this.busyMs < Math.min(FIRST_WORK_MS, lengthOf(this) / 2);
     return isNew || atMs <= (this.workStartMs ?? -Infinity);
+  }
+
+  /** Keeps what its processes did on the host, and its memory. */
+  addWindow(window: Interval): void {
+    const { target } = this.track;
+    const { usedBytes, freeBytes } = (target.slice ?? target.device).memory;
+    // The driver may list a job that has ended, and whose memory is free already.
+    if (this.bytes && !(Number(usedBytes) < this.bytes / 2))
+      this.memory.add(window, this.bytes, Number(freeBytes));
+    for (const process of this.processes) this.host.add(process, target, window);
+    if (this.host.isDue(window.toMs)) this.mergeHostLog(window.toMs);
+  }
+
+  mergeHostLog(toMs: number): void {
+    const stalls = this.track.detector.listStalls(this.toMs);
+    this.host.merge({ fromMs: this.workStartMs ?? 0, toMs }, stalls);
   }
 
   addWork({ fromMs, toMs, busyMs }: Work): void {
@@ -175,10 +197,24 @@ export class JobTracker {
       return uses;
     });
     this.ended = before.filter((use) => !this.open.includes(use));
-    for (const use of this.ended) [use.isOver, use.processes] = [true, []];
+    for (const use of this.open) use.addWindow(window);
+    for (const use of this.ended) {
+      [use.isOver, use.processes] = [true, []];
+      use.mergeHostLog(Infinity);
+    }
+    this.#addHostMemory(window);
     const ofRun = frame.run && this.all.findLast(({ run }) => run?.id === frame.run?.id);
     if (ofRun) ofRun.run = frame.run;
     if (this.all.length > MAX_JOBS) this.#forgetSmaller();
+  }
+
+  #addHostMemory({ toMs }: Interval): void {
+    const read = [...this.#members.values()].filter(({ process }) => process.jobMemory);
+    for (const own of groupBy(read, ({ job }) => job)) {
+      const [{ job, process }] = own;
+      const bytes = sumBy(own, (member) => member.process.jobMemory?.usedBytes ?? 0);
+      job.hostMemory.addSinceLast(toMs, bytes, process.jobMemory?.freeBytes ?? NaN);
+    }
   }
 
   /** Gives each process that is no part of a desktop its job. */
@@ -235,6 +271,7 @@ export class JobTracker {
       run: undefined,
       uses: [],
       hours: addHours([]),
+      hostMemory: new MemoryLog(),
     };
     this.all.push(job);
     this.#latest.set(key, job);
@@ -323,7 +360,7 @@ function charge(uses: readonly GpuUse[], track: Track, window: Interval): void {
   const activity = ({ processes }: GpuUse) =>
     sumBy(processes, ({ smPercent }) => valueOf(smPercent) ?? 0);
   const [total, hoursPerMs] = [sumBy(uses, activity), shareOfGpu(track.target) / HOUR_MS];
-  const busyMs = track.detector.busyMs;
+  const busyMs = track.detector.busyMs - track.detector.waitingMs;
   for (const use of uses) {
     const ownMs = busyMs * (total ? activity(use) / total : 1 / uses.length);
     const restMs = (lengthOf(window) - busyMs) / uses.length;
@@ -331,7 +368,7 @@ function charge(uses: readonly GpuUse[], track: Track, window: Interval): void {
     hours.used += ownMs * hoursPerMs;
     hours.held += (ownMs + restMs) * hoursPerMs;
     if (work) hours.idle += restMs * hoursPerMs;
-    if (ownMs > 0) for (const part of work ?? []) use.addWork(part);
+    if (ownMs > 0 || track.detector.waitingMs > 0) for (const part of work ?? []) use.addWork(part);
     use.toMs = window.toMs;
     if (uses.length > 1) use.sharedMs += lengthOf(window);
   }

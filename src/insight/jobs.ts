@@ -1,36 +1,28 @@
 // Each job with its figures and verdicts, for the present moment or for a whole recording.
 import { memoizeEach } from '../base/memoize.ts';
-import { groupBy, maxBy, median, sumBy } from '../base/numbers.ts';
+import { groupBy, sumBy } from '../base/numbers.ts';
 import { compareNaturally } from '../base/text.ts';
 import { lengthOf, type Interval } from '../history/intervals.ts';
 import { addHours, type GpuUse, type Hours } from '../history/jobs.ts';
 import type { Cursor, Timeline } from '../history/timeline.ts';
 import type { Track } from '../history/track.ts';
-import { listTargets, targetLabel, type Run } from '../model/frame.ts';
+import { listTargets, targetLabel, type Process, type Run } from '../model/frame.ts';
 import { describeOwner, DESKTOP_BUSY_BELOW, nameJob, userName } from '../model/job.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';
 import { valueOf } from '../model/reading.ts';
 import { measuredParts } from '../model/slices.ts';
-import type { Subject } from './subject.ts';
+import { comparePeers, markStragglers, type JobGpu } from './peers.ts';
+import { queryColumns, type Subject } from './subject.ts';
 import { addUsages, measureSpan, measureUse, type Usage } from './usage.ts';
-import { IDLE, judge, type Straggler, type Verdict } from './verdicts.ts';
+import { IDLE, judge, type Verdict } from './verdicts.ts';
+
+export type { JobGpu } from './peers.ts';
 
 /** A job's stay on one GPU or slice, and what it came to. */
 interface MeasuredUse {
   timeline: Timeline;
   use: GpuUse;
   usage: Usage | undefined;
-}
-
-/** One of a job's GPUs or slices. */
-export interface JobGpu {
-  timeline: Timeline;
-  track: Track;
-  /** Such as `3` or `0:2.0`. */
-  label: string;
-  uses: GpuUse[];
-  usage: Usage | undefined;
-  straggler: Straggler | undefined;
 }
 
 export interface JobSummary {
@@ -59,6 +51,8 @@ export interface JobSummary {
   hours: Hours;
   usage: Usage | undefined;
   verdicts: Verdict[];
+  /** Its worker processes, in the latest window. Undefined while they are not read. */
+  workers: { count: number; cpuPercent: number } | undefined;
 }
 
 /** Present verdicts are of at least this long. Less could not tell a slow loader from one pause. */
@@ -67,37 +61,7 @@ export const NOW_MS = 10_000;
 /** A process that is older than this when it takes a GPU, such as a notebook's, was not starting up. */
 const MAX_WAIT_FOR_GPU_MS = 600_000;
 
-const STRAGGLES_FROM = { percent: 10, gpus: 3 };
-/** A GPU with less work than this, in percent, may lower its clock to save power. */
-const MIN_BUSY = 30;
-/** Clocks are rounded, so that a lag of just 10% can read a little under. */
-const ROUNDING = 0.05;
-
-const [BUSY, BUSY_CLOCK] = [getMetric('BUSY'), getMetric('SM_CLOCK_BUSY')];
-
-/**
- * Marks the GPUs that hold their job back. Speed is the clock while busy: ranks that wait for each
- * other all do the same work a second, and the slow one only looks the busiest.
- */
-function markStragglers(gpus: readonly JobGpu[], hasHosts: boolean): void {
-  const mean = ({ usage }: JobGpu, of = BUSY_CLOCK) => usage?.figures.get(of)?.mean ?? NaN;
-  const working = gpus.filter(
-    (gpu) => !gpu.track.target.slice && mean(gpu, BUSY) >= MIN_BUSY && mean(gpu) > 0,
-  );
-  for (const team of groupBy(working, ({ track }) => track.lastOk.device.name)) {
-    const medianMhz = median(team.map((gpu) => mean(gpu)));
-    const medianBusy = median(team.map((gpu) => mean(gpu, BUSY)));
-    for (const gpu of team.length >= STRAGGLES_FROM.gpus ? team : []) {
-      const slowerPercent = 100 * (1 - mean(gpu) / medianMhz);
-      // One that holds the others back is the busiest. One with less work may just save power.
-      const hasLessWork = mean(gpu, BUSY) < medianBusy - STRAGGLES_FROM.percent;
-      if (slowerPercent + ROUNDING < STRAGGLES_FROM.percent || hasLessWork) continue;
-      const name = hasHosts ? `${gpu.label} of ${gpu.timeline.host}` : gpu.label;
-      const reasons = gpu.usage?.speedLost?.reasons ?? [];
-      gpu.straggler = { gpu: name, slowerPercent, gpuCount: team.length, medianMhz, reasons };
-    }
-  }
-}
+const [BUSY, WAITING] = [getMetric('BUSY'), getMetric('WAITING')];
 
 const labelTrack = ({ target: { device, slice } }: Track) => targetLabel(device.index, slice);
 
@@ -118,7 +82,7 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
       (a, b) =>
         compareNaturally(a.timeline.host, b.timeline.host) || compareNaturally(a.label, b.label),
     );
-  markStragglers(gpus, hosts.length > 1);
+  markStragglers(gpus);
 
   const wallTimes = (read: (use: GpuUse) => number | undefined) =>
     measured.flatMap((each) => {
@@ -158,18 +122,44 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
     isShared: measured.some(({ use }) => use.sharedMs > 0.05 * lengthOf(use)),
     hours: addHours(jobs.map(({ hours }) => hours)),
     usage,
-    verdicts: judge(usage, findWorstStraggler(gpus)),
+    verdicts: judge(usage, comparePeers(gpus)),
+    workers: countWorkers(measured.flatMap(({ use }) => use.processes)),
   };
 }
 
-const findWorstStraggler = (gpus: readonly JobGpu[]) =>
-  maxBy(gpus, ({ straggler }) => straggler?.slowerPercent ?? 0)?.straggler;
+function countWorkers(processes: readonly Process[]): JobSummary['workers'] {
+  const all = groupBy(processes, ({ pid }) => pid).flatMap(
+    ([{ activity }]) => activity?.workers ?? [],
+  );
+  if (all.length === 0) return undefined;
+  return {
+    count: sumBy(all, ({ count }) => count),
+    cpuPercent: sumBy(all, (each) => each.cpuPercent),
+  };
+}
 
 /** The jobs that these stays belong to. A Slurm job reaches across hosts. */
 export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
   const toKey = ({ use: { job } }: MeasuredUse) =>
     job.launch?.kind === 'slurm' ? job.launch.key : job;
   return groupBy(measured, toKey).map(summarizeJob);
+}
+
+/** So many seconds that are all work, or all waiting, are the present state, whatever came before. */
+const STEADY_SECONDS = 3;
+const STEADY_FROM_PERCENT = 95;
+
+/** Where the present state began within a span, or else the span's start. */
+function findSteadyStart(subject: Subject): number {
+  const seconds = NOW_MS / 1000;
+  const [busy, waiting] = [BUSY, WAITING].map((metric) => queryColumns(subject, metric, seconds));
+  const states = (busy ?? []).map(({ mean }, n) => {
+    const spinning = (waiting?.[n]?.mean ?? NaN) || 0;
+    if (spinning >= STEADY_FROM_PERCENT) return 'waiting';
+    return mean - spinning >= STEADY_FROM_PERCENT ? 'working' : undefined;
+  });
+  const first = states.findLastIndex((state) => !state || state !== states.at(-1)) + 1;
+  return subject.fromMs + (seconds - first >= STEADY_SECONDS ? 1000 * first : 0);
 }
 
 /** The stays of a host at a moment, each over the span up to it. */
@@ -179,9 +169,11 @@ export function measureNow(
   spanMs = NOW_MS,
 ): MeasuredUse[] {
   const span: Interval = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
-  return timeline.jobs
-    .usesAt(atMs, timeline.endMs)
-    .map((use) => ({ timeline, use, usage: measureUse(timeline, use, metrics, span) }));
+  return timeline.jobs.usesAt(atMs, timeline.endMs).map((use) => {
+    const subject = { timeline, target: use.track.lastOk, ...span };
+    const fromMs = spanMs > NOW_MS ? span.fromMs : findSteadyStart(subject);
+    return { timeline, use, usage: measureUse(timeline, use, metrics, { fromMs, toMs: atMs }) };
+  });
 }
 
 const indexByTrack = memoizeEach(
@@ -210,7 +202,7 @@ export function judgeDevice(
     ({ usage, uses }) => !usage?.held || uses.every(({ sharedMs }) => sharedMs === 0),
   );
   const usage = addUsages((working.length > 0 ? working : gpus).map((gpu) => gpu.usage));
-  if (usage) return { usage, verdicts: judge(usage, findWorstStraggler(gpus)) };
+  if (usage) return { usage, verdicts: judge(usage, comparePeers(gpus)) };
 
   const whole = measureSpan(subject);
   const isQuiet = whole && 100 * whole.busyMs < DESKTOP_BUSY_BELOW * whole.totalMs;

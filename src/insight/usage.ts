@@ -1,15 +1,18 @@
 // What some GPU time came to. Usages add up, so one rule judges a GPU, a job and a whole recording.
 import { maxBy, sumBy, weightedMean } from '../base/numbers.ts';
+import { toFigures, type HostSample } from '../history/host-log.ts';
 import { intersect, lengthOf, type Interval } from '../history/intervals.ts';
 import type { GpuUse } from '../history/jobs.ts';
-import { STALL } from '../history/stalls.ts';
+import { HUNG_FROM_MS, STALL } from '../history/stalls.ts';
 import { HELD } from '../history/states.ts';
 import type { Timeline } from '../history/timeline.ts';
 import { PERIODS } from '../history/track.ts';
+import { isNotebook } from '../model/job.ts';
 import { findMetrics, getMetric, type Metric } from '../model/metrics.ts';
 import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import { shareOfGpu } from '../model/slices.ts';
 import type { SpeedLost, ThrottleReason } from '../model/throttle.ts';
+import { findLeaks, type Leak } from './leaks.ts';
 import {
   meanOver,
   measureFigure,
@@ -25,7 +28,9 @@ export interface Usage {
   /** It is all start-up, which is not judged. */
   isStartup?: boolean;
   totalMs: number;
+  /** Without the time in which it only spun, which is `waitingMs`. */
   busyMs: number;
+  waitingMs: number;
   /** The busy time that the same work would not have taken at top speed. */
   throttledMs: number;
   /** Of the idle time: in stalls, in pauses that keep coming, and since the last work. */
@@ -39,6 +44,13 @@ export interface Usage {
   held: { idleMs: number; isLowerBound: boolean; bytes: number | undefined } | undefined;
   /** The clock while busy, where it counts as throttled. */
   speedLost: SpeedLost | undefined;
+  /** A wait that has lasted without a break. `ms` is its part in this usage, and `lengthMs` all of it. */
+  hang: { ms: number; lengthMs: number; isSuspected: boolean } | undefined;
+  /** The job had worked, and now uses neither its GPU nor a CPU. */
+  isSilent: boolean;
+  leaks: Leak[];
+  /** What the job did on the host while it lost time. Undefined where the usage is no job's. */
+  host: HostSample[] | undefined;
   figures: Map<Metric, Figure>;
 }
 
@@ -50,10 +62,11 @@ export const PIPES = {
   integer: getMetric('INTEGER_UTIL_CORRECTED'),
 };
 
-const [BUSY, VIDEO] = [getMetric('BUSY'), getMetric('VIDEO_UTIL')];
+const [BUSY, VIDEO, WAITING] = [getMetric('BUSY'), getMetric('VIDEO_UTIL'), getMetric('WAITING')];
 const VERDICT_METRICS = [
   ...Object.values(PIPES),
   ...findMetrics(['BUSY', 'SM_UTIL_CORRECTED', 'DRAM_BW_UTIL', 'SM_CLOCK_BUSY', 'VIDEO_UTIL']),
+  WAITING,
 ];
 /** What a timeline must keep for the verdicts. */
 export const KEPT_FOR_VERDICTS = [
@@ -63,6 +76,8 @@ export const KEPT_FOR_VERDICTS = [
     'UTILIZATION_IS_UPPER_BOUND',
     'SM_CLOCK_EFFECTIVE',
     'POWER',
+    'PCIE_RX_PER_SEC',
+    'PCIE_TX_PER_SEC',
   ]),
 ];
 
@@ -94,10 +109,12 @@ export function measureSpan(subject: Subject, metrics: readonly Metric[] = []): 
       ? lost
       : undefined;
   const totalMs = busy.weight * shareOfGpu(subject.target);
-  const busyMs = (totalMs * busy.mean) / 100;
+  const waitingMs = (totalMs * Math.min(busy.mean, figures.get(WAITING)?.mean ?? 0)) / 100;
+  const busyMs = (totalMs * busy.mean) / 100 - waitingMs;
   return {
     totalMs,
     busyMs,
+    waitingMs,
     throttledMs: (busyMs * (speedLost?.percent ?? 0)) / 100,
     stalledMs: 0,
     starvedMs: 0,
@@ -105,6 +122,10 @@ export function measureSpan(subject: Subject, metrics: readonly Metric[] = []): 
     stalls: { count: 0, longestMs: 0 },
     periodMs: undefined,
     held: undefined,
+    hang: undefined,
+    isSilent: false,
+    leaks: [],
+    host: undefined,
     speedLost,
     figures,
   };
@@ -138,6 +159,21 @@ function findIdleStart(use: GpuUse, subject: Subject, isAllIdle: boolean): numbe
   return stall && stall.toMs >= subject.toMs ? Math.max(use.fromMs, stall.fromMs) : subject.fromMs;
 }
 
+/** A job that did less work than this may never have begun, and one that uses less CPU is silent. */
+const SILENT = { workMs: 3000, cpuPercent: 2 };
+
+/** A notebook is silent between its cells. */
+function isSilent(use: GpuUse, idle: Interval): boolean {
+  if (lengthOf(idle) < HUNG_FROM_MS || use.busyMs < SILENT.workMs || isNotebook(use.job.process))
+    return false;
+  const lately = { fromMs: idle.toMs - HUNG_FROM_MS / 2, toMs: idle.toMs };
+  const figures = use.host.within(lately, []).map(toFigures);
+  return (
+    figures.length > 0 &&
+    figures.every(({ processCpu, workersCpu }) => processCpu + workersCpu < SILENT.cpuPercent)
+  );
+}
+
 /** A job's stay on a GPU or slice, or the part of that within a span: after its start-up, if that is over. */
 export function measureUse(
   timeline: Timeline,
@@ -153,6 +189,18 @@ export function measureUse(
   const busy = usage?.figures.get(BUSY);
   if (!usage || !busy) return undefined;
   if (isStartup) return { ...usage, isStartup };
+  const { detector } = use.track;
+  const share = shareOfGpu(target);
+  const hang = detector.hangs.all.findLast((each) => lengthOf(intersect(each, span)) > 0);
+  usage.hang = hang && {
+    ms: share * detector.hangs.total(span).totalMs,
+    lengthMs: lengthOf(intersect(hang, { fromMs: use.fromMs, toMs: span.toMs })),
+    isSuspected: hang.isSuspected,
+  };
+  // At a moment of the past, it may not have lasted long enough yet.
+  if (usage.hang && usage.hang.lengthMs < HUNG_FROM_MS) usage.hang = undefined;
+  usage.leaks = findLeaks(use, { fromMs: spanAfterStartup(use).fromMs, toMs: span.toMs });
+  usage.host = use.host.within(span, detector.listStalls(use.toMs));
   if (!use.job.launch && (meanOver(subject, HELD) ?? 0) < HELD_SHARE) return usage;
 
   const hasVideo = (usage.figures.get(VIDEO)?.max ?? 0) >= IDLE_BELOW;
@@ -160,25 +208,29 @@ export function measureUse(
   const isAllIdle =
     (busy.max < IDLE_BELOW && !hasVideo) || (isShared && use.lastWorkMs === undefined);
   const idleFromMs = findIdleStart(use, subject, isAllIdle);
-  const share = shareOfGpu(target);
   const working = { ...subject, toMs: Math.max(subject.fromMs, idleFromMs ?? subject.toMs) };
   if (idleFromMs !== undefined) {
     const isLowerBound = use.isOlder && idleFromMs <= use.fromMs;
     usage.held = { idleMs: subject.toMs - idleFromMs, isLowerBound, bytes: use.bytes };
+    usage.isSilent = isSilent(use, { fromMs: idleFromMs, toMs: subject.toMs });
     // The counters are the whole GPU's, so from then on they show only other jobs' work.
     if (isShared) {
       const {
         busyMs = 0,
+        waitingMs = 0,
         throttledMs = 0,
         speedLost,
         figures = new Map<Metric, Figure>(),
       } = measureSpan(working, metrics) ?? {};
-      Object.assign(usage, { busyMs, throttledMs, speedLost, figures });
+      Object.assign(usage, { busyMs, waitingMs, throttledMs, speedLost, figures });
     }
     const idle = querySummary({ ...subject, fromMs: working.toMs }, BUSY);
-    usage.heldIdleMs = Math.min(usage.totalMs - usage.busyMs, share * (idle?.weight ?? 0));
+    usage.heldIdleMs = Math.min(
+      usage.totalMs - usage.busyMs - usage.waitingMs,
+      share * (idle?.weight ?? 0),
+    );
   }
-  const idleMs = usage.totalMs - usage.busyMs;
+  const idleMs = usage.totalMs - usage.busyMs - usage.waitingMs;
   const { count, totalMs, longestMs } = countStalls(use, working);
   usage.stalls = { count, longestMs };
   usage.stalledMs = Math.min(idleMs - usage.heldIdleMs, share * totalMs);
@@ -250,10 +302,12 @@ export function addUsages(given: readonly (Usage | undefined)[]): Usage | undefi
       usage.starvedMs === 0 || Math.abs((usage.periodMs ?? 0) / (periodMs ?? NaN) - 1) < 0.2,
   );
   const held = maxBy(usages, (usage) => usage.held?.idleMs ?? -1)?.held;
+  const hang = maxBy(usages, (usage) => usage.hang?.lengthMs ?? -1)?.hang;
   return {
     isStartup,
     totalMs: sum('totalMs'),
     busyMs: sum('busyMs'),
+    waitingMs: sum('waitingMs'),
     throttledMs: sum('throttledMs'),
     stalledMs: sum('stalledMs'),
     starvedMs: sum('starvedMs'),
@@ -268,6 +322,10 @@ export function addUsages(given: readonly (Usage | undefined)[]): Usage | undefi
       ...held,
       bytes: sumBy(usages, (usage) => (usage.held ? (usage.held.bytes ?? NaN) : 0)) || undefined,
     },
+    hang: hang && { ...hang, ms: sumBy(usages, (usage) => usage.hang?.ms ?? 0) },
+    isSilent: usages.every((usage) => usage.isSilent),
+    leaks: usages.flatMap(({ leaks }) => leaks),
+    host: usages.some(({ host }) => host) ? usages.flatMap(({ host = [] }) => host) : undefined,
     speedLost: addSpeedLost(usages),
     figures: addFigures(usages),
   };
@@ -278,17 +336,21 @@ export interface TimeSpent {
   working: number;
   throttled: number;
   idle: number;
+  /** The part of `idle` in which the GPU spun, waiting for a peer. */
+  waiting: number;
   /** Of `throttled`, where it is a bound. */
   sign: SpeedLost['sign'];
   /** Whether the busy time is an upper bound. */
   isUpperBound: boolean;
 }
 
-export function splitTime({ totalMs, busyMs, throttledMs, speedLost, figures }: Usage): TimeSpent {
+export function splitTime(usage: Usage): TimeSpent {
+  const { totalMs, busyMs, waitingMs, throttledMs, speedLost, figures } = usage;
   return {
     working: (100 * (busyMs - throttledMs)) / totalMs,
     throttled: (100 * throttledMs) / totalMs,
     idle: (100 * (totalMs - busyMs)) / totalMs,
+    waiting: (100 * waitingMs) / totalMs,
     sign: speedLost?.sign ?? '',
     isUpperBound: figures.get(BUSY)?.isUpperBound ?? false,
   };

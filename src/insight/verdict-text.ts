@@ -2,15 +2,24 @@
 import { plural } from '../base/text.ts';
 import { formatBytes, formatDuration, formatLength } from '../base/units.ts';
 import { describeThrottle } from '../model/throttle.ts';
-import type { Figures, Kind, Verdict, VerdictOf } from './verdicts.ts';
+import { describeCause } from './cause-text.ts';
+import type { Awaited, Figures, Kind, Verdict, VerdictOf } from './verdicts.ts';
 
 interface VerdictText {
   /** For a narrow cell. */
   label: string;
   /** The label with its figure. */
   short: string;
+  /** With its cause. */
   text: string;
+  /** The lines of Python, or nothing. */
+  where: string;
   advice: string;
+  /** What the host did meanwhile, a line for each part. */
+  evidence: string[];
+  /** When a verdict of this kind is given. */
+  rule: string;
+  severity: 'healthy' | 'neutral' | 'warning' | 'fault';
 }
 
 /** `loss` is the verdict's loss, as it is to be shown. The figure after the label is that by default. */
@@ -18,7 +27,28 @@ type Wording<K extends Kind> = (
   figures: Figures[K],
   loss: string,
   lossPercent: number,
-) => Omit<VerdictText, 'short'> & { figure?: string };
+) => Pick<VerdictText, 'label' | 'text' | 'advice'> & { figure?: string };
+
+// prettier-ignore
+export const KINDS: Record<Kind, [severity: VerdictText['severity'], rule: string]> = {
+  hung: ['fault', 'The GPU has only waited for 30 s. It is suspected too where a job that worked uses neither GPU nor CPU for that long or, without GPM, is fully busy at next to no power.'],
+  leaking: ['fault', 'GPU or host memory rises steadily, still does, and would be full within 200 times as long as it has risen; in its first minute, within 5 times.'],
+  waiting: ['warning', 'For 5% of the time or more, the GPU is busy with no floating-point work, next to no integer work and no memory traffic.'],
+  straggler: ['warning', "Of a job's 3 or more like GPUs, one runs at a clock 10% or more below their median."],
+  holding: ['warning', 'The job has had no work for 10 s, and keeps the GPU.'],
+  stalled: ['warning', 'Pauses of 2 s or more, which break steady work, take 3% of the time or more.'],
+  starved: ['warning', 'Short pauses keep coming, and take 10% of the time or more.'],
+  throttled: ['warning', 'While busy, the clock is 5% or more below the top that the card reaches.'],
+  'under-filled': ['warning', 'While busy, under 60% of the SMs work, and no unit is at its limit.'],
+  pausing: ['neutral', 'The GPU is idle for over 25% of the time, in no pattern that has a name.'],
+  'compute-bound': ['healthy', 'While busy, an arithmetic pipe is the busiest unit, at 60% or more.'],
+  'memory-bound': ['healthy', 'While busy, memory bandwidth is the busiest unit, at 60% or more.'],
+  'video-bound': ['healthy', 'A video engine is the busiest unit, at 80% or more.'],
+  mixed: ['healthy', 'While busy, 60% or more of the SMs work, and no unit is at its limit.'],
+  starting: ['neutral', 'The job is new, and has not begun to work steadily.'],
+  idle: ['neutral', 'The GPU is busy for under 2% of the time.'],
+  busy: ['neutral', 'The GPU works and loses no time. It has no counters that would say more.'],
+};
 
 const PIPE_NAMES = {
   tensor: 'tensor cores',
@@ -31,7 +61,49 @@ const PIPE_NAMES = {
 const whole = (percent: number) => `${Math.round(percent)}%`;
 const seconds = (ms: number) => `${Number((ms / 1000).toPrecision(2))} s`;
 
+function nameAwaited(awaited: Awaited | undefined): string {
+  if (!awaited) return 'a peer';
+  const { gpu, pid, rank } = awaited;
+  const who = rank === undefined ? pid && `PID ${pid}` : `rank ${rank}`;
+  return who ? `${who}, on GPU ${gpu}` : `GPU ${gpu}`;
+}
+
+const adviseWait = (awaited: Awaited | undefined) =>
+  awaited
+    ? 'See why that rank comes late: it may have more work, or slower data.'
+    : 'No rank here stands out, so look at the other hosts and the network, and for collectives that do not match.';
+
 const WORDINGS: { [K in Kind]: Wording<K> } = {
+  hung({ forMs, by, awaited }) {
+    const length = formatLength(forMs);
+    return {
+      label: by === 'spin' ? 'hung' : 'maybe hung',
+      figure: formatDuration(forMs + 500),
+      text: {
+        spin: `hung for ${length}, waiting for ${nameAwaited(awaited)}`,
+        power: `maybe hung for ${length}, fully busy at a small part of the power that it drew before`,
+        silence: `maybe hung for ${length}, using neither its GPU nor a CPU`,
+      }[by],
+      advice: `See where each rank is, with py-spy dump --pid ${awaited?.pid ?? 'PID'}. A hang seldom ends by itself.`,
+    };
+  },
+
+  leaking: ({ memory, fromBytes, toBytes, fullInMs }) => ({
+    label: 'leaking',
+    figure: `~${formatDuration(fullInMs)} left`,
+    text: `leaking: ${memory === 'gpu' ? 'GPU' : 'host'} memory grew from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}, and at that rate is full in about ${formatLength(Number(fullInMs.toPrecision(2)))}`,
+    advice:
+      memory === 'gpu'
+        ? 'Look for tensors that are kept from step to step, such as a loss that is stored without .item().'
+        : 'Look for lists or caches that grow with each step, also in the data loader.',
+  }),
+
+  waiting: ({ awaited }, loss) => ({
+    label: 'waiting',
+    text: `waiting ${loss} of the time for ${nameAwaited(awaited)}`,
+    advice: adviseWait(awaited),
+  }),
+
   straggler: ({ gpu, slowerPercent, gpuCount, reasons }) => ({
     label: 'straggler',
     text: `straggler: GPU ${gpu} is ${whole(slowerPercent)} slower than the median of the job's ${gpuCount} GPUs${reasons.length > 0 ? ` (${describeThrottle(reasons)})` : ''}`,
@@ -61,7 +133,7 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
     label: 'starved',
     text: `starved ${loss} of the time${periodMs ? `, idle ${seconds((periodMs * lossPercent) / 100)} in every ${seconds(periodMs)}` : ''}`,
     advice:
-      'The GPU keeps waiting for the host. Look at the data loader (more workers, prefetching, pinned memory), and at calls that wait for the GPU, such as .item().',
+      'The GPU keeps waiting for the host. `gpmtop run`, with py-spy installed, names the line.',
   }),
 
   throttled: ({ busyMhz, topMhz, reasons }, loss) => ({
@@ -114,28 +186,48 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
   }),
 };
 
-export function describeVerdict<K extends Kind>({
-  kind,
-  lossPercent,
-  sign,
-  figures,
-}: VerdictOf<K>): VerdictText {
+export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictText {
+  const { kind, lossPercent, sign, figures } = verdict;
   const loss = sign + whole(lossPercent);
-  const {
+  const own = WORDINGS[kind](figures, loss, lossPercent);
+  const { label, figure = lossPercent > 0 ? loss : '' } = own;
+  const [severity, rule] = KINDS[kind];
+  const cause = verdict.cause && describeCause(verdict.cause);
+  // A wait's cause is another rank's, and is worth a word only where it is known.
+  const isPeers = kind === 'waiting' || kind === 'hung';
+  const why = isPeers && !cause?.label ? '' : cause?.text;
+  const gain =
+    cause?.gain &&
+    `${kind === 'starved' ? 'Fully fed' : 'Without them'}, it would run ${cause.gain}.`;
+  // With a line to look at, a general hint would only mislead.
+  const advice = (kind !== 'hung' && cause?.advice) || (cause?.where && !isPeers ? '' : own.advice);
+  return {
     label,
-    text,
-    advice,
-    figure = lossPercent > 0 ? loss : '',
-  } = WORDINGS[kind](figures, loss, lossPercent);
-  return { label, short: `${label} ${figure}`.trimEnd(), text, advice };
+    short: `${label} ${figure}`.trimEnd(),
+    text: why ? `${own.text}: ${why}` : own.text,
+    where: cause?.where ?? '',
+    advice: [advice, gain].filter(Boolean).join(' '),
+    evidence: cause?.evidence ?? [],
+    rule,
+    severity,
+  };
 }
 
+/** Verdicts come with the worst first, so the first one tells. */
+export const isHealthy = ([first]: readonly Verdict[]) =>
+  first !== undefined && KINDS[first.kind][0] === 'healthy';
+
 export const verdictLine = (verdicts: readonly Verdict[]) =>
+  (isHealthy(verdicts) ? 'healthy: ' : '') +
   verdicts.map((verdict) => describeVerdict(verdict).text).join('; ');
 
-/** For a table's cell: the two largest losses, or else what limits the work. */
-export const verdictCell = (verdicts: readonly Verdict[]) =>
-  verdicts
-    .filter(({ lossPercent }, n) => n === 0 || (n === 1 && lossPercent > 0))
-    .map((verdict) => describeVerdict(verdict).short)
-    .join(', ');
+/** For a table's cell: the largest loss with its cause, or the two largest, or else what limits the work. */
+export function verdictCell(verdicts: readonly Verdict[]): string {
+  const [first, second] = verdicts;
+  if (!first) return '';
+  const { short } = describeVerdict(first);
+  if (isHealthy(verdicts)) return first.kind === 'mixed' ? 'healthy' : `healthy, ${short}`;
+  const cause = first.kind !== 'hung' && first.cause && describeCause(first.cause).label;
+  if (cause) return `${short}: ${cause}`;
+  return second?.lossPercent ? `${short}, ${describeVerdict(second).short}` : short;
+}

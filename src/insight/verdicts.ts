@@ -1,8 +1,11 @@
 // Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/verdicts.md has each rule.
 import { maxBy, type Sign } from '../base/numbers.ts';
+import { toFigures, type HostSample } from '../history/host-log.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';
 import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import type { SpeedLost, ThrottleReason } from '../model/throttle.ts';
+import { findCause, type Cause } from './causes.ts';
+import type { Leak } from './leaks.ts';
 import { PIPES, type Usage } from './usage.ts';
 
 /** A GPU that holds its job back. */
@@ -17,6 +20,20 @@ export interface Straggler {
   reasons: ThrottleReason[];
 }
 
+/** The rank that the others wait for. */
+export interface Awaited {
+  gpu: string;
+  pid: number | undefined;
+  rank: number | undefined;
+}
+
+/** What only a look at all of a job's GPUs can tell. */
+export interface Peers {
+  straggler?: Straggler | undefined;
+  /** With what it did on the host, unless its GPU was busy. */
+  awaited?: (Awaited & { host: HostSample[] | undefined }) | undefined;
+}
+
 /** Shares of the busy time. */
 interface Limits {
   pipe: keyof typeof PIPES;
@@ -26,6 +43,14 @@ interface Limits {
 
 /** The figures of each kind of verdict. */
 export interface Figures {
+  hung: {
+    forMs: number;
+    /** `spin` is certain. The others are suspicions: a busy GPU at next to no power, and a job that uses nothing. */
+    by: 'spin' | 'power' | 'silence';
+    awaited: Awaited | undefined;
+  };
+  leaking: Pick<Leak, 'memory' | 'fromBytes' | 'toBytes' | 'bytesPerSec' | 'fullInMs'>;
+  waiting: { awaited: Awaited | undefined };
   straggler: Straggler;
   holding: { idleMs: number; isLowerBound: boolean; memoryBytes: number | undefined };
   stalled: { count: number; longestMs: number };
@@ -51,13 +76,16 @@ export interface VerdictOf<K extends Kind> {
   /** Where the loss is only a bound. */
   sign: Sign;
   figures: Figures[K];
+  /** Of the loss, or for a wait of the rank that the others wait for. */
+  cause?: Cause | undefined;
 }
 
 export type Verdict = { [K in Kind]: VerdictOf<K> }[Kind];
 
 /** From these shares on, in percent, each rule holds. */
 const FROM = {
-  starved: 15,
+  waiting: 5,
+  starved: 10,
   stalled: 3,
   holding: 3,
   pausing: 25,
@@ -68,15 +96,23 @@ const FROM = {
 };
 
 const [BUSY, ACTIVITY] = [getMetric('BUSY'), getMetric('SM_UTIL_CORRECTED')];
+const WAITING = getMetric('WAITING');
 const [BANDWIDTH, VIDEO] = [getMetric('DRAM_BW_UTIL'), getMetric('VIDEO_UTIL')];
 
 /** What the rules look at. */
-interface Evidence {
+interface Evidence extends Peers {
   usage: Usage;
-  straggler: Straggler | undefined;
   /** The parts of the time, in percent. No time is in two. */
   time: Record<
-    'straggler' | 'holding' | 'stalled' | 'starved' | 'pausing' | 'throttled' | 'working',
+    | 'hung'
+    | 'waiting'
+    | 'straggler'
+    | 'holding'
+    | 'stalled'
+    | 'starved'
+    | 'pausing'
+    | 'throttled'
+    | 'working',
     number
   >;
   speedLost: SpeedLost | undefined;
@@ -88,11 +124,67 @@ interface Evidence {
   bottleneck: 'compute' | 'memory' | 'video' | undefined;
 }
 
-type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures'> & { sign?: Sign };
+type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures' | 'cause'> & {
+  sign?: Sign;
+};
 type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
+
+/** A rank that spins for a peer says nothing of why another had no work. */
+const MAX_WAITING_SHARE = 0.3;
+
+function findIdleCause({ host }: Usage, isInStall: boolean, lossPercent: number) {
+  const own = host?.filter((sample) => {
+    const { waiting, lost } = toFigures(sample);
+    return sample.isInStall === isInStall && !(waiting > MAX_WAITING_SHARE * lost);
+  });
+  return own && findCause(own, lossPercent);
+}
+
+function explainWait({ awaited }: Peers) {
+  return {
+    awaited: awaited && { gpu: awaited.gpu, pid: awaited.pid, rank: awaited.rank },
+    cause: awaited?.host && findCause(awaited.host, undefined),
+  };
+}
 
 /** Several may hold at once. Those with no loss exclude each other through `bottleneck`. */
 const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
+  hung(evidence) {
+    const { hang, held, isSilent, host = [] } = evidence.usage;
+    if (hang) {
+      const { awaited, cause } = explainWait(evidence);
+      const by = hang.isSuspected ? 'power' : 'spin';
+      return {
+        lossPercent: evidence.time.hung,
+        figures: { forMs: hang.lengthMs, by, awaited },
+        cause,
+      };
+    }
+    if (!isSilent || !held) return false;
+    // The time is that of `holding`.
+    const last = host.filter(({ toMs }) => toMs === Math.max(...host.map((each) => each.toMs)));
+    return {
+      lossPercent: 0,
+      figures: { forMs: held.idleMs, by: 'silence', awaited: undefined },
+      cause: findCause(last, undefined),
+    };
+  },
+
+  leaking({ usage }) {
+    const leak = maxBy(usage.leaks, ({ fullInMs }) => -fullInMs);
+    if (!leak) return false;
+    const { memory, fromBytes, toBytes, bytesPerSec, fullInMs } = leak;
+    return { lossPercent: 0, figures: { memory, fromBytes, toBytes, bytesPerSec, fullInMs } };
+  },
+
+  waiting(evidence) {
+    const lossPercent = evidence.time.waiting;
+    if (lossPercent < FROM.waiting) return false;
+    const { awaited, cause } = explainWait(evidence);
+    // A wait that is shorter than a refresh of the counters cannot be seen.
+    return { lossPercent, sign: lossPercent < 99.5 ? '≥' : '', figures: { awaited }, cause };
+  },
+
   straggler: ({ straggler, time }) =>
     straggler && { lossPercent: time.straggler, figures: straggler },
 
@@ -104,12 +196,17 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
     },
 
   stalled: ({ usage, time }) =>
-    time.stalled >= FROM.stalled && { lossPercent: time.stalled, figures: usage.stalls },
+    time.stalled >= FROM.stalled && {
+      lossPercent: time.stalled,
+      figures: usage.stalls,
+      cause: findIdleCause(usage, true, time.stalled),
+    },
 
   starved: ({ usage, time }) =>
     time.starved >= FROM.starved && {
       lossPercent: time.starved,
       figures: { periodMs: usage.periodMs },
+      cause: findIdleCause(usage, false, time.starved),
     },
 
   throttled({ speedLost, time }) {
@@ -145,16 +242,19 @@ export const VERDICT_KINDS = [...Object.keys(RULES), 'starting', 'idle', 'busy']
 
 function splitLosses(usage: Usage, straggler: Straggler | undefined, hasVideo: boolean) {
   const percentOf = (ms: number) => (100 * ms) / usage.totalMs;
-  const [busy, holding, stalled, waiting] = [
+  const [busy, spinning, holding, stalled, unfed] = [
     usage.busyMs,
+    usage.waitingMs,
     usage.heldIdleMs,
     usage.stalledMs,
     usage.starvedMs,
-  ].map(percentOf) as [number, number, number, number];
+  ].map(percentOf) as [number, number, number, number, number];
+  const hung = usage.hang?.isSuspected ? 0 : Math.min(spinning, percentOf(usage.hang?.ms ?? 0));
   // The others wait for a straggler, in their pauses or in their kernels. That is its loss, and not theirs.
-  const lag = ((straggler?.slowerPercent ?? 0) * (busy + waiting)) / 100;
-  const starved = Math.max(0, waiting - lag);
-  const atWork = busy + waiting - lag - starved;
+  const lag = ((straggler?.slowerPercent ?? 0) * (busy + unfed + spinning - hung)) / 100;
+  const waiting = Math.max(0, spinning - hung - lag);
+  const starved = Math.max(0, unfed - Math.max(0, lag - (spinning - hung)));
+  const atWork = busy + unfed + spinning - hung - lag - waiting - starved;
   // What is left is what the job would lose with all of its GPUs at the median.
   let { speedLost } = usage;
   if (speedLost && straggler) {
@@ -165,15 +265,24 @@ function splitLosses(usage: Usage, straggler: Straggler | undefined, hasVideo: b
   // The SMs' pauses may be the video engines' work.
   const pauses = hasVideo
     ? { starved: 0, pausing: 0 }
-    : { starved, pausing: 100 - busy - holding - stalled - waiting };
+    : { starved, pausing: 100 - busy - spinning - holding - stalled - unfed };
   return {
     speedLost,
-    time: { straggler: lag, holding, stalled, throttled, working: atWork - throttled, ...pauses },
+    time: {
+      hung,
+      waiting,
+      straggler: lag,
+      holding,
+      stalled,
+      throttled,
+      working: atWork - throttled,
+      ...pauses,
+    },
   };
 }
 
-function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidence {
-  const busy = usage.figures.get(BUSY)?.mean ?? 0;
+function gatherEvidence(usage: Usage, peers: Peers): Evidence {
+  const busy = (usage.figures.get(BUSY)?.mean ?? 0) - (usage.figures.get(WAITING)?.mean ?? 0);
   const videoPercent = Math.round(usage.figures.get(VIDEO)?.mean ?? 0);
   const hasVideo = videoPercent >= IDLE_BELOW;
   const whileBusy = (of: Metric) => {
@@ -197,8 +306,8 @@ function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidenc
     maxBy(Object.keys(units) as (keyof typeof units)[], (unit) => units[unit]) ?? 'compute';
   return {
     usage,
-    straggler,
-    ...splitLosses(usage, straggler, hasVideo),
+    ...peers,
+    ...splitLosses(usage, peers.straggler, hasVideo),
     filledPercent: whileBusy(ACTIVITY),
     videoPercent,
     limits,
@@ -209,13 +318,17 @@ function gatherEvidence(usage: Usage, straggler: Straggler | undefined): Evidenc
 
 export const IDLE: Verdict = { kind: 'idle', lossPercent: 0, sign: '', figures: {} };
 
-/** The largest loss first. None where too little is known. */
-export function judge(usage: Usage | undefined, straggler?: Straggler): Verdict[] {
+const isUrgent = ({ kind }: Verdict) => Number(kind === 'hung' || kind === 'leaking');
+
+/** A hang or a leak first, and then the largest loss. None where too little is known. */
+export function judge(usage: Usage | undefined, peers: Peers = {}): Verdict[] {
   if (!usage) return [];
   if (usage.isStartup) return [{ ...IDLE, kind: 'starting' }];
-  const evidence = gatherEvidence(usage, straggler);
+  const evidence = gatherEvidence(usage, peers);
   const { videoPercent } = evidence;
-  const isIdle = 100 * usage.busyMs < IDLE_BELOW * usage.totalMs && videoPercent < IDLE_BELOW;
+  const isIdle =
+    100 * (usage.busyMs + usage.waitingMs) < IDLE_BELOW * usage.totalMs &&
+    videoPercent < IDLE_BELOW;
   // Time awake can show that a GPU is idle, but not that it works.
   if (!isIdle && usage.figures.get(BUSY)?.isUpperBound) return [];
   const verdicts = Object.entries(RULES)
@@ -223,7 +336,7 @@ export function judge(usage: Usage | undefined, straggler?: Straggler): Verdict[
       const found = rule(evidence);
       return found ? ({ kind, sign: '', ...found } as Verdict) : [];
     })
-    .sort((a, b) => b.lossPercent - a.lossPercent);
+    .sort((a, b) => isUrgent(b) - isUrgent(a) || b.lossPercent - a.lossPercent);
   if (isIdle && verdicts.every(({ kind }) => kind === 'pausing')) return [IDLE];
   return verdicts.length > 0
     ? verdicts

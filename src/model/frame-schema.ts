@@ -134,6 +134,7 @@ const activity = z
     main: tasks.describe('Its main thread.'),
     threads: tasks.optional().describe('Its other threads that work, where they do much.'),
     workers: tasks.describe('Its descendants that work, and use no GPU.'),
+    isLoader: z.boolean().describe("The workers have the name of PyTorch's data loader."),
     allowedCores: count,
     freeCores: amount.optional().describe('Of those that it is allowed.'),
     quotaCores: amount.optional().describe("Its cgroup's CPU quota."),

@@ -25,6 +25,9 @@ const RANK_OPTION =
 /** Each kernel of a notebook server is somebody's own work. */
 const NOTEBOOK_KERNEL = /ipykernel/;
 
+export const isNotebook = (process: Process | undefined) =>
+  NOTEBOOK_KERNEL.test(process?.command ?? '');
+
 /** The first word after the program that is no option: an interpreter's script or module. */
 const findScript = (command: string) =>
   command.split(' ').find((word, n) => n > 0 && !word.startsWith('-')) ?? '';
@@ -130,8 +133,7 @@ export function findLaunch(process: Process, ancestry: readonly Ancestor[]): Lau
 
   // Every orphan has the first process for a parent.
   const isFromShell = programs[0] === undefined ? Number(parentPid) <= 1 : SHELL.test(programs[0]);
-  const mayBeRank =
-    command && !NOTEBOOK_KERNEL.test(command) && (!isFromShell || RANK_OPTION.test(command));
+  const mayBeRank = command && !isNotebook(process) && (!isFromShell || RANK_OPTION.test(command));
   if (!mayBeRank || !isKnown(parentPid)) return { kind: 'process', key: `pid ${pid}` };
   return { kind: 'ranks', key: `ranks ${parentPid} ${process.uid} ${scriptName(command)}` };
 }

@@ -3,6 +3,7 @@ import type { Precision } from './cards.ts';
 import type { CollectOptions } from './driver.ts';
 import { listTargets, type Device } from './frame.ts';
 import { FROM_GPM } from './metrics/gpm.ts';
+import { OF_JOBS } from './metrics/job.ts';
 import { getGpm, type Metric } from './metrics/metric.ts';
 import { SENSORS } from './metrics/sensors.ts';
 import { SPEED } from './metrics/speed.ts';
@@ -11,7 +12,7 @@ import { DECLARED_TFLOPS, TENSOR_TFLOPS, TENSOR_TFLOPS_IF, WORK } from './metric
 export type { Measure, Metric } from './metrics/metric.ts';
 
 /** Every figure that gpmtop can show, chart, log or export. */
-export const METRICS: readonly Metric[] = [...FROM_GPM, ...SPEED, ...WORK, ...SENSORS];
+export const METRICS: readonly Metric[] = [...FROM_GPM, ...SPEED, ...WORK, ...SENSORS, ...OF_JOBS];
 
 const BY_NAME_OR_ID = new Map(
   METRICS.flatMap((each) => [each.name, String(each.id)].map((key) => [key, each])),

@@ -22,14 +22,17 @@ export function readProcFile(
 
 export interface Stat {
   name: string;
+  /** R runs or is ready to, S sleeps, and D waits for storage. */
+  state: string;
   parentPid: number;
+  majorFaults: number;
   cpuTicks: number;
   startTicks: number;
   residentPages: number;
 }
 
-export function readStat(pid: number): Stat | undefined {
-  const stat = readProcFile(pid, 'stat');
+export function readStat(pid: number, name = 'stat'): Stat | undefined {
+  const stat = readProcFile(pid, name);
   if (!stat) return undefined;
   // The name may itself hold spaces and brackets.
   const nameEnd = stat.lastIndexOf(')');
@@ -38,11 +41,34 @@ export function readStat(pid: number): Stat | undefined {
   const field = (number: number) => Number(fields[number - 3]);
   return {
     name: stat.slice(stat.indexOf('(') + 1, nameEnd),
+    state: fields[0] ?? '',
     parentPid: field(4),
+    majorFaults: field(12),
     cpuTicks: field(14) + field(15),
     startTicks: field(22),
     residentPages: field(24),
   };
+}
+
+/** The processes of /proc, or with a PID its threads. */
+export const listPids = (pid?: number): number[] =>
+  (ifThere(() => readdirSync(pid ? `/proc/${pid}/task` : '/proc')) ?? [])
+    .map(Number)
+    .filter(Boolean);
+
+/** The numbers of the cores that a process may run on. */
+export function readAllowedCores(pid: number): number[] {
+  const list = /^Cpus_allowed_list:\s+(\S+)/m.exec(readProcFile(pid, 'status') ?? '')?.[1];
+  return (list?.split(',') ?? []).flatMap((range) => {
+    const [first = 0, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, n) => first + n);
+  });
+}
+
+/** The value on the line `name value` or `name: value`. */
+export function findCounter(text: string | undefined, name: string): number | undefined {
+  const value = new RegExp(`^${name}:?\\s+(\\d+)`, 'm').exec(text ?? '')?.[1];
+  return value === undefined ? undefined : Number(value);
 }
 
 /** Whether our process group has its terminal, another one has, or there is none. */
@@ -78,17 +104,26 @@ export function isInHostPidNamespace(): boolean {
 
 const readSystemFile = (name: string) => ifThere(() => readFileSync(`/proc/${name}`, 'latin1'));
 
-/** The time of all CPUs since boot. Waiting for a disk is not being busy. */
-export function readCpuTicks(text = readSystemFile('stat')) {
+/** Waiting for a disk is not being busy. */
+function parseCpuTicks(line: string) {
   // The two fields after these count guests, which are in the first two already.
-  const ticks = /^cpu +((?:\d+ ){7}\d+)/
-    .exec(text ?? '')?.[1]
-    ?.split(' ')
-    .map(Number);
-  if (!ticks) return undefined;
+  const ticks = line.split(/ +/, 9).slice(1).map(Number);
   const [, , , idle = 0, waiting = 0] = ticks;
-  const all = ticks.reduce((sum, each) => sum + each);
+  const all = ticks.reduce((sum, each) => sum + each, 0);
   return { all, busy: all - idle - waiting };
+}
+
+/** The time of all CPUs since boot. */
+export function readCpuTicks(text = readSystemFile('stat')) {
+  const line = /^cpu +(\d+ ){7}\d+/.exec(text ?? '')?.[0];
+  return line === undefined ? undefined : parseCpuTicks(line);
+}
+
+/** Likewise for each core that is online, by its number. */
+export function readCoreTicks(text = readSystemFile('stat') ?? '') {
+  return new Map(
+    [...text.matchAll(/^cpu(\d+) .*/gm)].map(([line, core]) => [Number(core), parseCpuTicks(line)]),
+  );
 }
 
 /** As `free` counts it: what cannot be had for a new program is used. */

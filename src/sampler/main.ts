@@ -13,6 +13,7 @@ import { followParent } from '../os/libc.ts';
 import { prepareProcess } from '../os/node-process.ts';
 import { tuneForLightWork } from '../os/v8-tuning.ts';
 import { vendorNamed } from '../vendors.ts';
+import { ActivityReader } from './host/activity.ts';
 import { Poller } from './poller.ts';
 import { deferredSource } from './sleep-gate.ts';
 
@@ -40,7 +41,11 @@ try {
     ? deferredSource(deferStart, () => startOver('woken'))
     : driver.openSource(settings.isSecondTry);
   if (source === 'start-over') startOver('second-try');
-  const poller = new Poller(source, settings, send);
+  const activity = new ActivityReader();
+  const poller = new Poller(source, settings, (frame) => {
+    if (frame && !settings.onlyMetrics) activity.addTo(frame, performance.now());
+    send(frame);
+  });
   await poller.start();
   createInterface(process.stdin)
     .on('line', (line) => {

@@ -7,11 +7,12 @@ import {
   diagnoseVendors,
 } from '../../insight/diagnosis.ts';
 import type { Frame } from '../../model/frame.ts';
-import { fail, type Diagnosis } from '../../model/vendor.ts';
+import { fail, note, ok, type Diagnosis } from '../../model/vendor.ts';
 import { print } from '../../os/output.ts';
 import { isInHostPidNamespace } from '../../os/proc.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
+import { dumpStacks, PY_SPY_PROBLEMS } from '../../sources/stacks.ts';
 import type { Flags } from '../flags.ts';
 import { samplerOptions } from '../sources.ts';
 
@@ -45,6 +46,14 @@ async function examineGpus(flags: Flags): Promise<Section[]> {
   }
 }
 
+async function diagnoseStacks(): Promise<Diagnosis> {
+  // py-spy is our child and not our ancestor, as it is no job's, so the same rules apply to us.
+  const answer = await dumpStacks(process.pid);
+  if (typeof answer !== 'string') return ok('py-spy: found, and may attach to your own jobs');
+  const state = answer === 'missing' ? 'not found' : 'may not attach';
+  return note(`py-spy: ${state}, so no line of Python is named`, PY_SPY_PROBLEMS[answer]);
+}
+
 function toLines([title, findings]: Section): string[] {
   return [
     findings.length > 0 ? title : `${title}: nothing to check`,
@@ -56,7 +65,10 @@ function toLines([title, findings]: Section): string[] {
 }
 
 export async function doctor(flags: Flags): Promise<number> {
-  const host: Section = ['Host', [diagnosePidNamespace(isInHostPidNamespace())]];
+  const host: Section = [
+    'Host',
+    [diagnosePidNamespace(isInHostPidNamespace()), await diagnoseStacks()],
+  ];
   const sections = [...(await examineGpus(flags)), host];
   await print(
     sections

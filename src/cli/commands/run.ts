@@ -1,5 +1,6 @@
 import { UsageError } from '../../base/errors.ts';
 import { ReportBuilder } from '../../insight/report/report.ts';
+import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
 import { METRICS, sensorsFor } from '../../model/metrics.ts';
 import { maskArguments, withNameOnly } from '../../model/secrets.ts';
@@ -8,6 +9,8 @@ import { writeStderr } from '../../os/output.ts';
 import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
 import { runSummary } from '../../outputs/report/run-summary.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
+import { StackSampler } from '../../sources/stacks.ts';
+import { EventHook } from '../event-hook.ts';
 import type { Flags } from '../flags.ts';
 import { launch, readInheritance, type Ending } from '../job/launch.ts';
 import { Monitor, RunMembers } from '../job/monitor.ts';
@@ -55,7 +58,7 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const options = samplerOptions(flags);
   const sampler = new Sampler({
     ...options,
-    ...sensorsFor(flags.output ? METRICS : []),
+    ...sensorsFor(flags.output ? METRICS : KEPT_FOR_VERDICTS),
     firstWindowMs: Math.min(FIRST_WINDOW_MS, options.intervalMs),
     energy: true,
   });
@@ -63,8 +66,21 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const recorder =
     flags.output === undefined ? undefined : new Recorder(flags.output, flags, descriptors);
   const [members, builder] = [new RunMembers(), new ReportBuilder(flags)];
-  const monitor = new Monitor(sampler, members, (frame) => {
+  const stacks = flags['no-stacks']
+    ? undefined
+    : new StackSampler(({ runId }) => runId === members.id);
+  const hook =
+    flags['on-event'] === undefined
+      ? undefined
+      : new EventHook(
+          flags['on-event'],
+          (text) => monitor.notes.add(text),
+          (job) => job.run?.id === members.id,
+        );
+  const monitor: Monitor = new Monitor(sampler, members, (frame) => {
+    stacks?.addTo(frame);
     builder.add(frame);
+    for (const timeline of builder.history.hosts.values()) hook?.check(timeline);
     recorder?.add(options.fullCommands ? frame : hideOthers(frame));
   });
 
@@ -85,13 +101,20 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   recorder?.begin();
   const ending = await running;
   const ended = { ...started, exit: { timeMs: Date.now(), ...ending } };
+  stacks?.stop();
   await monitor.end(ended);
   const notes = [...monitor.notes, ...((await recorder?.close()) ?? [])];
   const report = builder.history.hosts.size > 0 ? builder.build(ended.command) : undefined;
 
   // A stderr that nobody reads must not leave gpmtop deaf.
   STOP_SIGNALS.filter((signal) => !isIgnored(signal)).forEach(restoreDefault);
-  await writeStderr(runSummary(ended, report, { notes, assumedPids: members.assumed.size }));
+  await writeStderr(
+    runSummary(ended, report, {
+      notes,
+      assumedPids: members.assumed.size,
+      stackProblem: stacks?.problem,
+    }),
+  );
   // A shell leaves its loop or script only if Ctrl-C killed what it was waiting for.
   if (ending.signal === 'SIGINT') process.kill(process.pid, 'SIGINT');
   return ending.status;

@@ -1,19 +1,20 @@
 // What happened in a recording, and when.
 import { clamp, groupBy, median, sumBy } from '../../base/numbers.ts';
 import { compareNaturally, plural, truncate } from '../../base/text.ts';
-import { formatBytes, formatLength, MIB } from '../../base/units.ts';
+import { formatBytes, formatLength } from '../../base/units.ts';
 import { intersect, lengthOf, type Interval } from '../../history/intervals.ts';
 import type { GpuUse } from '../../history/jobs.ts';
 import { TICK_MS } from '../../history/series.ts';
-import { STALL } from '../../history/stalls.ts';
+import { HUNG_FROM_MS, STALL } from '../../history/stalls.ts';
 import type { Timeline } from '../../history/timeline.ts';
-import { isLeaf, isSameSlice } from '../../model/frame.ts';
+import { isSameSlice } from '../../model/frame.ts';
 import { describeOwner, isDesktop, userName } from '../../model/job.ts';
-import { getMetric } from '../../model/metrics.ts';
-import { valueOf } from '../../model/reading.ts';
 import { describeThrottle } from '../../model/throttle.ts';
+import { describeCause, nameLine } from '../cause-text.ts';
+import { findCause, type Cause } from '../causes.ts';
 import { summarizeJobs, type JobSummary } from '../jobs.ts';
-import { measureSpeedLost, queryColumns, type Subject } from '../subject.ts';
+import { findLeaks } from '../leaks.ts';
+import { measureSpeedLost, type Subject } from '../subject.ts';
 import { HELD_IDLE_FROM_MS, measureSpan, spanAfterStartup } from '../usage.ts';
 
 /** A GPU or slice, as an event names it. */
@@ -28,6 +29,8 @@ interface Found extends Interval {
   text: string;
   /** What to do about it, or what it may lead to. */
   advice?: string | undefined;
+  /** Of a stall. */
+  cause?: Cause;
   /** Of a process. */
   pid?: number;
   /** Of an error: whether it is the GPU's fault, and not the program's. */
@@ -80,11 +83,22 @@ function withoutOverlaps(uses: readonly GpuUse[]): GpuUse[] {
   return kept;
 }
 
+function explainStall(use: GpuUse, stall: Interval): Found {
+  // Samples that were merged over several stalls say nothing of one.
+  const own = use.host
+    .within(stall, [stall])
+    .filter((sample) => lengthOf(intersect(sample, stall)) > lengthOf(sample) / 2);
+  const cause = findCause(own, (100 * lengthOf(stall)) / lengthOf(spanAfterStartup(use)));
+  const { label, text, advice } = describeCause(cause);
+  const at = cause.lines[0] ? `, at ${nameLine(cause.lines[0])}` : '';
+  return { ...stall, text: `stalled${label && `: ${text}`}${at}`, advice, cause };
+}
+
 function findStalls(uses: readonly GpuUse[]): Found[] {
   return withoutOverlaps(uses).flatMap((use) => [
-    ...use.track.detector.stalls.all
-      .map((stall) => ({ ...intersect(stall, workingSpan(use)), text: 'stalled' }))
-      .filter((stall) => lengthOf(stall) >= STALL.fromMs),
+    ...longest(use.track.detector.stalls.all.map((stall) => intersect(stall, workingSpan(use))))
+      .filter((stall) => lengthOf(stall) >= STALL.fromMs)
+      .map((stall) => explainStall(use, stall)),
     ...findIdleEnd(use),
   ]);
 }
@@ -101,56 +115,26 @@ export function countStalls(uses: readonly GpuUse[]) {
   };
 }
 
-/** Memory keeps growing if it is higher in nearly each of so many parts of a span than in the last. */
-const GROWS_FROM = { parts: 8, rises: 6, bytes: 256 * MIB, lengthMs: 30_000 };
-/** It may have begun late, so these last shares of a span are tried. */
-const TAILS = [1, 1 / 2, 1 / 4, 1 / 8];
-/** A span's growth is not that of one step, such as the loading of a model. */
-const MAX_STEP = 0.5;
-
-const MEMORY = getMetric('MEMORY_USED');
-
-function measureGrowth(subject: Subject): Found | undefined {
-  if (lengthOf(subject) < GROWS_FROM.lengthMs) return undefined;
-  // The min of each part, which a batch's passing needs do not move.
-  const floors = queryColumns(subject, MEMORY, GROWS_FROM.parts).map(({ min }) => min * MIB);
-  const steps = floors.slice(1).map((bytes, n) => bytes - (floors[n] ?? NaN));
-  const [fromBytes = 0] = floors;
-  const grown = (floors.at(-1) ?? NaN) - fromBytes;
-  const isGrowing =
-    grown >= GROWS_FROM.bytes &&
-    steps.filter((step) => step > 0).length >= GROWS_FROM.rises &&
-    steps.every((step) => Math.abs(step) <= MAX_STEP * grown);
-  if (!isGrowing) return undefined;
-
-  const maxBytes = (queryColumns(subject, MEMORY, 1)[0]?.max ?? NaN) * MIB;
-  const toBytes = Math.min(maxBytes, fromBytes + (grown * GROWS_FROM.parts) / steps.length);
-  const { device, slice } = subject.target;
-  const freeBytes = (valueOf((slice ?? device).memory.totalBytes) ?? NaN) - toBytes;
-  const leftMs = (freeBytes * lengthOf(subject)) / (toBytes - fromBytes);
-  return {
-    ...toInterval(subject),
-    text: `memory kept growing, from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}`,
-    advice: leftMs >= 0 ? `at that rate it would be full ${formatLength(leftMs)} later` : undefined,
-  };
+function findHangs(uses: readonly GpuUse[]): Found[] {
+  return withoutOverlaps(uses).flatMap((use) =>
+    use.track.detector.hangs.all
+      .map((hang) => ({
+        ...intersect(hang, use),
+        text: hang.isSuspected
+          ? 'maybe hung: fully busy at next to no power'
+          : 'hung, waiting for a peer',
+      }))
+      .filter((hang) => lengthOf(hang) >= HUNG_FROM_MS),
+  );
 }
 
-/** Memory in use that kept growing up to the end of one of these spans, such as a job's stay. */
-function findGrowths(subject: Subject, spans: readonly Interval[]): Found[] {
-  const found: Found[] = [];
-  for (const span of spans) {
-    // A job takes its memory at its start, and gives it back at its end.
-    const margin = lengthOf(span) / 50;
-    const toMs = span.toMs < subject.toMs ? span.toMs - margin : span.toMs;
-    const [growth] = TAILS.flatMap((share) => {
-      const fromMs = toMs - share * (toMs - span.fromMs - 2 * margin);
-      return measureGrowth({ ...subject, fromMs, toMs }) ?? [];
-    });
-    if (growth && found.every((other) => lengthOf(intersect(other, growth)) === 0))
-      found.push(growth);
-  }
-  return found;
-}
+const findGrowths = (uses: readonly GpuUse[]): Found[] =>
+  longest(uses).flatMap((use) =>
+    findLeaks(use, spanAfterStartup(use)).map((leak) => ({
+      ...toInterval(leak),
+      text: `${leak.memory === 'host' ? 'host ' : ''}memory kept growing, from ${formatBytes(leak.fromBytes)} to ${formatBytes(leak.toBytes)}`,
+    })),
+  );
 
 const getTrack = ({ timeline, target }: Subject) => timeline.getTrack(target);
 
@@ -203,8 +187,9 @@ const OF_A_DEVICE = {
       return { fromMs, toMs, text: `throttled${clock} (${describeThrottle([...reasons].sort())})` };
     }),
 
-  'memory-growth': (subject, uses) =>
-    isLeaf(subject.target) ? findGrowths(subject, [...longest(uses), subject]) : [],
+  hang: (_, uses) => longest(findHangs(uses)),
+
+  'memory-growth': (_, uses) => findGrowths(uses),
 
   process: findProcessEvents,
 

@@ -14,6 +14,8 @@ export interface Finding {
   /** A `fault` needs a repair, an `error` is a program's own, a `loss` cost time, and a `note` is good to know. */
   level: 'fault' | 'error' | 'loss' | 'note';
   text: string;
+  /** The lines of Python. */
+  where?: string | undefined;
   advice: string;
 }
 
@@ -23,6 +25,8 @@ export const isFault = ({ level }: Finding) => level === 'fault' || level === 'e
 const MIN_RANKED_MS = 5000;
 /** The losses of so many jobs are spelled out. The table of jobs has the rest. */
 const MAX_JOBS_EXPLAINED = 3;
+/** And up to so many, where their causes are known. */
+const MAX_CAUSES_EXPLAINED = 10;
 /** A smaller loss, in percent, is a note. */
 const LOSS_FROM = 3;
 const MAX_NAME_LENGTH = 50;
@@ -58,16 +62,43 @@ export function listFaultFindings({ events, lengthMs }: Report): Finding[] {
     });
 }
 
+const isLoss = (verdict: Verdict) =>
+  verdict.lossPercent >= LOSS_FROM || describeVerdict(verdict).severity === 'fault';
+
 /** A finding for each verdict, where there is only one job. */
 export const explainVerdicts = (verdicts: readonly Verdict[]): Finding[] =>
-  verdicts.map((verdict) => {
-    const { text, advice } = describeVerdict(verdict);
+  verdicts.map((verdict, n) => {
+    const { text, where, advice, severity } = describeVerdict(verdict);
     return {
-      level: verdict.lossPercent >= LOSS_FROM ? 'loss' : 'note',
-      text: toSentence(text),
-      advice,
+      level: isLoss(verdict) ? 'loss' : 'note',
+      text: toSentence(n === 0 ? verdictLine([verdict]) : text),
+      where: toSentence(where),
+      // What limits the work is no thing to try while time is lost.
+      advice:
+        n > 0 && (severity === 'healthy' || verdicts[0]?.cause) && !verdict.cause ? '' : advice,
     };
   });
+
+const isFailing = ({ verdicts: [first] }: JobSummary) =>
+  first !== undefined && describeVerdict(first).severity === 'fault';
+const isLosing = (job: JobSummary) => totalLoss(job) >= LOSS_FROM || isFailing(job);
+/** It has a known cause, or is about to fail: more than a table's cell can say. */
+const hasNews = (job: JobSummary) =>
+  isFailing(job) || (job.verdicts[0]?.cause?.kind ?? 'unknown') !== 'unknown';
+
+function explainJob(job: JobSummary, lead = ''): Finding {
+  const losses = job.verdicts.filter(({ lossPercent }, n) => n === 0 || lossPercent >= LOSS_FROM);
+  const main = isLosing(job) && losses[0] ? describeVerdict(losses[0]) : undefined;
+  return {
+    level: main ? 'loss' : 'note',
+    text: `${lead}${nameJobInFull(job)}: ${verdictLine(losses)}.`,
+    where: toSentence(main?.where),
+    advice: main?.advice ?? '',
+  };
+}
+
+export const explainJobs = (jobs: readonly JobSummary[]): Finding[] =>
+  jobs.filter(hasNews).map((job) => explainJob(job));
 
 /** The worst and the best, and those that lost the most GPU time. */
 function findJobLosses({ jobs }: Report): Finding[] {
@@ -79,27 +110,23 @@ function findJobLosses({ jobs }: Report): Finding[] {
   const ranked = long.length > 1 ? long : judged;
   const worst = maxBy(ranked, totalLoss);
   const best = maxBy(
-    ranked,
+    ranked.filter(({ verdicts }) => !verdicts.some(({ kind }) => kind === 'leaking')),
     (job) => (job.usage ? job.usage.busyMs / job.usage.totalMs : 0) - totalLoss(job),
   );
   const isTie = !worst || !best || totalLoss(worst) - totalLoss(best) < 1;
 
   const lostMs = (job: JobSummary) => totalLoss(job) * (job.usage?.totalMs ?? 0);
   const others = judged
-    .filter((job) => totalLoss(job) >= LOSS_FROM && (isTie || (job !== worst && job !== best)))
+    .filter((job) => isLosing(job) && (isTie || (job !== worst && job !== best)))
     .sort((a, b) => lostMs(b) - lostMs(a))
-    .slice(0, MAX_JOBS_EXPLAINED - 1);
-  const explain = (job: JobSummary, lead = ''): Finding => {
-    const losses = job.verdicts.filter(({ lossPercent }, n) => n === 0 || lossPercent >= LOSS_FROM);
-    const isLoss = job !== best && totalLoss(job) >= LOSS_FROM;
-    return {
-      level: isLoss ? 'loss' : 'note',
-      text: `${lead}${nameJobInFull(job)}: ${verdictLine(losses)}.`,
-      advice: isLoss && losses[0] ? describeVerdict(losses[0]).advice : '',
-    };
-  };
-  if (isTie) return others.map((job) => explain(job));
-  return [explain(worst, 'Worst: '), ...others.map((job) => explain(job)), explain(best, 'Best: ')];
+    .filter((job, n) => n < MAX_JOBS_EXPLAINED - 1 || hasNews(job))
+    .slice(0, MAX_CAUSES_EXPLAINED);
+  if (isTie) return others.map((job) => explainJob(job));
+  return [
+    explainJob(worst, 'Worst: '),
+    ...others.map((job) => explainJob(job)),
+    { ...explainJob(best, 'Best: '), level: 'note', where: '', advice: '' },
+  ];
 }
 
 /** One finding for the events of a kind that no verdict covers, by the longest. */
@@ -164,11 +191,6 @@ export function listFindings(report: Report): Finding[] {
     ...(hasStraggler
       ? []
       : summarizeEvents(report, 'straggler', 'Check its cooling and power limit.')),
-    ...summarizeEvents(
-      report,
-      'memory-growth',
-      'Look for tensors that are kept from step to step.',
-    ),
     ...describeRecording(report),
   ]);
 }

@@ -4,6 +4,7 @@ import { processesOn, type Device, type Gpm, type Target } from '../frame.ts';
 import { GPM_METRICS } from '../gpm-metrics.ts';
 import { isKnown, mapReading, valueOf, type Reading } from '../reading.ts';
 import { combineSlices, measuredParts } from '../slices.ts';
+import { isSpin, SPIN_METRICS } from '../spin.ts';
 import { findSpeedLost } from '../throttle.ts';
 import { fromGpm, shapedBy } from './gpm.ts';
 import { BY_COUNTED_TIME, BY_WINDOW, getGpm, type Metric, type Weigh } from './metric.ts';
@@ -15,7 +16,7 @@ export const THROTTLED_FROM = 5;
 export const IDLE_BELOW = 2;
 
 /** A sliced GPU is as busy as its slices, by their SMs. */
-function busyPercent(target: Target): Reading | undefined {
+export function busyPercent(target: Target): Reading | undefined {
   const gpm = valueOf(getGpm(target));
   const [any, sms] = [valueOf(gpm?.raw.GRAPHICS_UTIL), valueOf(gpm?.corrected.SM_UTIL)];
   if (any !== undefined || sms !== undefined) return Math.min(100, Math.max(any ?? 0, sms ?? 0));
@@ -26,6 +27,16 @@ function busyPercent(target: Target): Reading | undefined {
   const mean = combineSlices(slices, (part) => valueOf(busyPercent(part)));
   return Number.isNaN(mean) ? target.device.utilizationPercent : mean;
 }
+
+/** A window that is less busy than this, in percent, is not one long wait. */
+const SPINS_FROM = 95;
+
+/** The share of a window in which the GPU only spun. Without GPM it cannot be told from work. */
+export const waitingPercent = fromGpm((gpm, target) => {
+  const busy = valueOf(busyPercent(target)) ?? 0;
+  if (busy >= SPINS_FROM && isSpin((name) => gpm.raw[name])) return busy;
+  return Math.min(busy, gpm.waitingPercent ?? 0);
+});
 
 /** How much of a window the SMs worked, and their clock while they did. */
 function measureWork(target: Target): { percent: number; mhz: number } {
@@ -211,5 +222,17 @@ export const SPEED: Metric[] = [
     followsClock: false,
     read: videoPercent,
     weigh: BY_WINDOW,
+  },
+  {
+    ...OF_ANY_GPU,
+    id: 3006,
+    name: 'WAITING',
+    label: 'Waiting for a peer',
+    unit: '%',
+    meaning: 'The share of time spent only spinning, as in a collective. A lower bound',
+    gpmMetrics: SPIN_METRICS,
+    read: waitingPercent,
+    weigh: BY_COUNTED_TIME,
+    ofSlices: 'mean',
   },
 ];

@@ -4,6 +4,8 @@ import { sanitizeJson } from '../../base/text.ts';
 import { MIB } from '../../base/units.ts';
 import { lengthOf, type Interval } from '../../history/intervals.ts';
 import type { Hours } from '../../history/jobs.ts';
+import { describeCause } from '../../insight/cause-text.ts';
+import type { Cause } from '../../insight/causes.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
 import { wallTimeFrom, type Event } from '../../insight/report/events.ts';
@@ -28,11 +30,26 @@ const DIGITS = 7;
 
 const SIGNS = { '': 'exact', '≤': 'upper-bound', '≥': 'lower-bound', '~': 'estimate' };
 
-const verdictsJson = (verdicts: readonly Verdict[]) =>
+function causeJson(cause: Cause | undefined) {
+  if (!cause) return undefined;
+  const { text, advice, evidence } = describeCause(cause);
+  const { kind, figures, maxSpeedup, lines } = cause;
+  return { kind, figures, text, evidence, advice, maxSpeedup, lines };
+}
+
+export const verdictsJson = (verdicts: readonly Verdict[]) =>
   verdicts.map((verdict) => {
-    const { kind, lossPercent, sign, figures } = verdict;
+    const { kind, lossPercent, sign, figures, cause } = verdict;
     const { text, advice } = describeVerdict(verdict);
-    return { kind, lossPercent, lossIs: SIGNS[sign], figures, text, advice };
+    return {
+      kind,
+      lossPercent,
+      lossIs: SIGNS[sign],
+      figures,
+      text,
+      advice,
+      cause: causeJson(cause),
+    };
   });
 
 function timeJson(usage: Usage | undefined) {
@@ -42,6 +59,7 @@ function timeJson(usage: Usage | undefined) {
       workingPercent: time.working,
       throttledPercent: time.throttled,
       idlePercent: time.idle,
+      waitingPercent: time.waiting,
       throttledIs: SIGNS[time.sign],
       idleIs: SIGNS[time.isUpperBound ? '≥' : ''],
     }
@@ -54,8 +72,8 @@ const metricsJson = (figures: readonly Figure[]) =>
       name,
       {
         mean,
-        min: min,
-        max: max,
+        min,
+        max,
         unit,
         isUpperBound,
         ...(precision && { precision: precision.name }),
@@ -114,6 +132,7 @@ const eventJson = (event: Event) => ({
   durationMs: Math.round(lengthOf(event)),
   text: event.text,
   pid: event.pid,
+  cause: causeJson(event.cause),
   isDeviceFault: event.isDeviceFault,
 });
 

@@ -6,7 +6,7 @@ import { totalEnergy, type Report } from '../../insight/report/report.ts';
 import { addUsages, splitTime } from '../../insight/usage.ts';
 import type { Run } from '../../model/frame.ts';
 import { nameRate, speedMetrics, type Metric } from '../../model/metrics.ts';
-import { time, timeShares } from './rows.ts';
+import { nameIdle, time, timeShares } from './rows.ts';
 
 const MAX_HOSTS_NAMED = 4;
 
@@ -76,7 +76,7 @@ export function sumTotals(report: Report): Total[] {
     return found && { value: found.sign + write(found.value), label, isSpeed: true };
   };
   const [tensor, bandwidth] = speedMetrics(undefined);
-  const labels = ['working', 'lost to throttling', 'idle'];
+  const labels = ['working', 'lost to throttling', nameIdle(usage)];
   return [
     ...(usage ? timeShares(splitTime(usage)) : []).map((value, n) => ({
       value,

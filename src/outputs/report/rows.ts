@@ -126,9 +126,12 @@ export function timeShares({ working, throttled, idle, sign, isUpperBound }: Tim
   ];
 }
 
+export const nameIdle = (usage: Usage | undefined) =>
+  usage && splitTime(usage).waiting >= 1 ? 'idle or waiting for a peer' : 'idle';
+
 function timeSpent(usage: Usage): string {
   const [working = '', throttled = '', idle = ''] = timeShares(splitTime(usage));
-  return `${working} working, ${throttled} lost to throttling, ${idle} idle`;
+  return `${working} working, ${throttled} lost to throttling, ${idle} ${nameIdle(usage)}`;
 }
 
 function coverage(use: Subject): string | undefined {

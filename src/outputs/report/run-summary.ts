@@ -61,7 +61,7 @@ function deviceSection(
 }
 
 /** Faults, the job's verdicts with what to try, and the figures of its GPUs. */
-function reportLines(run: Run, report: Report, notes: string[]): string[] {
+function reportLines(run: Run, report: Report, notes: string[], stackProblem?: string): string[] {
   const job = report.jobs.find((each) => each.run?.id === run.id);
   // Where its processes were too brief or hidden, any GPU that did some work may be the job's.
   const devices = report.devices.filter((device) =>
@@ -88,6 +88,9 @@ function reportLines(run: Run, report: Report, notes: string[]): string[] {
       ? []
       : [`Start-up took ${formatLength(job.startupMs)}. After that:`]),
     ...findingLines(withoutRepeatedAdvice(explainVerdicts(verdicts))),
+    ...(stackProblem && verdicts.some(({ cause }) => cause)
+      ? [`To see the line of Python: ${stackProblem}`]
+      : []),
     ...devices.flatMap((device) => deviceSection(report, device, run, job)),
   ];
 }
@@ -96,11 +99,19 @@ function reportLines(run: Run, report: Report, notes: string[]): string[] {
 export function runSummary(
   run: Run,
   report: Report | undefined,
-  { notes, assumedPids }: { notes: readonly string[]; assumedPids: number },
+  {
+    notes,
+    assumedPids,
+    stackProblem,
+  }: { notes: readonly string[]; assumedPids: number; stackProblem?: string | undefined },
 ): string {
   const assumed = `It is assumed that the job owns ${plural(assumedPids, 'process', 'processes')} that came while it ran; the driver's PIDs match none here.`;
   const all = assumedPids > 0 ? [...notes, assumed] : [...notes];
-  return ['', `gpmtop: ${describeRun(run)}`, ...(report ? reportLines(run, report, all) : all)]
+  return [
+    '',
+    `gpmtop: ${describeRun(run)}`,
+    ...(report ? reportLines(run, report, all, stackProblem) : all),
+  ]
     .map((line) => `${sanitize(line)}\n`)
     .join('');
 }

@@ -194,18 +194,18 @@ function isAtOnce(a: Event, b: Event): boolean {
 /** The longest so many of each kind, by time. The table of jobs says when processes came and left. */
 export function groupEvents({ events }: Report, max: number) {
   const listed = events.filter(({ kind }) => kind !== 'process');
-  const all = groupBy(listed, ({ kind, text }) => (MEASURED.includes(kind) ? kind : text)).flatMap(
-    (alike) => {
-      const groups: EventGroup[] = [];
-      for (const event of alike) {
-        const known = groups.findLast(
-          ([first]) => isAtOnce(first, event) && first.device !== event.device,
-        );
-        if (!known?.push(event)) groups.push([event]);
-      }
-      return groups;
-    },
-  );
+  const all = groupBy(listed, ({ kind, text, cause }) =>
+    MEASURED.includes(kind) || cause ? kind : text,
+  ).flatMap((alike) => {
+    const groups: EventGroup[] = [];
+    for (const event of alike) {
+      const known = groups.findLast(
+        ([first]) => isAtOnce(first, event) && first.device !== event.device,
+      );
+      if (!known?.push(event)) groups.push([event]);
+    }
+    return groups;
+  });
   const shown = groupBy(all, ([{ kind }]) => kind)
     .flatMap((ofKind) => ofKind.sort(([a], [b]) => lengthOf(b) - lengthOf(a)).slice(0, max))
     .sort(([a], [b]) => events.indexOf(a) - events.indexOf(b));

@@ -3,7 +3,7 @@ import { sanitize, wrap } from '../../base/text.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
-import { isFault, listFindings, type Finding } from '../../insight/report/findings.ts';
+import { explainJobs, isFault, listFindings, type Finding } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import type { Precision } from '../../model/cards.ts';
 import { textTable } from '../text/table.ts';
@@ -21,8 +21,9 @@ function tableLines({ headers, rows, note }: tables.Table): string[] {
 }
 
 export const findingLines = (findings: readonly Finding[]) =>
-  findings.flatMap(({ level, text, advice }) => [
+  findings.flatMap(({ level, text, where = '', advice }) => [
     ...wrap(text, `  ${MARKS[level]} `),
+    ...wrap(where, '    '),
     ...wrap(advice, '    '),
   ]);
 
@@ -77,7 +78,9 @@ export function reportText(report: Report): string {
 export function jobsText(jobs: readonly JobSummary[], precision?: Precision): string {
   const { headers, rows } = tables.jobsTable(tables.rankJobs(jobs), precision);
   const lines = textTable(headers, rows).split('\n').slice(0, -1);
-  return jobs.length > 0 ? joined([lines]) : 'No job holds a GPU.\n';
+  return jobs.length > 0
+    ? joined([lines, findingLines(explainJobs(tables.rankJobs(jobs, MAX.jobs)))])
+    : 'No job holds a GPU.\n';
 }
 
 export function comparisonText(comparison: Comparison): string {

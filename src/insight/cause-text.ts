@@ -1,0 +1,165 @@
+// The one place that words a cause: what was seen, where in the code, and the one thing to try.
+import { plural } from '../base/text.ts';
+import { formatNumber } from '../base/units.ts';
+import type { HostFigures } from '../history/host-log.ts';
+import type { Cause, CauseFigures, CauseKind, Line } from './causes.ts';
+
+interface CauseText {
+  /** For a narrow cell. */
+  label: string;
+  text: string;
+  advice: string;
+}
+
+const whole = (percent: number) => `${Math.round(percent)}%`;
+const cores = (count: number) => plural(Number(count.toFixed(count < 10 ? 1 : 0)), 'core');
+const are = (count: number) => (count === 1 ? 'is' : 'are');
+const rate = (bytesPerSec: number) => `${formatNumber(bytesPerSec / 1e6)} MB/s`;
+
+const WORKERS = {
+  loader: (count: number) => plural(count, 'data-loader worker'),
+  processes: (count: number) => plural(count, 'worker process', 'worker processes'),
+  threads: (count: number) => plural(count, 'worker thread'),
+};
+
+const UNKNOWN = {
+  'not-read': 'its processes were not read',
+  'too-short': 'too little of it was seen',
+  several: 'its processes or pauses have different causes',
+  'all-asleep': 'the job and its workers all sleep, for storage or for something else',
+  undecided: 'what the job did on the host does not decide',
+};
+
+const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean) => CauseText } = {
+  'loader-cpu': ({ workers, are: kind, freeCores, suggestedWorkers: more }) => ({
+    label: 'too few workers',
+    text: `${WORKERS[kind](workers)} ${are(workers)} at full CPU, and ${cores(freeCores)} ${are(freeCores)} free`,
+    advice: {
+      loader: `Try num_workers=${more}.`,
+      processes: `Try ${more} workers.`,
+      threads: `Try ${more} threads, as with num_parallel_calls in tf.data.`,
+    }[kind],
+  }),
+
+  'cpu-limit': ({ by, cores: limit, usedCores, neededCores }) => ({
+    label: 'too few cores',
+    text: {
+      quota: `the job runs out of its CPU quota of ${cores(limit)}`,
+      affinity: `the job may run on ${cores(limit)}, and needs more`,
+      others: `other processes take its cores, and the job gets ${formatNumber(Number(usedCores.toFixed(1)))} of ${limit}`,
+    }[by],
+    advice: {
+      quota: `Raise its CPU limit to ${neededCores}, or make loading cheaper.`,
+      affinity: `Give it ${cores(neededCores)} (--cpus-per-task in Slurm), or make loading cheaper.`,
+      others: `Give it ${cores(neededCores)} of its own, or stop what competes for them.`,
+    }[by],
+  }),
+
+  'loader-io': ({ workers, cpuPercent, suggestedWorkers }) => ({
+    label: 'slow data source',
+    text: `${plural(workers, 'worker')} mostly ${workers === 1 ? 'waits' : 'wait'} for storage or the network, at ${cpuPercent}% CPU`,
+    advice: `Try ${suggestedWorkers} workers, or copy the data to a local disk.`,
+  }),
+
+  'main-thread': ({ cpuPercent, isLoading, suggestedWorkers }) => {
+    const load = `load it in worker processes: try num_workers=${suggestedWorkers}`;
+    const launch = 'try a larger batch, CUDA graphs or torch.compile';
+    return {
+      label: 'one thread',
+      text: `one thread ${isLoading ? 'loads the data' : 'computes'}, at ${cpuPercent}% CPU, while the GPU idles`,
+      advice: isLoading
+        ? `L${load.slice(1)}.`
+        : isLoading === null
+          ? `If that is loading data, ${load}. If it launches many small kernels, ${launch}.`
+          : `If that code launches many small kernels, ${launch}. If not, move its work to the GPU or to workers.`,
+    };
+  },
+
+  copies: ({ mibPerSec }) => ({
+    label: 'copies',
+    text: `the job copies ${formatNumber(mibPerSec)} MiB/s between host and GPU, which idles meanwhile`,
+    advice: 'Keep the data on the GPU, or copy from pinned memory with non_blocking=True.',
+  }),
+
+  disk({ readBytesPerSec: read, writeBytesPerSec: written, waitingPercent }) {
+    const isWriting = (written ?? 0) > (read ?? 0);
+    const bytesPerSec = (isWriting ? written : read) ?? 0;
+    return {
+      label: 'disk',
+      text:
+        bytesPerSec >= 1e6
+          ? `the job ${isWriting ? 'writes' : 'reads'} ${rate(bytesPerSec)} while the GPU idles`
+          : `the job waits for storage ${waitingPercent}% of that time`,
+      advice: isWriting
+        ? 'Save less often, or in the background, as torch.distributed.checkpoint.async_save does.'
+        : 'Read and write in the background, or use a faster disk.',
+    };
+  },
+
+  blocked: (_, hasLines) => ({
+    label: 'blocking call',
+    text: 'the job sleeps in a call while the GPU idles',
+    advice: hasLines
+      ? 'Make that call less often, or move it to another thread.'
+      : 'Look for a request, a lock or a sleep in the loop, and move it to another thread.',
+  }),
+
+  unknown: ({ why }) => ({ label: '', text: `cause unknown, since ${UNKNOWN[why]}`, advice: '' }),
+};
+
+export const nameLine = ({ file, line, function: name }: Line) => `${file}:${line}, in ${name}`;
+
+/** A line with a smaller share, in percent, is not named in the summary. */
+const NAMED_FROM = 15;
+
+function describeLines([first, ...rest]: readonly Line[]): string {
+  if (!first) return '';
+  const others = rest.filter(({ percent }) => percent >= NAMED_FROM).slice(0, 2);
+  return [
+    `${first.percent}% of the waiting is at ${nameLine(first)}`,
+    ...others.map((line) => `${line.percent}% at ${nameLine(line)}`),
+  ].join('; ');
+}
+
+function listEvidence(host: Partial<HostFigures>): string[] {
+  const { mainCpu, processCpu, workers = 0, workersCpu = 0, queued = 0 } = host;
+  const { allowedCores, freeCores, quotaCores, readBytesPerSec, writeBytesPerSec } = host;
+  const { pcieMibPerSec, majorFaultsPerSec = 0 } = host;
+  const count = Math.round(workers);
+  return [
+    mainCpu !== undefined &&
+      `Main thread: ${whole(mainCpu)} of a core${processCpu === undefined ? '' : `, and ${whole(processCpu)} with its other threads`}`,
+    count > 0 && `Workers: ${count}, at ${whole(workersCpu / workers)} of a core each`,
+    allowedCores !== undefined &&
+      [
+        `Cores: ${Math.round(allowedCores)} allowed`,
+        ...(freeCores === undefined ? [] : [`${freeCores.toFixed(1)} free`]),
+        ...(quotaCores === undefined ? [] : [`a quota of ${formatNumber(quotaCores)}`]),
+        `${(queued / 100).toFixed(1)} tasks queued`,
+      ].join(', '),
+    readBytesPerSec !== undefined &&
+      `Storage: ${rate(readBytesPerSec)} read, ${rate(writeBytesPerSec ?? 0)} written, ${Math.round(majorFaultsPerSec)} major page faults a second`,
+    pcieMibPerSec !== undefined && `PCIe: ${Math.round(pcieMibPerSec)} MiB/s`,
+  ].filter((line) => line !== false);
+}
+
+/** A smaller gain is not worth a sentence. */
+const MIN_SPEEDUP = 1.05;
+
+export function describeCause<K extends CauseKind>(
+  cause: Pick<Cause, 'maxSpeedup' | 'lines' | 'host'> & { kind: K; figures: CauseFigures[K] },
+) {
+  const { kind, figures, maxSpeedup = 0, lines, host } = cause;
+  return {
+    ...WORDINGS[kind](figures, lines.length > 0),
+    gain:
+      maxSpeedup < MIN_SPEEDUP
+        ? ''
+        : `up to ${maxSpeedup.toFixed(maxSpeedup < 10 ? 1 : 0)} times as fast`,
+    where: describeLines(lines),
+    evidence: [
+      ...listEvidence(host),
+      ...lines.map((line) => `${line.percent}% at ${nameLine(line)}`),
+    ],
+  };
+}
