@@ -5,6 +5,7 @@ import { CSV_HEADER, csvCollectOptions, csvNotes, csvRows } from './csv.ts';
 import { forStorage, frameLine, roundedFrameLine } from './jsonl.ts';
 import { smitoolBanner, smitoolLines } from './smitool.ts';
 import { stateNotes, type Choice } from './table.ts';
+import { WIDE_OPENING, wideCollectOptions, wideNotes, wideRows } from './wide.ts';
 
 /** A way to write a run of frames. */
 export interface StreamFormat {
@@ -12,7 +13,7 @@ export interface StreamFormat {
   /** In their place, in a compressed file. */
   linesToCompress?: (frame: Frame, choice: Choice) => string;
   /** The flags that make no difference to it, and so are refused. */
-  ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands')[];
+  ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands' | 'append')[];
   /** What the drivers must read for it. */
   collect(choice: Choice): CollectOptions;
   header?: string;
@@ -41,6 +42,14 @@ export const STREAM_FORMATS = {
     collect: () => sensorsFor(METRICS),
     opening: /^\{"gpmtopFrame"/,
   },
+  wide: {
+    lines: wideRows,
+    opening: WIDE_OPENING,
+    // An earlier log may have other columns.
+    ignores: ['user', 'pid', 'full-commands', 'append'],
+    collect: wideCollectOptions,
+    notes: wideNotes,
+  },
   smitool: {
     lines: smitoolLines,
     opening: /^\{\s*"index":\s*\d+,\s*"utilization\.gpu"/,
@@ -62,4 +71,8 @@ export const HOST_FORMATS = {
     notes: (frame, choice) => csvNotes(frame, choice).map((note) => `${frame.host}: ${note}`),
   },
   jsonl: STREAM_FORMATS.jsonl,
+  wide: {
+    ...STREAM_FORMATS.wide,
+    notes: (frame) => wideNotes(frame).map((note) => `${frame.host}: ${note}`),
+  },
 } satisfies Record<string, StreamFormat>;
