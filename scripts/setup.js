@@ -23,5 +23,7 @@ const isCurrent = Object.entries(packagesIn('package-lock.json')).every(
     !path || optional === true || installed[path]?.version === version,
 );
 // koffi and esbuild ship their binaries as packages, so no install script is needed.
-if (!isCurrent) run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+// Under `npm install -g` of a git URL, npm would hand its `-g` down.
+if (!isCurrent) run('npm', ['ci', '--global=false', '--location=project', ...flags]);
 run('node_modules/.bin/tsx', ['scripts/build.ts']);
