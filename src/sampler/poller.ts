@@ -4,7 +4,7 @@ import { round } from '../base/numbers.ts';
 import { Schedule, SLOW_STEP_MS } from '../base/schedule.ts';
 import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { FRAME_VERSION } from '../model/frame-limits.ts';
-import { processesOn, type Frame, type Process } from '../model/frame.ts';
+import { processesOn, type Frame } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
 import {
   findHeartbeatMs,
@@ -36,8 +36,6 @@ export class Poller {
   readonly #load = new LoadMeter();
   readonly #probes = new Map<number, Probe>();
   readonly #schedule: Schedule;
-  /** The processes of each GPU at the end of the last window. */
-  #listed = new Map<number, Process[]>();
   #sequence = 0;
   #startMs: number;
   #sentMs = 0;
@@ -119,9 +117,7 @@ export class Poller {
     if (isGap) this.#dropWindow();
     else if (this.#schedule.tick([...this.#probes.values()], now, longestMs)) {
       this.#host.begin(nowMs);
-      const frame = this.#buildFrame(this.#readDevices());
-      if (adaptive) this.#keepLeavers(frame);
-      this.#report(frame);
+      this.#report(this.#buildFrame(this.#readDevices()));
       this.#schedule.setInterval(this.#settings.intervalMs);
     } else if (nowMs - this.#sentMs > findHeartbeatMs(this.#settings) + 100) {
       this.#sentMs = nowMs;
@@ -174,22 +170,6 @@ export class Poller {
     this.#pods.addTo(processes, this.#tickMs);
     frame.ancestors = this.#ancestors.of(processes, this.#tickMs);
     return frame;
-  }
-
-  /** A process whose exit cuts a long window short did that window's work, so it is still listed. */
-  #keepLeavers(frame: Frame): void {
-    const before = this.#listed;
-    this.#listed = new Map(frame.devices.map((device) => [device.index, processesOn(device)]));
-    if (frame.durationMs < 1.5 * SLOW_STEP_MS) return;
-    for (const device of frame.devices) {
-      if (this.#probes.get(device.index)?.isSteady) continue;
-      device.processes = mapReading(device.processes, (all) => [
-        ...all,
-        ...(before.get(device.index) ?? []).filter(
-          (old) => !all.some(({ pid }) => pid === old.pid),
-        ),
-      ]);
-    }
   }
 
   #report(frame: Frame): void {

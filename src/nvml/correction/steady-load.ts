@@ -14,6 +14,9 @@ const RECHECK = { belowPercent: 80, everyLatches: 600, forLatches: 10 };
 /** Two clocks that differ by this factor tell how long each lasted. */
 const APART = 1.08;
 
+/** Keeps a whole number of latches whole. */
+const ROUNDING = 1e-6;
+
 /** Follows the level of a load, and tells when a sample a second is enough for it. */
 export class SteadyLoad {
   activity = 0;
@@ -85,7 +88,7 @@ function countOldLatches(step: Step, before: Level, endClock: number): number {
     return Math.min(byClock ?? 0, (share * (100 - activity)) / (100 - before.activity));
   const byWork = (share * activity) / before.activity;
   // Where the clock rose well before the work ran out, lighter work followed.
-  return byClock !== undefined && byClock < byWork - 1 ? byClock : byWork;
+  return byClock !== undefined && byClock >= 0 && byClock < byWork - 1 ? byClock : byWork;
 }
 
 /**
@@ -97,15 +100,21 @@ export function splitChange(step: Step, before: Level, endClock: number): Step[]
   const work = cycles * measureActivity(step);
   const latchWork = before.clock * before.activity;
   const most = Math.min(step.latches - 1, cycles / before.clock - SLOWEST_LATCH);
-  const old = Math.max(0, Math.floor(Math.min(most, countOldLatches(step, before, endClock) || 0)));
+  const old = Math.max(
+    0,
+    Math.floor(Math.min(most, (countOldLatches(step, before, endClock) || 0) + ROUNDING)),
+  );
 
-  const [leftWork, left] = [work - old * latchWork, step.latches - old];
-  const clock = (cycles - old * before.clock) / left;
+  const [leftWork, leftCycles] = [Math.max(0, work - old * latchWork), cycles - old * before.clock];
+  const [left, lastShare] = [step.latches - old, leftWork / latchWork];
   const parts = [{ latches: old, clock: before.clock, work: old * latchWork }];
+  const idleClock = (leftCycles - lastShare * before.clock) / (left - lastShare);
   // Less than a latch of the old load is its last, and no trickle through the rest of the step.
-  if (leftWork < Math.min(latchWork, 100 * clock))
-    parts.push({ latches: 1, clock, work: leftWork }, { latches: left - 1, clock, work: 0 });
-  else parts.push({ latches: left, clock, work: leftWork });
+  if (lastShare < 1 && idleClock > 0) {
+    const clock = lastShare * before.clock + (1 - lastShare) * idleClock;
+    parts.push({ latches: 1, clock, work: leftWork });
+    parts.push({ latches: left - 1, clock: idleClock, work: 0 });
+  } else parts.push({ latches: left, clock: leftCycles / left, work: leftWork });
 
   let endMs = step.endMs - step.latches * LATCH_MS;
   return parts

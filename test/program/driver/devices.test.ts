@@ -50,7 +50,7 @@ describe.concurrent('GPUs', () => {
 
   it('keeps the place of one whose lookup fails, or that is withheld, in every output', async () => {
     const driver = fakeDriver({
-      gpus: [{ state: 'lost' }, { state: 'no-access' }, { steady: 30 }],
+      gpus: [{ state: 'lost' }, { state: 'no-access' }, { steady: 30, fp32: 1 }],
     });
     const output = async (line: string) => {
       const { stdout, status } = await run(line.split(' ').filter(Boolean), driver);
