@@ -1,4 +1,4 @@
-// usage: npm run bench [-- [--seconds N] [--only live,log,serve] [--beside CHECKOUT] MACHINE...]
+// usage: npm run bench [-- [--seconds N] [--only live,log,serve,record] [--beside CHECKOUT] MACHINE...]
 // Measures gpmtop beside nvtop. `real` is this machine's driver; the others are simulated.
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';

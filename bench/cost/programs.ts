@@ -34,6 +34,7 @@ export const PROGRAMS: Record<string, Program> = {
   live: LIVE,
   log: { title: '`log`', command: ['sh', '-c', 'exec "$0" log >/dev/null', LAUNCHER] },
   serve: { title: '`serve`', command: [LAUNCHER, 'serve', '--listen', '127.0.0.1:0'], use: scrape },
+  record: { title: '`record`', command: [LAUNCHER, 'record'] },
 };
 
 /** The same program of another built checkout, to see in one run whether a change pays. */
@@ -47,7 +48,11 @@ export const builtIn = (checkout: string, program: Program): Program => ({
 export function prepare({ title, command, use }: Program, driver: Driver) {
   const folder = scratchFolder();
   copyFileSync(process.execPath, join(folder, 'node'));
-  const env = { ...driver.env, PATH: `${folder}:${process.env.PATH ?? ''}` };
+  const env = {
+    ...driver.env,
+    GPMTOP_STORE: join(folder, 'store'),
+    PATH: `${folder}:${process.env.PATH ?? ''}`,
+  };
   return async () => {
     const terminal = await runInTerminal(command, { ...SIZE, env });
     void use?.(terminal);
