@@ -12,7 +12,9 @@ const VENDOR_FOLDERS = readdirSync('src').filter(
 /** The folders of src/. Each may import only from the rows below its own. */
 const LAYERS = [
   ['cli'],
-  ['ui', 'outputs'],
+  ['ui'],
+  ['store'],
+  ['outputs'],
   ['insight'],
   ['history'],
   ['sources', 'sampler'],

@@ -14,6 +14,7 @@ const UNITS: [name: RegExp, ms: number][] = [
   [/^(m|mins?|minutes?)$/, 60_000],
   [/^(h|hrs?|hours?)$/, 3_600_000],
   [/^(d|days?)$/, 86_400_000],
+  [/^(w|weeks?)$/, 7 * 86_400_000],
 ];
 
 const NUMBER = String.raw`\d+(?:\.\d*)?|\.\d+`;
@@ -89,4 +90,25 @@ export function* occurrences(timeOfDayMs: number, afterMs: number): Generator<nu
     const later = new Date(time.getTime() + HOUR_MS);
     if (later.getHours() === time.getHours()) yield later.getTime();
   }
+}
+
+/** `8h` or `2 days ago`, `yesterday`, the last time that the clock showed `03:00`, or an ISO time. In Unix time. */
+export function parsePastTime(typed: string, nowMs: number): number | undefined {
+  const text = typed.trim().replace(/^(now ?)?- ?|\s+ago$/gi, '');
+  // To journalctl, that is months.
+  if (/\d\s*M$/.test(text)) return undefined;
+  const backMs = /^now$/i.test(text) ? 0 : parseDuration(text);
+  if (backMs !== undefined) return nowMs - backMs;
+  const daysBack = ['today', 'yesterday'].indexOf(text.toLowerCase());
+  const today = new Date(nowMs);
+  if (daysBack >= 0)
+    return new Date(today.getFullYear(), today.getMonth(), today.getDate() - daysBack).getTime();
+  if (BARE.test(text) || !(timeOfDayMs(text) >= 0))
+    return unixMs(text) >= 0 ? unixMs(text) : undefined;
+  let latestMs: number | undefined;
+  for (const timeMs of occurrences(timeOfDayMs(text), nowMs)) {
+    if (timeMs > nowMs) break;
+    latestMs = timeMs;
+  }
+  return latestMs;
 }

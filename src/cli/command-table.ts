@@ -6,6 +6,7 @@ export type Run = (flags: Flags, operands: string[]) => Promise<number | undefin
 export interface Command {
   /** Empty for the live view. */
   name: string;
+  /** One in brackets may be left out. */
   operand?: string;
   /** Whether its operands are another program's command line, which needs no `--` before it. */
   wraps?: boolean;
@@ -16,6 +17,8 @@ export interface Command {
 }
 
 const sysmon = () => import('./commands/readings.ts');
+
+export const STORE_FLAGS: FlagName[] = ['keep', 'keep-detail', 'max-size', 'on-event'];
 
 export const COMMANDS: readonly Command[] = [
   {
@@ -86,9 +89,15 @@ export const COMMANDS: readonly Command[] = [
   },
   {
     name: 'report',
-    operand: 'FILE [OTHER]',
-    summary: 'what happened in a recording, or how two differ, as text, json or html',
+    operand: '[FILE [OTHER]]',
+    summary: 'what happened in a recording or the store, or how two recordings differ',
     flags: [
+      'job',
+      'since',
+      'until',
+      'user',
+      'host',
+      'remote-path',
       'from',
       'to',
       'gpu',
@@ -103,8 +112,15 @@ export const COMMANDS: readonly Command[] = [
   },
   {
     name: 'jobs',
-    summary: 'the jobs that run now, with their speed and verdicts, as text or json',
+    summary: 'the jobs that run now; with --since, the past ones and their sums by user',
     flags: [
+      'since',
+      'until',
+      'job',
+      'verdict',
+      'sort',
+      'count',
+      'by-user',
       'format',
       'user',
       'precision',
@@ -172,15 +188,31 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/run.ts')).run,
   },
   {
+    name: 'record',
+    summary: "keep this machine's history in the store, for the live view, jobs and report",
+    flags: [...STORE_FLAGS, 'interval', 'gpu', 'visible'],
+    load: async () => (await import('./commands/record.ts')).record,
+  },
+  {
     name: 'serve',
     summary: 'a Prometheus exporter',
-    flags: ['listen', 'owners', 'dcgm', 'precision', 'interval', 'gpu', 'visible'],
+    flags: [
+      'listen',
+      'owners',
+      'dcgm',
+      'record',
+      ...STORE_FLAGS,
+      'precision',
+      'interval',
+      'gpu',
+      'visible',
+    ],
     load: async () => (await import('./commands/serve.ts')).serve,
   },
   {
     name: 'agent',
     summary: 'what --host runs on each host; it ends when its input does',
-    flags: ['interval', 'gpu', 'full-commands'],
+    flags: ['interval', 'gpu', 'full-commands', 'stored'],
     load: async () => (await import('./commands/agent.ts')).agent,
   },
   {

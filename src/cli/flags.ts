@@ -1,7 +1,13 @@
 import { hostname } from 'node:os';
 import { extname } from 'node:path';
 import { UsageError } from '../base/errors.ts';
-import { parseDuration, parseMoment, parseSize, type Moment } from '../base/parse.ts';
+import {
+  parseDuration,
+  parseMoment,
+  parsePastTime,
+  parseSize,
+  type Moment,
+} from '../base/parse.ts';
 import { PRECISIONS, type Precision } from '../model/cards.ts';
 import {
   DEFAULT_METRICS,
@@ -62,6 +68,42 @@ function asMoment(flag: string) {
       `bad --${flag} "${text}"; give an offset (40m or 0:30), a time of day (03:00) or an ISO time (2026-03-02T03:00)`,
     );
   };
+}
+
+function asPastTime(flag: string) {
+  return (text: string): number => {
+    const timeMs = parsePastTime(text, Date.now());
+    if (timeMs !== undefined) return Math.max(0, timeMs);
+    throw new UsageError(
+      `bad --${flag} "${text}"; give how long ago (30m, 8h, 2d), a time of day (03:00) or an ISO time (2026-03-02T03:00)`,
+    );
+  };
+}
+
+function asAge(flag: string) {
+  return (text: string): number => {
+    // A month is no unit, and must not be taken for a minute.
+    const ageMs = parseDuration(text) ?? 0;
+    if (ageMs >= 3_600_000) return ageMs;
+    throw new UsageError(
+      `bad --${flag} "${text}"; give 1h or more with its unit, as in 12h or 90d`,
+    );
+  };
+}
+
+function asCap(text: string): number {
+  const bytes = parseSize(text) ?? 0;
+  if (bytes >= 2 ** 20) return bytes;
+  throw new UsageError(`bad --max-size "${text}"; give 1M or more with its unit, as in 500M or 4G`);
+}
+
+const SORT_KEYS = ['end', 'start', 'length', 'held', 'used', 'wasted', 'energy', 'user'] as const;
+export type SortKey = (typeof SORT_KEYS)[number];
+
+function asSortKey(text: string): SortKey {
+  const key = SORT_KEYS.find((name) => name === text.trim().toLowerCase());
+  if (key) return key;
+  throw new UsageError(`unknown --sort "${text}"; choose from ${SORT_KEYS.join(', ')}`);
 }
 
 function asMetrics(text: string): Metric[] {
@@ -171,13 +213,53 @@ export const FLAGS = {
     parse: asMoment('from'),
   },
   to: { takes: 'TIME', help: 'end there', parse: asMoment('to') },
+  since: {
+    takes: 'TIME',
+    help: 'read the store from then on: how long ago (8h, 2d), a time of day or an ISO time',
+    parse: asPastTime('since'),
+  },
+  until: { takes: 'TIME', help: 'and up to then (default: now)', parse: asPastTime('until') },
+  job: {
+    takes: 'ID',
+    help: "this job in the store: a Slurm id, a pod's UID or its first PID",
+    parse: (text) => text.trim(),
+  },
+  verdict: {
+    takes: 'LIST',
+    isList: true,
+    help: 'only past jobs with one of these verdicts or causes',
+    parse: (text) => asList('verdict', text.toLowerCase()),
+  },
+  sort: { takes: 'KEY', help: `order past jobs by ${SORT_KEYS.join(', ')}`, parse: asSortKey },
+  'by-user': { help: 'only the sums of past jobs by user', parse: asSwitch },
+  record: { help: 'also keep the history, as `gpmtop record` does', parse: asSwitch },
+  keep: {
+    takes: 'TIME',
+    help: 'keep the history by the minute for this long (default 30d)',
+    parse: asAge('keep'),
+  },
+  'keep-detail': {
+    takes: 'TIME',
+    help: 'keep it at full detail for this long (default 1d)',
+    parse: asAge('keep-detail'),
+  },
+  'max-size': {
+    takes: 'SIZE',
+    help: "the cap on this host's part of the store (default 1 GB)",
+    parse: asCap,
+  },
+  stored: { help: 'answer one query from the store, for `jobs` and `report`', parse: asSwitch },
   binary: { takes: 'PATH', help: 'accepted for older scripts, and not needed', parse: asText },
   speed: {
     takes: 'N',
     help: 'play this many times as fast',
     parse: asNumber('speed', 'times', 0.25, 64),
   },
-  count: { takes: 'N', help: 'exactly this many (default: all that are free)', parse: asCount },
+  count: {
+    takes: 'N',
+    help: 'exactly this many free GPUs, or at most this many past jobs',
+    parse: asCount,
+  },
   memory: { takes: 'SIZE', help: 'each with this much free memory, as 20G', parse: asMemory },
   wait: { help: 'wait until there are enough', parse: asSwitch },
   host: {

@@ -102,6 +102,7 @@ const RIVALS: [FlagName, FlagName][] = [
   ['visible', 'demo'],
   ['interval', 'demo'],
   ['append', 'force'],
+  ['job', 'user'],
 ];
 
 function chooseCommand(word: string | undefined, given: Map<FlagName, string[]>): Command {
@@ -164,7 +165,8 @@ export function parseCommandLine(argv: string[]): Invocation {
     const extra = command.wraps ? undefined : operands[command.operand?.split(' ').length ?? 0];
     if (extra !== undefined)
       throw new UsageError(`unexpected argument "${extra}" for \`${title}\``);
-    if (command.operand && operands.length === 0) throw new UsageError(`usage: ${usage(command)}`);
+    if (/^[^[]/.test(command.operand ?? '') && operands.length === 0)
+      throw new UsageError(`usage: ${usage(command)}`);
   }
   return { command, flags, operands };
 }

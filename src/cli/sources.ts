@@ -3,6 +3,7 @@ import { errorText, Failure } from '../base/errors.ts';
 import { History } from '../history/timeline.ts';
 import type { CollectOptions } from '../model/driver.ts';
 import { withDevices } from '../model/frame.ts';
+import { METRICS } from '../model/metrics.ts';
 import { INTERVAL_MS } from '../model/sampler-protocol.ts';
 import type { Narrow } from '../model/vendor.ts';
 import { notice } from '../os/output.ts';
@@ -13,6 +14,12 @@ import type { Flags } from './flags.ts';
 
 /** Three refreshes of the counters: enough for first figures, and soon. */
 export const FIRST_WINDOW_MS = 300;
+
+/** For the commands that run all the time. Single links and engines are left out. */
+export const ALWAYS_ON: CollectOptions = {
+  adaptive: true,
+  metrics: METRICS.flatMap(({ isMinor, gpmMetrics }) => (isMinor ? [] : gpmMetrics)),
+};
 
 /** The GPUs that the vendors' variables name. With none of them set, that is every GPU. */
 function visibleOnly(notify: (note: string) => void): Narrow | undefined {

@@ -20,10 +20,16 @@ export function scratchFolder(): string {
   return mkdtempSync(join(SCRATCH, 'run-'));
 }
 
-/** The environment for a run that neither reads nor writes the user's own config, nor sees their AMD or Intel GPU. */
+/** The environment for a run that neither reads nor writes the user's own config or any real store, nor sees their AMD or Intel GPU. */
 export function environment(env: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const empty = scratchFolder();
-  return { ...process.env, XDG_CONFIG_HOME: empty, GPMTOP_SYSFS: empty, ...env };
+  return {
+    ...process.env,
+    XDG_CONFIG_HOME: empty,
+    GPMTOP_SYSFS: empty,
+    GPMTOP_STORE: join(empty, 'store'),
+    ...env,
+  };
 }
 
 /** The first answer of `look` that is truthy. */

@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { Failure } from '../../base/errors.ts';
 import { DEFAULT_SENSORS, sensorsFor } from '../../model/metrics.ts';
 import { print } from '../../os/output.ts';
@@ -14,7 +15,7 @@ import {
   type AgentControl,
 } from '../../sources/remote/protocol.ts';
 import type { SourceEvent } from '../../sources/source.ts';
-import type { Flags } from '../flags.ts';
+import { refuseFlags, type Flags } from '../flags.ts';
 import { FIRST_WINDOW_MS, samplerOptions } from '../sources.ts';
 
 function toLines(event: SourceEvent, { lean }: AgentControl): string {
@@ -25,9 +26,14 @@ function toLines(event: SourceEvent, { lean }: AgentControl): string {
   );
 }
 
-/** The far end of `--host`. Its input closes when ssh goes away, however that happens. */
-export async function agent(flags: Flags): Promise<number> {
+async function answerFromStore(): Promise<void> {
+  const { answerQuery } = await import('../../store/remote.ts');
+  for await (const line of answerQuery(await text(process.stdin))) await print(line);
   await print(statusLine());
+}
+
+/** Its input closes when ssh goes away, however that happens. */
+async function sendFrames(flags: Flags): Promise<void> {
   const sampler = new Sampler({
     ...samplerOptions(flags),
     ...sensorsFor([], DEFAULT_SENSORS),
@@ -50,11 +56,18 @@ export async function agent(flags: Flags): Promise<number> {
     if (process.stdout.writableLength === 0) print(statusLine()).catch(() => process.exit());
   }, STATUS_EVERY_MS);
 
+  for await (const event of sampler.events()) {
+    sentMs = performance.now();
+    await print(toLines(event, settings));
+  }
+}
+
+/** The far end of `--host`. */
+export async function agent(flags: Flags): Promise<number> {
+  if (flags.stored) refuseFlags(flags, ['interval', 'gpu', 'full-commands'], 'with --stored');
+  await print(statusLine());
   try {
-    for await (const event of sampler.events()) {
-      sentMs = performance.now();
-      await print(toLines(event, settings));
-    }
+    await (flags.stored ? answerFromStore() : sendFrames(flags));
     return 0;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

@@ -10,7 +10,7 @@ import { comparisonHtml, reportHtml } from '../../outputs/report/html.ts';
 import { comparisonJson, reportJson } from '../../outputs/report/json.ts';
 import { comparisonText, reportText } from '../../outputs/report/text.ts';
 import { Recording } from '../../sources/recording/recording.ts';
-import { chooseFormat, chooseFormatName, type Flags } from '../flags.ts';
+import { chooseFormat, chooseFormatName, refuseFlags, type Flags } from '../flags.ts';
 
 interface ReportFormat {
   report: (report: Report) => string;
@@ -73,14 +73,24 @@ async function openFile(
   };
 }
 
-export async function report(flags: Flags, paths: string[]): Promise<void> {
+export async function report(flags: Flags, paths: string[]): Promise<number> {
   const format = chooseFormat(REPORT_FORMATS, chooseFormatName(flags, Object.keys(REPORT_FORMATS)));
+  const output = flags.output === '-' ? undefined : flags.output;
+  if (paths.length === 0) {
+    if ([flags.job, flags.since, flags.user].every((flag) => flag === undefined))
+      throw new UsageError('usage: gpmtop report FILE [OTHER], or with --job, --since or --user');
+    const write = output === undefined ? print : await openFile(output, flags);
+    const [stored, isWhole] = await (await import('./past-report.ts')).readPastReport(flags);
+    await write(format.report(stored));
+    return isWhole ? 0 : 1;
+  }
+  refuseFlags(flags, ['since', 'until'], 'on a file; give --from or --to');
+  refuseFlags(flags, ['job', 'user', 'host'], 'on a file; leave the file out to read the store');
   if (paths.includes('-') && isatty(0))
     throw new UsageError('`-` reads a recording from a pipe or a file, and stdin is a terminal');
   if (paths.filter((path) => path === '-').length > 1)
     throw new UsageError('only one of the two recordings can be `-`');
 
-  const output = flags.output === '-' ? undefined : flags.output;
   const to = output !== undefined && existsSync(output) && statSync(output);
   const flagsFor = (n: number) => ({
     ...flags,
@@ -101,4 +111,5 @@ export async function report(flags: Flags, paths: string[]): Promise<void> {
     reports.push(await read(recording, flagsFor(n)));
   const [a, b] = reports;
   if (a) await write(b ? format.comparison(compare(a, b)) : format.report(a));
+  return 0;
 }

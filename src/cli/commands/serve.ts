@@ -6,8 +6,9 @@ import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { Exporter } from '../../outputs/prometheus/exporter.ts';
 import { describeAddress, listen } from '../../outputs/prometheus/server.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { asAddress, DEFAULT_ADDRESS, type Flags } from '../flags.ts';
-import { samplerOptions } from '../sources.ts';
+import { STORE_FLAGS } from '../command-table.ts';
+import { asAddress, DEFAULT_ADDRESS, refuseFlags, type Flags } from '../flags.ts';
+import { ALWAYS_ON, samplerOptions } from '../sources.ts';
 
 /** Gauges, health and the list of slices are as old as a window, which a scrape must not outlast. */
 const LONGEST_WINDOW_MS = 15_000;
@@ -15,6 +16,8 @@ const LONGEST_WINDOW_MS = 15_000;
 const PROVING_WINDOW_MS = 1000;
 
 export async function serve(flags: Flags): Promise<void> {
+  if (!flags.record) refuseFlags(flags, STORE_FLAGS, 'without --record');
+  const recording = flags.record && (await (await import('../recording.ts')).startRecording(flags));
   const exporter = new Exporter(flags);
   const server = await listen(exporter, flags.listen ?? asAddress(DEFAULT_ADDRESS));
   const { address, port } = server.address() as AddressInfo;
@@ -25,9 +28,9 @@ export async function serve(flags: Flags): Promise<void> {
     Math.min(options.intervalMs, exporter.trouble ? PROVING_WINDOW_MS : LONGEST_WINDOW_MS);
   const sampler = new Sampler({
     ...options,
+    ...ALWAYS_ON,
     ...sensorsFor(METRICS),
     intervalMs: windowMs(),
-    metrics: METRICS.flatMap(({ isMinor, gpmMetrics }) => (isMinor ? [] : gpmMetrics)),
     // DCGM's total is shown as it is read, so its rate would go in steps.
     energy: flags.dcgm ?? 'cached',
   });
@@ -37,15 +40,20 @@ export async function serve(flags: Flags): Promise<void> {
 
   tuneForLightWork();
   let reported = [exporter.trouble];
-  for await (const event of sampler.events()) {
-    const wasMs = windowMs();
-    exporter.add(event, performance.now());
-    if (windowMs() !== wasMs) sampler.setInterval(windowMs());
-    const state = [
-      exporter.trouble ?? `serving http://${describeAddress(address, port)}/metrics`,
-      ...(('frame' in event && event.warnings) || []),
-    ];
-    for (const line of state) if (!reported.includes(line)) notice(line);
-    reported = state;
+  try {
+    for await (const event of sampler.events()) {
+      if (recording && 'frame' in event) recording.add(event.frame);
+      const wasMs = windowMs();
+      exporter.add(event, performance.now());
+      if (windowMs() !== wasMs) sampler.setInterval(windowMs());
+      const state = [
+        exporter.trouble ?? `serving http://${describeAddress(address, port)}/metrics`,
+        ...(('frame' in event && event.warnings) || []),
+      ];
+      for (const line of state) if (!reported.includes(line)) notice(line);
+      reported = state;
+    }
+  } finally {
+    if (recording) await recording.close();
   }
 }

@@ -1,9 +1,10 @@
 // What `gpmtop agent` and `gpmtop --host` say to each other. docs/clusters.md describes it.
 import * as z from 'zod';
 import { Failure } from '../../base/errors.ts';
-import { round, sumBy, weightedMean } from '../../base/numbers.ts';
+import { sumBy } from '../../base/numbers.ts';
 import { sanitizeJson } from '../../base/text.ts';
-import type { ActivityPoint, ClockPoint, Device, Frame } from '../../model/frame.ts';
+import type { ClockPoint, Device, Frame } from '../../model/frame.ts';
+import { joinPoints } from '../../model/join-points.ts';
 import { findMetric, METRICS } from '../../model/metrics.ts';
 import { mapReading } from '../../model/reading.ts';
 import { INTERVAL_MS } from '../../model/sampler-protocol.ts';
@@ -67,31 +68,6 @@ export const LEAN_METRICS = [
   ...new Set(METRICS.flatMap(({ isMinor, gpmMetrics }) => (isMinor ? [] : gpmMetrics))),
 ];
 
-/** One point stays, because it holds the weights of the window's figures. */
-function asOnePoint(points: ActivityPoint[]): ActivityPoint[] {
-  const total = (field: keyof ActivityPoint) =>
-    round(
-      sumBy(points, (each) => each[field]),
-      2,
-    );
-  const mean = (field: keyof ActivityPoint, weight: keyof ActivityPoint) =>
-    round(
-      weightedMean(
-        points,
-        (each) => each[field],
-        (each) => each[weight],
-      ) || 0,
-      2,
-    );
-  return points.slice(-1).map(({ atMs }) => ({
-    atMs,
-    durationMs: total('durationMs'),
-    megacycles: total('megacycles'),
-    rawPercent: mean('rawPercent', 'megacycles'),
-    correctedPercent: mean('correctedPercent', 'durationMs'),
-  }));
-}
-
 function asOneClock(points: ClockPoint[]): ClockPoint[] {
   const smClockMhz = Math.round(sumBy(points, (each) => each.smClockMhz) / points.length);
   return points.slice(-1).map(({ atMs }) => ({ atMs, smClockMhz }));
@@ -111,7 +87,8 @@ export function leanFrame(frame: Frame, metrics: readonly string[]): Frame {
       ...gpm,
       raw: chosen(gpm.raw),
       corrected: chosen(gpm.corrected),
-      points: asOnePoint(gpm.points),
+      // One point stays, because it holds the weights of the window's figures.
+      points: gpm.points.length > 0 ? [joinPoints(gpm.points)] : [],
     })),
   });
   const devices = frame.devices.map((device) => ({

@@ -25,12 +25,13 @@ it('lets six in at once, waits a second for dead ones, and puts retries last', a
 
 it('gets the same means from lean frames as from whole ones', () => {
   const clockPoints = [900, 1100].map((smClockMhz, n) => ({ atMs: 500 * (n + 1), smClockMhz }));
-  const whole = [steadyGpm(80, 1980), steadyGpm(20, 600, { NVDEC_0_UTIL: 1 })].map((gpm, n) =>
-    frameWith([deviceWith({ gpm, clockPoints, maxSmClockMhz: 1980 })], n),
+  const whole = [steadyGpm(80, 1980), steadyGpm(20, 600, { NVDEC_0_UTIL: 1, NVDEC_1_UTIL: 0 })].map(
+    (gpm, n) => frameWith([deviceWith({ gpm, clockPoints, maxSmClockMhz: 1980 })], n),
   );
   const lean = whole.map((frame) => leanFrame(frame, LEAN_METRICS));
   expect(checkFrame(lean[1]).error).toBeUndefined();
-  expect(lean[1].devices[0].gpm.raw).not.toHaveProperty('NVDEC_0_UTIL');
+  expect(lean[1].devices[0].gpm.raw).toHaveProperty('NVDEC_0_UTIL', 1);
+  expect(lean[1].devices[0].gpm.raw).not.toHaveProperty('NVDEC_1_UTIL');
   expect(lean[1].devices[0].clockPoints).toEqual([{ atMs: 1000, smClockMhz: 1000 }]);
   for (const name of ['SM_UTIL', 'SM_UTIL_CORRECTED', 'SM_OCCUPANCY', 'SM_CLOCK_BUSY']) {
     const [expected, got] = [whole, lean].map((frames) => {

@@ -1,0 +1,112 @@
+// Gathers frames into the longer windows of each level.
+import { isDeepStrictEqual } from 'node:util';
+import { processesOn, type Device, type Frame } from '../model/frame.ts';
+import { getMetric } from '../model/metrics.ts';
+import { IDLE_BELOW } from '../model/metrics/speed.ts';
+import { BY_MINUTE, type Level } from './layout.ts';
+import { mergeFrames } from './merge.ts';
+
+type Window = Pick<Frame, 'endTimeMs' | 'durationMs'>;
+
+export const findStart = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs;
+export const findMiddle = ({ endTimeMs, durationMs }: Window) => endTimeMs - durationMs / 2;
+
+/** A window that begins further than this from the end of the last has a gap or a step of the clock before it. */
+export const SLACK_MS = 500;
+
+export const follows = (earlier: Frame, later: Frame) =>
+  later.sequence === earlier.sequence + 1 &&
+  Math.abs(findStart(later) - earlier.endTimeMs) <= SLACK_MS;
+
+/** Numbers frames so that only those which follow each other have consecutive numbers. */
+export class Renumbering {
+  #last: Frame | undefined;
+  #sequence = 0;
+
+  apply(frame: Frame, isAfterGap = !this.#last || !follows(this.#last, frame)): Frame {
+    this.#last = frame;
+    return { ...frame, sequence: (this.#sequence += isAfterGap ? 2 : 1) };
+  }
+}
+
+/** So that a machine whose processes come and go every second still gets smaller by merging. */
+const MAX_CUTS_FOR_JOBS = 12;
+/** Work that begins this soon after a job came may be the end of its start-up. So may work after a long pause. */
+const STARTUP = { withinMs: 30_000, pauseMs: 30_000 };
+
+const BUSY = getMetric('BUSY');
+
+const listGpus = ({ devices }: Frame) =>
+  devices.map(({ uuid, status, slices }) => [uuid, status, slices.map((slice) => slice.uuid)]);
+const listPids = (device: Device) =>
+  processesOn(device)
+    .map(({ pid }) => pid)
+    .join();
+const isIdle = (device: Device | undefined) => device && Number(BUSY.read({ device })) < IDLE_BELOW;
+
+/** Finds where a job comes, ends its start-up, ends its work and goes. */
+class JobEdges {
+  #gpus: { pids: string; cameMs: number; idleMs: number }[] = [];
+
+  /** Where windows should end, as counts of the frames that were gathered before this one. */
+  find(gathered: readonly Frame[], { devices, durationMs, endTimeMs }: Frame): number[] {
+    const cuts = devices.flatMap((device, n) => {
+      const pids = listPids(device);
+      const before = this.#gpus[n] ?? { pids, cameMs: 0, idleMs: 0 };
+      const idleMs = isIdle(device) ? before.idleMs + durationMs : 0;
+      this.#gpus[n] = { pids, idleMs, cameMs: pids === before.pids ? before.cameMs : endTimeMs };
+      if (pids !== before.pids)
+        return [gathered.findLastIndex((frame) => !isIdle(frame.devices[n])) + 1, gathered.length];
+      const isYoung = endTimeMs - before.cameMs < STARTUP.withinMs;
+      const resumes = idleMs === 0 && before.idleMs > (isYoung ? 0 : STARTUP.pauseMs);
+      return resumes ? gathered.length : [];
+    });
+    return [...new Set(cuts)].filter(Boolean).sort((a, b) => a - b);
+  }
+}
+
+/**
+ * A merged window ends at a multiple of its length, at a gap, and where the GPUs change. A minute
+ * also ends at the edges of jobs, so that a report gives no job another's time, or its own start-up.
+ */
+export class LevelMerger {
+  readonly #level: Level;
+  readonly #emit: (frame: Frame) => void;
+  readonly #numbering = new Renumbering();
+  readonly #edges: JobEdges | undefined;
+  readonly #frames: Frame[] = [];
+  #last: Frame | undefined;
+  #isAfterGap = true;
+  #cuts = 0;
+
+  constructor(level: Level, emit: (frame: Frame) => void) {
+    this.#level = level;
+    this.#emit = emit;
+    this.#edges = level === BY_MINUTE ? new JobEdges() : undefined;
+  }
+
+  add(frame: Frame): void {
+    const last = this.#last;
+    let flushed = 0;
+    for (const cut of this.#edges?.find(this.#frames, frame) ?? []) {
+      if (this.#cuts++ >= MAX_CUTS_FOR_JOBS) break;
+      this.flush(cut - flushed);
+      flushed = cut;
+    }
+    const findPeriod = (of: Frame) => Math.floor(findMiddle(of) / this.#level.windowMs);
+    const isAfterGap = !last || !follows(last, frame);
+    const isNextPeriod = isAfterGap || findPeriod(last) !== findPeriod(frame);
+    if (isNextPeriod || !isDeepStrictEqual(listGpus(last), listGpus(frame))) this.flush();
+    if (isNextPeriod) this.#cuts = 0;
+    this.#isAfterGap ||= isAfterGap;
+    this.#frames.push((this.#last = frame));
+  }
+
+  flush(count = Infinity): void {
+    const frames = this.#frames.splice(0, count);
+    if (frames.length === 0) return;
+    const merged = this.#numbering.apply(mergeFrames(frames), this.#isAfterGap);
+    this.#isAfterGap = false;
+    this.#emit(merged);
+  }
+}

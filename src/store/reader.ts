@@ -1,0 +1,113 @@
+// The past that recorders have kept. Readers take no lock, and write nothing.
+import { hostname } from 'node:os';
+import { compareNaturally } from '../base/text.ts';
+import { lengthOf, type Interval } from '../history/intervals.ts';
+import type { PastJob } from '../insight/past-jobs.ts';
+import type { Frame } from '../model/frame.ts';
+import { readPieces, type Piece } from './frames.ts';
+import { joinJobs, readRecords, type JobQuery } from './jobs.ts';
+import {
+  BY_MINUTE,
+  findStores,
+  FULL,
+  HOUR_MS,
+  LEVELS,
+  listHosts,
+  listSegments,
+  locateHost,
+  MINUTE_MS,
+  type Level,
+} from './layout.ts';
+import { findStart } from './levels.ts';
+import { isAlive, readState } from './state.ts';
+
+/** One host's past, on this machine's disks or on another's. */
+export interface HostPast {
+  readonly host: string;
+  /** Summaries that may repeat each other, in streams that each have the last saved first. */
+  readRecords(query: JobQuery): AsyncIterable<PastJob>[];
+  /** At full detail if that makes at most so many windows of one GPU, and else by the minute. */
+  readFinely(range: Interval, maxGpuWindows: number): AsyncIterable<Frame>;
+}
+
+/** The finest level at which a range has at most so many frames, or else the coarsest. */
+const chooseLevel = (range: Interval, maxFrames: number, levels = LEVELS): Level =>
+  levels.find(({ windowMs }) => lengthOf(range) / windowMs <= maxFrames) ?? levels.at(-1) ?? FULL;
+
+/** Enough for the columns of a wide chart. */
+const CHART_FRAMES = 400;
+
+export class StoreReader implements HostPast {
+  readonly host: string;
+  readonly #folders: string[];
+
+  constructor(host = hostname(), stores = findStores()) {
+    this.host = host;
+    this.#folders = [...new Set(stores)].map((store) => locateHost(store, host));
+  }
+
+  /** A reader for each host in the stores, as of a home folder that a cluster shares. */
+  static ofAllHosts(stores = findStores()): StoreReader[] {
+    return [...new Set(stores.flatMap(listHosts))]
+      .sort(compareNaturally)
+      .map((host) => new StoreReader(host, stores))
+      .filter((reader) => reader.hasHistory());
+  }
+
+  hasHistory(): boolean {
+    return this.isRecording() || this.#folders.some((folder) => listSegments(folder).length > 0);
+  }
+
+  isRecording(): boolean {
+    return this.#folders.some((folder) => isAlive(readState(folder)));
+  }
+
+  /** The Unix time of the oldest frame, to the second. Undefined where there is none. */
+  findStartMs(): number | undefined {
+    const segments = this.#folders.flatMap(listSegments);
+    const starts = segments.flatMap(({ kind, startMs }) => ('windowMs' in kind ? startMs : []));
+    return starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : undefined;
+  }
+
+  /** The frames of a range of Unix time, in order, at the finest level that fits in about so many. */
+  readFrames(range: Interval, maxFrames = CHART_FRAMES): AsyncIterable<Frame> {
+    return this.#readLevel(range, chooseLevel(range, maxFrames));
+  }
+
+  /** The frames up to now: of the last minute or two in full, of the last hour by the minute, and coarser before. */
+  readRecent(lengthMs: number, nowMs = Date.now()): AsyncIterable<Frame> {
+    const fromMs = nowMs - lengthMs;
+    const floor = (backMs: number, { windowMs }: Level) =>
+      Math.floor((nowMs - backMs) / windowMs) * windowMs;
+    const oldest = chooseLevel({ fromMs, toMs: nowMs }, CHART_FRAMES);
+    const [hourMs, minuteMs] = [floor(HOUR_MS, oldest), floor(MINUTE_MS, BY_MINUTE)];
+    const pieces: Piece[] = [
+      { level: oldest, fromMs, toMs: hourMs },
+      { level: BY_MINUTE, fromMs: Math.max(fromMs, hourMs), toMs: minuteMs },
+      { level: FULL, fromMs: Math.max(fromMs, minuteMs), toMs: nowMs },
+    ];
+    return readPieces(this.#folders, pieces);
+  }
+
+  async *readFinely(range: Interval, maxGpuWindows: number): AsyncGenerator<Frame> {
+    for await (const first of this.#readLevel(range, BY_MINUTE)) {
+      const recorded = { fromMs: findStart(first), toMs: range.toMs };
+      const maxFrames = maxGpuWindows / first.devices.length;
+      yield* this.#readLevel(range, chooseLevel(recorded, maxFrames, [FULL, BY_MINUTE]));
+      return;
+    }
+  }
+
+  /** The jobs that were seen in a range, each once and in no exact order. */
+  readJobs(query: JobQuery): AsyncIterable<PastJob> {
+    return joinJobs(this.readRecords(query), query);
+  }
+
+  readRecords(query: JobQuery): AsyncIterable<PastJob>[] {
+    return this.#folders.map((folder) => readRecords(folder, query));
+  }
+
+  #readLevel(range: Interval, level: Level): AsyncIterable<Frame> {
+    return readPieces(this.#folders, [{ ...range, level }]);
+  }
+}

@@ -1,0 +1,31 @@
+// The file that says whether a recorder runs, and which jobs do.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { STATE_FILE } from './layout.ts';
+import type { RunningJob } from './summaries.ts';
+
+/** With the window in progress, a kill loses at most 10 s. */
+export const COMMIT_EVERY_MS = 8000;
+const SILENT_FROM_MS = 3 * COMMIT_EVERY_MS;
+
+export interface State {
+  savedMs: number;
+  /** The recorder ended in order, and left nothing unmerged. */
+  isStopped: boolean;
+  jobs: RunningJob[];
+}
+
+/** Undefined where there is none, or it is damaged. Its jobs have not been checked. */
+export function readState(folder: string): State | undefined {
+  try {
+    const text = new TextDecoder().decode(readFileSync(join(folder, STATE_FILE)));
+    const { savedMs, isStopped, jobs } = JSON.parse(text) as State;
+    return { savedMs, isStopped, jobs: jobs.filter(({ members }) => Array.isArray(members)) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** By the time of its last write, since a reader that tried the lock could keep a recorder from starting. */
+export const isAlive = (state: State | undefined, nowMs = Date.now()) =>
+  state !== undefined && !state.isStopped && Math.abs(nowMs - state.savedMs) < SILENT_FROM_MS;
