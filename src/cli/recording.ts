@@ -5,7 +5,7 @@ import { notice } from '../os/output.ts';
 import { findOwnStore } from '../store/layout.ts';
 import { StoreRecorder } from '../store/recorder.ts';
 import { DEFAULT_LIMITS } from '../store/segments.ts';
-import { COMMIT_EVERY_MS } from '../store/state.ts';
+import { HEARTBEAT_MS } from '../store/state.ts';
 import type { Flags } from './flags.ts';
 
 export async function startRecording(flags: Flags) {
@@ -17,13 +17,15 @@ export async function startRecording(flags: Flags) {
     maxBytes: flags['max-size'] ?? DEFAULT_LIMITS.maxBytes,
     notify: notice,
   });
-  const timer = setInterval(() => void recorder.commit(), COMMIT_EVERY_MS);
+  const timer = setInterval(() => void recorder.commit(), HEARTBEAT_MS);
   let isFirst = true;
   return {
     add(frame: Frame): void {
       if (isFirst) notice(`recording in ${recorder.folder}`);
       isFirst = false;
-      if (recorder.add(frame)) void recorder.commit();
+      if (!recorder.add(frame)) return;
+      timer.refresh();
+      void recorder.commit();
     },
     close(): Promise<void> {
       clearInterval(timer);

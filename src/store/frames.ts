@@ -8,7 +8,7 @@ import { LineFile } from '../sources/recording/file.ts';
 import { parseLine, peekWindow, UnsupportedFrame } from '../sources/recording/parse.ts';
 import { offsetBefore } from '../sources/recording/range.ts';
 import { FULL, LEVELS, listSegments, MAX_WINDOW_MS, type Level, type Segment } from './layout.ts';
-import { findMiddle, findStart, follows, Renumbering, SLACK_MS } from './levels.ts';
+import { findMiddle, findStart, Renumbering, SLACK_MS } from './levels.ts';
 
 /** The lines from shortly before a time on. The recorder may remove a segment at any moment. */
 export async function* readSegment({ path, startMs }: Segment, fromMs = 0): AsyncGenerator<Line> {
@@ -28,13 +28,17 @@ interface Source {
   segments: Segment[];
 }
 
+/** A merged window ends with a sampled one, which may be half of its 5 s past a whole minute. */
+const OVERHANG_MS = 3000;
+
 /** A merged window must lie wholly in the range. Damage costs the frames that it touches. */
 async function* readSource({ level, segments }: Source, range: Interval): AsyncGenerator<Frame> {
   const { fromMs, toMs } = range;
   const place = (window: Pick<Frame, 'endTimeMs' | 'durationMs'>) => {
     const [middleMs, isMerged] = [findMiddle(window), level !== FULL];
-    if (middleMs < fromMs || (isMerged && findStart(window) < fromMs - SLACK_MS)) return 'before';
-    return middleMs >= toMs || (isMerged && window.endTimeMs > toMs + SLACK_MS)
+    if (middleMs < fromMs || (isMerged && findStart(window) < fromMs - OVERHANG_MS))
+      return 'before';
+    return middleMs >= toMs || (isMerged && window.endTimeMs > toMs + OVERHANG_MS)
       ? 'after'
       : 'inside';
   };
@@ -61,9 +65,19 @@ async function* readSource({ level, segments }: Source, range: Interval): AsyncG
 async function* fillGaps([first, ...others]: Source[], range: Interval): AsyncGenerator<Frame> {
   let { fromMs } = range;
   if (!first || range.toMs - fromMs <= SLACK_MS) return;
+  const gaps: Interval[] = [];
   for await (const frame of readSource(first, range)) {
-    if (findStart(frame) - fromMs > SLACK_MS)
-      yield* fillGaps(others, { fromMs, toMs: findStart(frame) });
+    const [startMs, middleMs] = [findStart(frame), findMiddle(frame)];
+    // The clock went back, to a time that another source has given already.
+    if (middleMs < fromMs && gaps.some((gap) => gap.fromMs <= middleMs && middleMs < gap.toMs))
+      continue;
+    if (startMs - fromMs > SLACK_MS) {
+      const gap = { fromMs, toMs: startMs };
+      for await (const other of fillGaps(others, gap)) {
+        if (gaps.at(-1) !== gap) gaps.push(gap);
+        yield other;
+      }
+    }
     yield frame;
     fromMs = Math.max(fromMs, frame.endTimeMs);
   }
@@ -92,11 +106,7 @@ export async function* readPieces(folders: string[], pieces: Piece[]): AsyncGene
       .filter(({ segments }) => segments.length > 0);
     const range = { fromMs: Math.max(fromMs, last?.endTimeMs ?? 0), toMs };
     for await (const frame of fillGaps(sources, range)) {
-      // Each level has numbers of its own, so only time can tell a gap.
-      yield numbering.apply(
-        frame,
-        !last || !follows({ ...last, sequence: frame.sequence - 1 }, frame),
-      );
+      yield numbering.apply(frame);
       last = frame;
     }
   }

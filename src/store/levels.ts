@@ -14,18 +14,16 @@ export const findMiddle = ({ endTimeMs, durationMs }: Window) => endTimeMs - dur
 /** A window that begins further than this from the end of the last has a gap or a step of the clock before it. */
 export const SLACK_MS = 500;
 
-export const follows = (earlier: Frame, later: Frame) =>
-  later.sequence === earlier.sequence + 1 &&
+export const follows = (earlier: Window, later: Window) =>
   Math.abs(findStart(later) - earlier.endTimeMs) <= SLACK_MS;
 
 /** Numbers frames so that only those which follow each other have consecutive numbers. */
 export class Renumbering {
   #last: Frame | undefined;
-  #sequence = 0;
 
-  apply(frame: Frame, isAfterGap = !this.#last || !follows(this.#last, frame)): Frame {
-    this.#last = frame;
-    return { ...frame, sequence: (this.#sequence += isAfterGap ? 2 : 1) };
+  apply(frame: Frame): Frame {
+    const step = this.#last && follows(this.#last, frame) ? 1 : 2;
+    return (this.#last = { ...frame, sequence: (this.#last?.sequence ?? 0) + step });
   }
 }
 
@@ -76,7 +74,6 @@ export class LevelMerger {
   readonly #edges: JobEdges | undefined;
   readonly #frames: Frame[] = [];
   #last: Frame | undefined;
-  #isAfterGap = true;
   #cuts = 0;
 
   constructor(level: Level, emit: (frame: Frame) => void) {
@@ -94,19 +91,14 @@ export class LevelMerger {
       flushed = cut;
     }
     const findPeriod = (of: Frame) => Math.floor(findMiddle(of) / this.#level.windowMs);
-    const isAfterGap = !last || !follows(last, frame);
-    const isNextPeriod = isAfterGap || findPeriod(last) !== findPeriod(frame);
+    const isNextPeriod = !last || !follows(last, frame) || findPeriod(last) !== findPeriod(frame);
     if (isNextPeriod || !isDeepStrictEqual(listGpus(last), listGpus(frame))) this.flush();
     if (isNextPeriod) this.#cuts = 0;
-    this.#isAfterGap ||= isAfterGap;
     this.#frames.push((this.#last = frame));
   }
 
   flush(count = Infinity): void {
     const frames = this.#frames.splice(0, count);
-    if (frames.length === 0) return;
-    const merged = this.#numbering.apply(mergeFrames(frames), this.#isAfterGap);
-    this.#isAfterGap = false;
-    this.#emit(merged);
+    if (frames.length > 0) this.#emit(this.#numbering.apply(mergeFrames(frames)));
   }
 }

@@ -132,10 +132,11 @@ const mergeClocks = (points: ClockPoint[]): ClockPoint[] =>
 
 /** They must follow each other with no gap. */
 export function mergeFrames(frames: readonly Frame[]): Frame {
-  let totalMs = 0;
+  const startMs = (frames[0]?.endTimeMs ?? 0) - (frames[0]?.durationMs ?? 0);
   const parts = frames.map((value) => {
-    const { durationMs } = value;
-    return { value, durationMs, offsetMs: (totalMs += durationMs) - durationMs };
+    const { durationMs, endTimeMs } = value;
+    return { value, durationMs, offsetMs: endTimeMs - durationMs - startMs };
   });
-  return { ...(mergeObjects(parts) as Frame), durationMs: round(totalMs, 1) };
+  const merged = mergeObjects(parts) as Frame;
+  return { ...merged, durationMs: round(merged.endTimeMs - startMs, 1) };
 }

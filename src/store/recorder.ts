@@ -12,6 +12,8 @@ import { SegmentWriter, type Limits } from './segments.ts';
 import { readState, type State } from './state.ts';
 import { JobSummaries } from './summaries.ts';
 
+/** With the window in progress, of up to 5 s, a kill loses less than 10 s. */
+const COMMIT_FROM_MS = 4500;
 /** So many summaries wait for a full disk to have room. */
 const MAX_WAITING_JOBS = 5000;
 
@@ -31,6 +33,7 @@ export class StoreRecorder {
   /** Full frames wait for others, with which they pack better. */
   #frames: Frame[] = [];
   #jobs: PastJob[] = [];
+  #uncommittedMs = 0;
   #committing: Promise<void> | undefined;
   /** Why writes fail, and whether one has since the last commit. */
   #trouble: { message: string; isFresh: boolean } | undefined;
@@ -81,7 +84,7 @@ export class StoreRecorder {
     return this.#summaries.timeline;
   }
 
-  /** Returns whether a job has ended, whose report somebody may be waiting for. */
+  /** Returns whether it is time to commit, as when a job has ended whose report is waited for. */
   add(given: Frame): boolean {
     if (given.durationMs === 0) return false;
     // The machine may be renamed meanwhile, as by DHCP.
@@ -96,12 +99,13 @@ export class StoreRecorder {
       this.#write(FULL, this.#frames.splice(0));
     this.#frames.push(frame);
     this.#mergers.get(FULL)?.add(frame);
-    return ended.length > 0;
+    return (this.#uncommittedMs += frame.durationMs) >= COMMIT_FROM_MS || ended.length > 0;
   }
 
   /** Puts all that was added on the disk. A failure is reported, and leaves a gap. */
   commit(isStopped = false): Promise<void> {
     this.#write(FULL, this.#frames.splice(0));
+    this.#uncommittedMs = 0;
     // A disk that is slow to sync needs no queue of these.
     return (this.#committing ??= this.#commitJobs(isStopped).finally(() => {
       this.#committing = undefined;

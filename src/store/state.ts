@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { STATE_FILE } from './layout.ts';
 import type { RunningJob } from './summaries.ts';
 
-/** With the window in progress, a kill loses at most 10 s. */
-export const COMMIT_EVERY_MS = 8000;
-const SILENT_FROM_MS = 3 * COMMIT_EVERY_MS;
+/** A recorder that gets no frames still writes its state this often. */
+export const HEARTBEAT_MS = 8000;
+const SILENT_FROM_MS = 3 * HEARTBEAT_MS;
 
 export interface State {
   savedMs: number;

@@ -20,7 +20,9 @@ export const openRecorder = (store: string, options = {}) =>
 /** As one run of a recorder that ends in order. */
 export async function record(store: string, frames, options = {}) {
   const recorder = await openRecorder(store, options);
-  for (const frame of frames) if (recorder.add(frame)) await recorder.commit();
+  // A commit waits for the disk, so there are fewer than in real time.
+  for (const [n, frame] of frames.entries())
+    if (recorder.add(frame) && n % 30 === 29) await recorder.commit();
   await recorder.close();
   return new StoreReader(options.host ?? HOST, [store]);
 }

@@ -17,7 +17,8 @@ import { chooseRange, openPast, type Past } from '../past.ts';
 
 /** So many windows of one GPU take about three seconds. Past that, a report is by the minute. */
 const MAX_GPU_WINDOWS = 15_000;
-const MERGED_FROM_MS = 3000;
+/** A window of a steady load lasts 5 s even at full detail. */
+const MERGED_FROM_MS = 7500;
 const PROGRESS_EVERY_MS = 250;
 
 /** What a report is about on one host. */

@@ -25,6 +25,12 @@ describe.concurrent('the command line', () => {
     ['metrics --list --gpu 0', /--gpu has no effect with --list/],
     ['--demo --interval 500', /--interval or --demo/],
     ['replay', /gpmtop replay FILE/],
+    ['report', /gpmtop report FILE.*--job/],
+    ['report a --since 1h', /--since has no effect on a file/],
+    ['jobs --sort held', /--sort has no effect without --since/],
+    ['jobs --since 1d --verdict slow', /"slow".*choose from.*starved/],
+    ['jobs --since 1h --until 2h', /--since .* is not before --until/],
+    ['serve --keep 7d', /--keep has no effect without --record/],
   ])('answers `%s` with one line and status 2', async (line, message) => {
     const { status, stdout, stderr } = await onMachine(line);
     expect({ status, stdout }).toEqual({ status: 2, stdout: '' });

@@ -1,0 +1,89 @@
+// What a full store of eight busy GPUs takes, and how fast it is read. usage: npm run bench:store
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { groupBy, median, sumBy } from '../src/base/numbers.ts';
+import { printTable } from './markdown.ts';
+import { measure } from './report/measure.ts';
+import { fillStore, HOST, LONG_JOB } from './store/fill.ts';
+
+const JOBS = 5000;
+const RUNS = 3;
+
+const folder = mkdtempSync(join(tmpdir(), 'gpmtop-bench-'));
+const [store, tenfold] = [join(folder, 'store'), join(folder, 'tenfold')];
+
+/** In a new process, since a user waits for cold code. */
+function readIntoHistory(what: string) {
+  const program = join(folder, 'read.cjs');
+  buildSync({
+    entryPoints: ['bench/store/read.ts'],
+    outfile: program,
+    bundle: true,
+    platform: 'node',
+  });
+  const { stdout } = spawnSync(process.execPath, [program, HOST, what], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  return JSON.parse(String(stdout)) as ReturnType<typeof measure>;
+}
+
+try {
+  fillStore(store, JOBS);
+  const host = join(store, 'v1', HOST);
+  const byKind = groupBy(
+    readdirSync(host).filter((name) => name.endsWith('.gz')),
+    (name) => name.split('-')[0],
+  );
+  const megabytes = (names: string[]) =>
+    sumBy(names, (name) => statSync(join(host, name)).size) / 1e6;
+  printTable(
+    ['Segments', 'Files', 'MB'],
+    byKind.map((names) => [
+      names[0].split('-')[0] ?? '',
+      names.length,
+      megabytes(names).toFixed(0),
+    ]),
+  );
+  if (megabytes(byKind.flat()) > 1000) {
+    console.error('the store is over 1 GB');
+    process.exitCode = 1;
+  }
+  fillStore(tenfold, 10 * JOBS, { hasFrames: false });
+
+  const month = ['jobs', '--since', '30d'];
+  const cases: [
+    name: string,
+    run: () => ReturnType<typeof measure>,
+    maxS?: number,
+    inStore?: string,
+  ][] = [
+    ['The last hour into a timeline, for a first screen', () => readIntoHistory('hour'), 0.5],
+    ['The last day likewise', () => readIntoHistory('day'), 1],
+    ['30 days likewise', () => readIntoHistory('month')],
+    ['`jobs --since 30d`', () => measure(month), 1],
+    ['`report --job`, 10 hours on 8 GPUs', () => measure(['report', '--job', LONG_JOB.id]), 5],
+    ['`jobs --since 30d`, 50,000 jobs', () => measure(month), Infinity, tenfold],
+    ['The same as CSV', () => measure([...month, '--format', 'csv']), Infinity, tenfold],
+    ['The same as JSON', () => measure([...month, '--format', 'json']), Infinity, tenfold],
+  ];
+  const rows = cases.map(([name, run, maxS = Infinity, inStore = store]) => {
+    process.env.GPMTOP_STORE = inStore;
+    const runs = Array.from({ length: RUNS }, run);
+    const [wallS = 0, cpuS = 0, peakMb = 0] = (['wallS', 'cpuS', 'peakMb'] as const).map((field) =>
+      median(runs.map((each) => each[field])),
+    );
+    // Other work on the machine lengthens the wall time, and V8's threads the CPU time.
+    if (Math.min(wallS, cpuS) > maxS) {
+      console.error(`${name}: over ${maxS} s`);
+      process.exitCode = 1;
+    }
+    return [name, wallS.toFixed(2), cpuS.toFixed(2), Math.round(peakMb)];
+  });
+  printTable(['8 simulated GPUs, 5,000 jobs', 'Wall, s', 'CPU, s', 'Peak memory, MB'], rows);
+} finally {
+  if (process.env.KEEP) console.log(folder);
+  else rmSync(folder, { recursive: true });
+}
