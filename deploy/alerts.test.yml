@@ -165,3 +165,38 @@ tests:
           - exp_labels: { severity: warning, instance: a, gpu: 2 }
             exp_annotations:
               summary: 'GPU 2 of a is 10% or more slower than the other GPUs of its job'
+
+  - name: jobs that hang, wait or leak
+    interval: 1m
+    input_series:
+      - series: gpmtop_verdict{instance="a", gpu="0", kind="hung"}
+        values: 1x20
+      - series: gpmtop_verdict{instance="a", gpu="1", kind="hung"}
+        values: 1x20
+      - series: gpmtop_verdict{instance="a", gpu="1", kind="holding"}
+        values: 1x20
+      - series: gpmtop_verdict{instance="a", gpu="2", kind="waiting"}
+        values: 1x20
+      - series: gpmtop_verdict{instance="a", gpu="3", kind="leaking"}
+        values: 1x20
+      - series: gpmtop_verdict{instance="a", gpu="4", kind="leaking"}
+        values: 0x17 1 0 0
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: GpuJobHung
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, gpu: 0 }
+            exp_annotations:
+              summary: 'The job on GPU 0 of a seems hung: the GPU only spins'
+      - eval_time: 20m
+        alertname: GpuWaitingForPeer
+        exp_alerts:
+          - exp_labels: { severity: info, instance: a, gpu: 2 }
+            exp_annotations:
+              summary: 'GPU 2 of a keeps waiting for another rank; `gpmtop jobs` says which'
+      - eval_time: 20m
+        alertname: GpuJobLeaking
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, gpu: 3 }
+            exp_annotations:
+              summary: 'The memory of the job on GPU 3 of a keeps growing'

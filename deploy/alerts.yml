@@ -43,8 +43,35 @@ groups:
         annotations:
           summary: 'gpmtop on {{ $labels.instance }} cannot be scraped'
 
+  - name: gpmtop-jobs
+    rules:
+      # A job that has only gone silent is `holding` too, and has that alert.
+      - alert: GpuJobHung
+        expr: max without (kind) (gpmtop_verdict{kind="hung"} == 1 unless ignoring (kind) gpmtop_verdict{kind="holding"} == 1)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The job on GPU {{ $labels.gpu }} of {{ $labels.instance }} seems hung: the GPU only spins'
+
+      - alert: GpuJobLeaking
+        expr: max without (kind) (avg_over_time(gpmtop_verdict{kind="leaking"}[2m])) > 0.5
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The memory of the job on GPU {{ $labels.gpu }} of {{ $labels.instance }} keeps growing'
+
   - name: gpmtop-waste
     rules:
+      - alert: GpuWaitingForPeer
+        expr: max without (kind) (avg_over_time(gpmtop_verdict{kind="waiting"}[5m])) > 0.5
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: 'GPU {{ $labels.gpu }} of {{ $labels.instance }} keeps waiting for another rank; `gpmtop jobs` says which'
+
       - alert: GpuHeldButIdle
         expr: max without (kind) (avg_over_time(gpmtop_verdict{kind="holding"}[5m])) > 0.9
         for: 30m

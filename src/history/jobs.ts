@@ -129,8 +129,9 @@ export class GpuUse implements Interval {
     const { target } = this.track;
     const { usedBytes, freeBytes } = (target.slice ?? target.device).memory;
     // The driver may list a job that has ended, and whose memory is free already.
-    if (this.bytes && !(Number(usedBytes) < this.bytes / 2))
-      this.memory.add(window, this.bytes, Number(freeBytes));
+    const bytes = this.bytes ?? (this.sharedMs > 0 ? undefined : valueOf(usedBytes));
+    if (bytes && !(Number(usedBytes) < bytes / 2))
+      this.memory.add(window, bytes, Number(freeBytes));
     for (const process of this.processes) this.host.add(process, target, window);
     if (this.host.isDue(window.toMs)) this.mergeHostLog(window.toMs);
   }

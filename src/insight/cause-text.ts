@@ -57,8 +57,11 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
 
   'loader-io': ({ workers, cpuPercent, suggestedWorkers }) => ({
     label: 'slow data source',
-    text: `${plural(workers, 'worker')} mostly ${workers === 1 ? 'waits' : 'wait'} for storage or the network, at ${cpuPercent}% CPU`,
-    advice: `Try ${suggestedWorkers} workers, or copy the data to a local disk.`,
+    text:
+      workers === null
+        ? 'the job waits for its next batch, and nothing computes one'
+        : `${plural(workers, 'worker')} mostly ${workers === 1 ? 'waits' : 'wait'} for storage or the network, at ${cpuPercent}% CPU`,
+    advice: `Try ${suggestedWorkers ?? 'more'} workers, or copy the data to a local disk.`,
   }),
 
   'main-thread': ({ cpuPercent, isLoading, suggestedWorkers }) => {
@@ -104,7 +107,11 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
       : 'Look for a request, a lock or a sleep in the loop, and move it to another thread.',
   }),
 
-  unknown: ({ why }) => ({ label: '', text: `cause unknown, since ${UNKNOWN[why]}`, advice: '' }),
+  unknown: ({ why }) => ({
+    label: '',
+    text: `the cause is unknown, since ${UNKNOWN[why]}`,
+    advice: '',
+  }),
 };
 
 export const nameLine = ({ file, line, function: name }: Line) => `${file}:${line}, in ${name}`;

@@ -20,7 +20,12 @@ export interface CauseFigures {
     queuedTasks: number;
     neededCores: number;
   };
-  'loader-io': { workers: number; cpuPercent: number; suggestedWorkers: number };
+  /** Null where the workers are threads. */
+  'loader-io': {
+    workers: number | null;
+    cpuPercent: number | null;
+    suggestedWorkers: number | null;
+  };
   'main-thread': {
     cpuPercent: number;
     /** Null without stacks. */
@@ -98,7 +103,7 @@ function findDoing(host: HostFigures): Seen['doing'] {
   if (host.waiting > 0) return undefined;
   const onlySpins = Math.abs(processCpu - (100 - lost)) < FITS_WITHIN;
   // JAX sleeps while it waits for the GPU.
-  const neverSpins = Math.abs(mainCpu - lost) < FITS_WITHIN;
+  const neverSpins = Math.abs(cpu - lost) < FITS_WITHIN;
   return onlySpins === neverSpins ? undefined : onlySpins ? 'sleeping' : 'computing';
 }
 
@@ -195,8 +200,14 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
     // Workers also sleep when their queue is full, so it takes a sign that the job waits for them.
     const areWaiting =
       count >= 2 && seen.workersInDisk + (seen.workersInCall || 0) >= FROM.workersWait;
-    const isWaitedFor = count >= 1 && (seen.isFetching ?? areWaiting);
+    const isWaitedFor = seen.isFetching ?? areWaiting;
     if (seen.doing !== 'sleeping' || seen.isElsewhere || !isWaitedFor) return false;
+    // Threads that mostly sleep are not read one by one, so their number is unknown.
+    if (count === 0 && seen.processCpu < 100 - seen.lost / 2)
+      return {
+        kind: 'loader-io',
+        figures: { workers: null, cpuPercent: null, suggestedWorkers: null },
+      };
     const byCores = Math.floor((100 * seen.spareCores) / Math.max(1, cpuPercent)) || Infinity;
     const more = Math.min(Math.ceil(count * seen.speedup), count + byCores, MAX_WORKERS);
     const figures = { workers: count, cpuPercent, suggestedWorkers: Math.max(more, count + 1) };

@@ -83,7 +83,9 @@ const POWER = getMetric('POWER');
 export function measureEnergy(subject: Subject) {
   const { device } = subject.target;
   const counted = isKnown(device.energyJoules) ? querySummary(subject, MEAN_POWER) : undefined;
-  const watts = counted?.mean ? counted : querySummary({ ...subject, target: { device } }, POWER);
+  const read = querySummary({ ...subject, target: { device } }, POWER);
+  // A span may end before a counter that is stuck has been found out.
+  const watts = counted && counted.mean > (read?.mean ?? 0) / 2 ? counted : read;
   return (
     watts && {
       joules: (watts.mean * watts.weight) / 1000,

@@ -1,5 +1,5 @@
 // The one place that words a verdict: for a cell, in full, and what to try.
-import { plural } from '../base/text.ts';
+import { plural, toSentence } from '../base/text.ts';
 import { formatBytes, formatDuration, formatLength } from '../base/units.ts';
 import { describeThrottle } from '../model/throttle.ts';
 import { describeCause } from './cause-text.ts';
@@ -132,8 +132,7 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
   starved: ({ periodMs }, loss, lossPercent) => ({
     label: 'starved',
     text: `starved ${loss} of the time${periodMs ? `, idle ${seconds((periodMs * lossPercent) / 100)} in every ${seconds(periodMs)}` : ''}`,
-    advice:
-      'The GPU keeps waiting for the host. `gpmtop run`, with py-spy installed, names the line.',
+    advice: 'With py-spy installed, `gpmtop run` names the line that the GPU waits for.',
   }),
 
   throttled: ({ busyMhz, topMhz, reasons }, loss) => ({
@@ -195,7 +194,8 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   const cause = verdict.cause && describeCause(verdict.cause);
   // A wait's cause is another rank's, and is worth a word only where it is known.
   const isPeers = kind === 'waiting' || kind === 'hung';
-  const why = isPeers && !cause?.label ? '' : cause?.text;
+  const isUnread = verdict.cause?.kind === 'unknown' && verdict.cause.figures.why === 'not-read';
+  const why = isUnread || (isPeers && !cause?.label) ? '' : cause?.text;
   const gain =
     cause?.gain &&
     `${kind === 'starved' ? 'Fully fed' : 'Without them'}, it would run ${cause.gain}.`;
@@ -206,7 +206,9 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
     short: `${label} ${figure}`.trimEnd(),
     text: why ? `${own.text}: ${why}` : own.text,
     where: cause?.where ?? '',
-    advice: [advice, gain].filter(Boolean).join(' '),
+    advice: [isUnread && !isPeers && toSentence(cause?.text), advice, gain]
+      .filter(Boolean)
+      .join(' '),
     evidence: cause?.evidence ?? [],
     rule,
     severity,

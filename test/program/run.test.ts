@@ -122,17 +122,16 @@ describe.concurrent('the summary', () => {
       gpus: [{ steady: 30 }, { ...load, processes: [{ pid, memory: 2 * GIB }] }],
     }));
     expect(stderr).not.toMatch(/GPU 0|shared|assumed/);
-    const sign = stderr.includes('at most') ? '≤' : '';
-    expect(stderr).toContain(`80.0% corrected, 80.0% raw, ${sign}64.0% of peak`);
+    const sign = stderr.includes('≤64') ? '≤' : '';
+    expect(stderr).toContain(`80.0% corrected, 80.0% raw, ${sign}64.0% of max SM cycles`);
     expect(stderr).toContain('tensor cores 70.0%, memory bandwidth');
     // 70% of 132 SMs at 1584 MHz and 4096 a cycle, and 20% of 5120 bits at twice 2619 MHz.
-    expect(stderr).toMatch(
-      /work +(at most )?599\.\d TFLOP\/s \(on tensor cores, if bf16\), 670 GB\/s/,
-    );
+    expect(stderr).toMatch(/≤?599\.\d TFLOP\/s if bf16, ≤?299\.\d if tf32/);
+    expect(stderr).toContain('20.0% of memory bandwidth (670 GB/s)');
     expect(stderr).toContain(` ${sign}1584 of 1980 MHz`);
     expect(stderr).toContain('2.0G by the job');
     expect(stderr).toMatch(/energy +\d+ J/);
-    expect(stderr).toMatch(/Throttled ≥?20% \(power cap, .*\n.*\n.*Compute-bound.*70%/);
+    expect(stderr).toMatch(/Throttled [~≤]?20% \(power cap, .*\n.*\n.*Compute-bound.*70%/);
     expect(frames.at(-1)?.devices[1].processes).toMatchObject([{ pid }]);
   });
 

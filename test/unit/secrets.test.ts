@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { maskArguments, maskSecrets, programName } from '../../src/model/secrets.ts';
+import { programName } from '../../src/model/job.ts';
+import { maskArguments, maskSecrets } from '../../src/model/secrets.ts';
 
 /** Made here, so that no scanner takes this file for a leak. */
 const shaped = (prefix: string, length = 36) => prefix + 'A1b2'.repeat(20).slice(0, length);
@@ -82,7 +83,7 @@ it("never lets a secret option's value through", () => {
 });
 
 it.each([
-  ['/usr/bin/python3 /opt/torchrun --nproc 8', 'python3'],
+  ['/usr/bin/python3 /opt/torchrun --nproc 8', 'torchrun'],
   ['-bash', 'bash'],
   ['sshd: alice@pts/0', 'sshd'],
   ['[kworker/0:1]', '[kworker/0:1]'],

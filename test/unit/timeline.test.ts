@@ -207,7 +207,7 @@ it('combines the slices of a GPU: shares by their SMs, and rates by adding', () 
   const device = deviceWith({ slices, computeCapability: '9.0' });
   const timeline = buildTimeline([frameWith([device])]);
   expect(whole(timeline, device, 'SM_UTIL_CORRECTED').mean).toBe(75);
-  expect(whole(timeline, device, 'TENSOR_TFLOPS').mean).toBeCloseTo((0.5 * 80 * 4096) / 1000);
+  expect(whole(timeline, device, 'TENSOR_TFLOPS_BF16').mean).toBeCloseTo((0.5 * 80 * 4096) / 1000);
 });
 
 it('never counts 0 W for a window with no energy reading before it', () => {

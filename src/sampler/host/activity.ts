@@ -12,7 +12,7 @@ import {
   readCoreTicks,
   readProcFile,
 } from '../../os/proc.ts';
-import { findWorking, sumTasks, TaskMeter } from './tasks.ts';
+import { findWorking, LOADER_NAME, sumTasks, TaskMeter } from './tasks.ts';
 import { ProcessTree } from './tree.ts';
 
 /** Reading goes on for this long after a loss, so that the next one is seen from its start. */
@@ -110,7 +110,7 @@ class ProcessMeter {
       main: sumTasks([main], isOwner),
       threads: threads.length > 0 ? sumTasks(threads, isOwner) : undefined,
       workers: sumTasks(workers, isOwner),
-      isLoader: workers.some(({ name }) => name === 'pt_data_worker'),
+      isLoader: workers.some(({ name }) => name === LOADER_NAME),
       allowedCores: allowed.length,
       freeCores: countFreeCores(allowed, cores, before.cores),
       quotaCores: quota && round(quota.limit, 2),

@@ -11,6 +11,7 @@ interface TaskId {
 interface Counters {
   startTicks: number;
   cpuMs: number;
+  ranMs: number;
   queuedMs: number;
   majorFaults: number;
   /** The share of a core that it has wanted lately, in percent. */
@@ -30,7 +31,10 @@ interface Task extends TaskId {
 /** A loader delivers in bursts, so who its workers are is judged over about this long. */
 const DEMAND_MS = 5000;
 /** A task works if it wants this much of a core, and this share of what the busiest one wants. */
-const WORKS_FROM = { percent: 0.3, ofBusiest: 0.2 };
+const WORKS_FROM = { percent: 0.1, ofBusiest: 0.2 };
+
+/** From PyTorch 2.5 on. */
+export const LOADER_NAME = 'pt_data_worker';
 
 const toPath = ({ tid }: TaskId, name: string) => (tid ? `task/${tid}/${name}` : name);
 
@@ -59,15 +63,18 @@ export class TaskMeter {
       const known = before.get(id.tid ?? id.pid);
       const last = known?.startTicks === startTicks ? known : undefined;
       const cpuMs = stat.cpuTicks * MS_PER_TICK;
-      const hasSlept = last?.cpuMs === cpuMs && state !== 'R';
-      const queuedMs = hasSlept
-        ? last.queuedMs
-        : Number(readProcFile(id.pid, toPath(id, 'schedstat'))?.split(' ')[1] ?? 0) / 1e6;
-      const now: Counters = { startTicks, cpuMs, queuedMs, majorFaults, demand: undefined };
+      // These are far finer than ticks, but only of a process's main thread.
+      const [ranMs = 0, queuedMs = 0] =
+        readProcFile(id.pid, toPath(id, 'schedstat'))
+          ?.split(' ')
+          .map((ns) => Number(ns) / 1e6) ?? [];
+      const now: Counters = { startTicks, cpuMs, ranMs, queuedMs, majorFaults, demand: undefined };
       this.#before.set(id.tid ?? id.pid, now);
       if (!last) return [];
 
-      const cpuPercent = (100 * Math.max(0, cpuMs - last.cpuMs)) / elapsedMs;
+      const [allMs, mainMs] = [cpuMs - last.cpuMs, ranMs - last.ranMs];
+      const cpuPercent =
+        (100 * Math.max(0, allMs > mainMs + MS_PER_TICK ? allMs : mainMs)) / elapsedMs;
       const queuedPercent = (100 * Math.max(0, queuedMs - last.queuedMs)) / elapsedMs;
       const wanted = cpuPercent + queuedPercent;
       const demand = wanted + ((last.demand ?? wanted) - wanted) * Math.exp(-elapsedMs / DEMAND_MS);
@@ -82,7 +89,10 @@ export class TaskMeter {
 export function findWorking(tasks: readonly Task[]): Task[] {
   const busiest = tasks.reduce((max, { demand }) => Math.max(max, demand), 0);
   const min = Math.max(WORKS_FROM.percent, WORKS_FROM.ofBusiest * busiest);
-  return tasks.filter(({ demand, state }) => demand >= min || state === 'D');
+  return tasks.filter(
+    ({ demand, state, name }) =>
+      demand >= min || state === 'D' || (name === LOADER_NAME && busiest < WORKS_FROM.percent),
+  );
 }
 
 export function sumTasks(tasks: readonly Task[], isOwner: boolean): Tasks {

@@ -51,7 +51,7 @@ describe.concurrent('a file with other content', () => {
   it('is a recording, to a report', async () => {
     const path = recording();
     const before = read(path);
-    expect((await run(['report', recording(), '-o', path])).status).toBe(1);
+    expect((await run(['report', recording(), '--format', 'text', '-o', path])).status).toBe(1);
     expect(read(path)).toBe(before);
   });
 });

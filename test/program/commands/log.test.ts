@@ -16,7 +16,7 @@ describe.concurrent('the CSV', () => {
     const rows = csvOf(stdout);
     expect(rows.map((row) => Number(row.metric_id))).toEqual([
       ...[1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 20, 21],
-      ...[1002, 1003, 1004, 1005, 1006, 1007, 1009, 1011, 1012, 1013, 2002, 3000],
+      ...[1002, 1003, 1004, 1005, 1006, 1007, 1009, 1011, 1012, 1013, 2002, 3000, 3001],
     ]);
     expect(
       Object.fromEntries(rows.map((row) => [row.metric_name, row.value + row.unit])),

@@ -9,7 +9,7 @@ import { csvOf, inShell, MACHINE, onMachine, scratchFile, words } from './machin
 
 const ONE_WINDOW = 'log --interval 400 --duration 0.4';
 /** For each of the machine's two GPUs and two slices. */
-const ROWS_IN_A_WINDOW = 4 * 26;
+const ROWS_IN_A_WINDOW = 4 * 27;
 
 const read = (path: string) => readFileSync(path, 'utf8');
 
@@ -82,7 +82,7 @@ describe.concurrent('a log file', () => {
       await until(() => read(path).length > 10_000);
       const { status } = await log.stop(signal);
       expect(status).toBe(signal === 'SIGKILL' ? null : 0);
-      expect(read(path)).toMatch(/,5,1,3000,SM_CLOCK_EFFECTIVE,1980\.00,MHz\n$/);
+      expect(read(path)).toMatch(/,5,1,3001,CLOCK_IS_UPPER_BOUND,[\d.]+,#\n$/);
     },
   );
 });

@@ -21,6 +21,7 @@ describe.concurrent('gpmtop metrics', () => {
       ['100', 'C2C_TOTAL_TX_PER_SEC', '-', '-', 'MiB/s', 'not supported'],
       ['2002', 'SM_UTIL_OF_PEAK', '-', '30.00', '%', 'ok'],
       ['3000', 'SM_CLOCK_EFFECTIVE', '-', '1485.00', 'MHz', 'ok'],
+      ['3001', 'CLOCK_IS_UPPER_BOUND', '-', expect.stringMatching(/^[01]/), '#', 'ok'],
     ]);
     expect(tables.map((table) => table[2][2])).toEqual(['40.00', '20.00', '15.00', '75.00']);
   });
@@ -129,7 +130,7 @@ describe.concurrent('one reading', () => {
     const { status, stdout } = await onMachine('');
     expect(status).toBe(0);
     expect(stdout).toMatch(
-      /^0 +Fake H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok +<?=?201 +402 +under-filled 30%, starved 20%$/m,
+      /^0 +Fake H100 +40\.0 +40\.0 +80 +2\.0G\/79\.6G +1485 +135\/700 +41 +ok +<?=?19 +12 +under-filled 30%, starved 20%$/m,
     );
     expect(stdout).toMatch(/^1:5\.1 +1c\.2g\.20gb +75\.0 +75\.0 /m);
     expect(stdout).toMatch(new RegExp(`^0 +${process.pid} +\\S+ +1\\.0G +33 `, 'm'));
@@ -151,7 +152,7 @@ describe.concurrent('gpmtop doctor', () => {
     { gpu: { state: 'lost' }, status: 1, advice: 'nvidia-smi --gpu-reset -i 1' },
     { gpu: { state: 'no-access' }, status: 0, advice: 'srun --gpus' },
     { gpu: { gpm: false }, status: 0, advice: 'Hopper' },
-    { gpu: { slices: [] }, status: 0, advice: 'nvidia-smi mig -i 1' },
+    { gpu: { slices: [] }, status: 1, advice: 'nvidia-smi mig -i 1' },
   ])('advises $advice', async ({ gpu, status, advice }) => {
     const result = await run(['doctor'], fakeDriver({ gpus: [{ steady: 10 }, gpu] }));
     expect(result.stdout).toContain(advice);

@@ -29,7 +29,7 @@ describe.concurrent('a report', () => {
     expect(stdout).toContain('2027-01-15 08:00:00 to 08:01:40 (UTC), 1 min 40 s');
     expect(stdout).toMatch(/^ +50 +train +0–1 +starved 25%, stalled 10% +60\.0% .* train\.py$/m);
     expect(stdout).toMatch(/^ +08:00:40 +20 s +GPU 0 +stalled$/m);
-    expect(stdout).toMatch(/^ +0 +70\.0% +10\.0% +20\.0% +80\.0 +599\.5 /m);
+    expect(stdout).toMatch(/^ +0 +70\.0% +10\.0% +20\.0% +80\.0 +56\.0 /m);
     expect(stdout).toMatch(/^ +train +0\.05556 +0\.03611 +0\.01944$/m);
   });
 
@@ -90,7 +90,12 @@ describe.concurrent('a report', () => {
       2,
       /2h is outside .*08:00:00 to .*08:01:40/,
     ],
-    ['its own input as output', () => [RUN, '-o', RUN], 2, /the recording itself/],
+    [
+      'its own input as output',
+      () => [RUN, '--format', 'json', '-o', RUN],
+      2,
+      /the recording itself/,
+    ],
   ])('names the cause for %s', async (_, args, status, message) => {
     const stderr = expect.stringMatching(message);
     expect(await report(...args())).toMatchObject({ status, stdout: '', stderr });
@@ -100,7 +105,9 @@ describe.concurrent('a report', () => {
   it('leaves no new file when it fails, and an old one as it was', async () => {
     const [fresh, old] = [scratchFile('new.html'), fileWith('')];
     for (const output of [fresh, old])
-      expect(await report(fileWith('oops\n'), '-o', output)).toMatchObject({ status: 1 });
+      expect(await report(fileWith('oops\n'), '--format', 'html', '-o', output)).toMatchObject({
+        status: 1,
+      });
     expect([fresh, old].map((path) => existsSync(path))).toEqual([false, true]);
   });
 });

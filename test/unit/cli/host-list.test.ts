@@ -49,7 +49,9 @@ it.each([
   ['# none\n', 'names no host'],
   ['a\n$(b)\n', 'line 2'],
   ['a:8\n', 'slots=N'],
-  ['a 8\n', 'slots=N'],
+  ['a 8\n', 'one host on a line'],
+  ['10.0.0.1 gpu01 gpu01.example\n', 'one host on a line'],
+  ['gpu01 admin\n', 'one host on a line'],
   ['@other\n', 'line 1'],
   [Buffer.from('\ufeffa\n', 'utf16le'), 'UTF-16'],
 ])('refuses a file of %j', (content, message) => {

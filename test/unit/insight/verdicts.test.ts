@@ -52,13 +52,16 @@ it.each([
   [gpu(12), 'under-filled 88% (only 12% of the SMs work while it is busy)'],
   [
     gpu(97, { metrics: { ANY_TENSOR_UTIL: 85, DRAM_BW_UTIL: 60 } }),
-    'compute-bound (tensor cores 85% while busy)',
+    'healthy: compute-bound (tensor cores 85% while busy)',
   ],
-  [gpu(97, { metrics: { FP64_UTIL: 70 } }), 'compute-bound (FP64 pipe 70% while busy)'],
-  [gpu(97, { metrics: { DRAM_BW_UTIL: 88 } }), 'memory-bound (88% of bandwidth while busy)'],
+  [gpu(97, { metrics: { FP64_UTIL: 70 } }), 'healthy: compute-bound (FP64 pipe 70% while busy)'],
+  [
+    gpu(97, { metrics: { DRAM_BW_UTIL: 88 } }),
+    'healthy: memory-bound (88% of bandwidth while busy)',
+  ],
   [
     gpu(97, { ...CAPPED, metrics: { ANY_TENSOR_UTIL: 38, DRAM_BW_UTIL: 54 } }),
-    'well filled, with no one unit at its limit (tensor cores 38%, bandwidth 54% while busy)',
+    'healthy: well filled, with no one unit at its limit (tensor cores 38%, bandwidth 54% while busy)',
   ],
   [
     gpu(50, { ...CAPPED, mhz: 1584 }),
@@ -84,11 +87,12 @@ it.each([
 it('does not call a job starved that began, ended or paused once', () => {
   const [on, off] = [plain(100, 1980), plain(0, 1980)];
   const after = (marks: string) => lineOf([...marks].map((mark) => (mark === '1' ? on : off)));
-  expect(['0000011111', '1111100000', '1110000111'].map(after)).toEqual([
+  expect(['1100000011', '1111100000'].map(after)).toEqual([
+    'stalled 60% of the time, in 1 pause of 6 s',
     'stalled 50% of the time, in 1 pause of 5 s',
-    'stalled 50% of the time, in 1 pause of 5 s',
-    'stalled 40% of the time, in 1 pause of 4 s',
   ]);
+  // The verdict follows the load within seconds.
+  expect(['0000011111', '1110000111'].map(after)).toEqual(['busy', 'busy']);
   expect(after('1001001001')).toMatch(/^starved 60%/);
 });
 
@@ -149,7 +153,7 @@ describe('a clock under the listed maximum', () => {
 });
 
 it.each([
-  [8, 100, 'limited by a video encoder or decoder (100% busy)'],
+  [8, 100, 'healthy: limited by a video encoder or decoder (100% busy)'],
   [1, 12, 'busy, with a video engine at 12%'],
 ])('counts the work of an encoder, at a utilization of %i', (busy, ENCODER_UTIL, line) => {
   expect(lineOf(times(30, plain(busy, 1980, { sensors: { ENCODER_UTIL } })))).toBe(line);

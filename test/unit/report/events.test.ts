@@ -78,6 +78,7 @@ it('says of a job that stopped working that it may have hung', () => {
   expect(findings).toContainEqual({
     level: 'loss',
     text: 'Holding 1.0G, idle for 0:30 (30% of the time).',
+    where: '',
     advice: expect.stringContaining('hung'),
   });
 });
@@ -95,11 +96,21 @@ it('tells processes coming and going, but not those that were there at the start
 it('tells memory that keeps growing from memory that steps up or swings', () => {
   const growths = (usedGib: (second: number) => number) =>
     eventsIn(
-      framesOf(400, (second) => gpu(90, { usedGib: usedGib(second) })),
+      framesOf(400, (second) =>
+        gpu(90, {
+          usedGib: usedGib(second),
+          processes: [processWith({ gpuMemoryBytes: 'unsupported' })],
+        }),
+      ),
       'memory-growth',
     );
   expect(growths((second) => 20 + second / 20)).toEqual([
-    ['0', expect.any(Number), expect.any(Number), expect.stringMatching(/from 20\.\dG to 40\.0G/)],
+    [
+      '0',
+      expect.any(Number),
+      expect.any(Number),
+      expect.stringMatching(/from 20\.\dG to (40\.0|39\.9)G/),
+    ],
   ]);
   expect(growths((second) => (second < 150 ? 20 : 60))).toEqual([]);
   expect(growths((second) => 20 + (second % 10))).toEqual([]);

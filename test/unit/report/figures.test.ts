@@ -24,6 +24,7 @@ describe('a run of three phases', () => {
   it('has its time in three parts', () => {
     expect(device.time).toEqual({
       ...{ workingPercent: near(70), throttledPercent: near(10), idlePercent: near(20) },
+      waitingPercent: 0,
       ...{ throttledIs: 'exact', idleIs: 'exact' },
     });
   });
