@@ -37,6 +37,11 @@ export function tuneForLightWork(): void {
   if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=300000');
 }
 
+/** With 8 busy GPUs the optimizing compiler takes 6 MB in each process, and saves no CPU. */
+export function tuneForAdaptiveSampling(): void {
+  setFlagsFromString('--no-opt');
+}
+
 /** A running V8 takes no limit on its nursery, but can be told whether to grow it. */
 function growNurseryToFit(): void {
   const nursery = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');

@@ -13,6 +13,7 @@ import {
   type Settings,
 } from '../model/sampler-protocol.ts';
 import { sleepUnlessDisturbed } from '../os/libc.ts';
+import { tuneForAdaptiveSampling } from '../os/v8-tuning.ts';
 import { PodNames } from './host/kubelet.ts';
 import { LoadMeter } from './host/load.ts';
 import { Ancestors, commandReader, HostProcesses } from './host/processes.ts';
@@ -45,6 +46,7 @@ export class Poller {
 
   /** `send` is called with no frame as a sign of life. */
   constructor(source: Source, settings: Settings, send: (frame?: Frame) => void) {
+    if (settings.adaptive) tuneForAdaptiveSampling();
     this.#source = source;
     this.#settings = settings;
     this.#send = send;

@@ -6,6 +6,7 @@ import type { Device, Frame } from '../../model/frame.ts';
 import { ReadingChecks } from '../../model/reading-checks.ts';
 import type { Settings } from '../../model/sampler-protocol.ts';
 import type { Narrow } from '../../model/vendor.ts';
+import { tuneForAdaptiveSampling } from '../../os/v8-tuning.ts';
 import { VENDORS } from '../../vendors.ts';
 import { isIndex, resolveGpus, withGpus } from '../select.ts';
 import {
@@ -49,6 +50,7 @@ export class Sampler implements FrameSource {
 
   constructor({ gpus, narrow, precision, intervalMs, firstWindowMs, ...collect }: SamplerOptions) {
     this.#options = { gpus, narrow, precision, intervalMs, firstWindowMs };
+    if (collect.adaptive) tuneForAdaptiveSampling();
     const vendors = VENDORS.filter((vendor) => vendor.isWorthTrying());
     const timing =
       vendors.length > 1 ? { intervalMs: ON_REQUEST_MS } : { intervalMs, firstWindowMs };
