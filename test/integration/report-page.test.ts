@@ -115,6 +115,37 @@ test('shows a job, and its time in the charts, at a click', async () => {
   expect(troubles).toEqual([]);
 });
 
+/** Two workers at full CPU feed a GPU, and its job waits for them in this file. */
+function starvedIn(file: string, index: number) {
+  const tasks = (count: number, cpuPercent: number) => ({
+    ...{ count, cpuPercent, queuedPercent: 0, inDisk: 0, inPoll: 0, inCall: 0 },
+  });
+  const process = processWith({
+    ...{ pid: 50 + index, slurmJob: String(index + 1), command: `python ${file}`, cpuPercent: 20 },
+    activity: {
+      ...{ main: tasks(1, 13), workers: tasks(2, 200), isLoader: true },
+      ...{ allowedCores: 16, freeCores: 13, majorFaultsPerSec: 0 },
+    },
+    stacks: [{ file, line: 32, function: '<module>', isFetching: true, lostMs: 800 }],
+  });
+  return gpu(15, { index, processes: [process] });
+}
+
+test.each([[['a.py']], [['a.py', 'b.py']]])(
+  'gives the cause, the line and what to try for each job of %s, and its evidence',
+  async (files) => {
+    const { page } = await open([recordingOf(framesOf(20, () => files.map(starvedIn)))]);
+    for (const file of files) {
+      const row = page.locator('.jobs tbody', { hasText: file });
+      const told = await (files.length > 1 ? row : page.locator('.findings').first()).innerText();
+      expect(told).toMatch(/Starved 85% of the time: 2 data-loader workers.*Try num_workers=/s);
+      expect(told).toContain(`${file}:32`);
+      await row.click();
+      expect(await page.locator('.job:visible').innerText()).toContain('Workers: 2, at 100%');
+    }
+  },
+);
+
 test('hides a GPU in every chart', async () => {
   const { page } = await open([RUN]);
   await chart(page, 0).getByText('GPU 0').click();

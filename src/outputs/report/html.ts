@@ -16,7 +16,7 @@ import {
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { meanOver } from '../../insight/subject.ts';
 import { splitTime, type Usage } from '../../insight/usage.ts';
-import { verdictCell } from '../../insight/verdict-text.ts';
+import { describeVerdict, verdictCell } from '../../insight/verdict-text.ts';
 import type { Verdict } from '../../insight/verdicts.ts';
 import { installedFile } from '../../installed.ts';
 import { findMetric, getMetric, type Metric } from '../../model/metrics.ts';
@@ -101,11 +101,14 @@ const letter = (run: number) => (run ? 'B' : 'A');
 const section = (title: string, content: Markup | false) =>
   content && markup`<section><h2>${title}</h2>${content}</section>\n`;
 
+const whereAndAdvice = ({ where, advice }: Finding) =>
+  markup`${where && markup`<p class="where">${where}</p>`}${advice && markup`<p class="advice">${advice}</p>`}`;
+
 const findingList = (findings: readonly Finding[]) =>
   findings.length > 0 &&
   markup`<ul class="findings">${findings.map(
-    ({ level, text, advice }) =>
-      markup`<li class="${level}"><span class="level">${level}</span><div><strong>${text}</strong>${advice && markup`<p>${advice}</p>`}</div></li>`,
+    (finding) =>
+      markup`<li class="${finding.level}"><span class="level">${finding.level}</span><div><strong>${finding.text}</strong>${whereAndAdvice(finding)}</div></li>`,
   )}</ul>`;
 
 const timeBar = (usage: Usage | undefined) =>
@@ -190,9 +193,19 @@ function explainLoss(verdicts: readonly Verdict[]): Markup | false {
   const [first] = explainVerdicts(verdicts);
   return (
     first?.level === 'loss' &&
-    markup`<div class="why"><p>${first.text}</p><p class="advice">${first.advice}</p></div>`
+    markup`<div class="why"><p>${first.text}</p>${whereAndAdvice(first)}</div>`
   );
 }
+
+/** What was seen on the host during each loss. */
+const listEvidence = (verdicts: readonly Verdict[]) =>
+  markup`${verdicts
+    .map(describeVerdict)
+    .map(
+      ({ label, evidence }) =>
+        evidence.length > 0 &&
+        markup`<div class="evidence aside"><p>Seen while ${label}:</p><ul>${evidence.map((line) => markup`<li>${line}</li>`)}</ul></div>`,
+    )}`;
 
 /** A click on a job zooms the charts to it, and shows its verdicts above them. */
 function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
@@ -201,8 +214,9 @@ function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
       uses.map(({ fromMs, toMs }) => [fromMs, toMs].map((ms) => ms + report.offsetOf(timeline))),
     );
     const [fromMs, toMs] = [Math.min(...spans.flat()), Math.max(...spans.flat())];
-    // The findings are all about a job that is alone.
-    const below = jobs.length > 1 && explainLoss(jobs[n]?.verdicts ?? []);
+    const verdicts = jobs[n]?.verdicts ?? [];
+    // The findings already explain a job that is alone.
+    const below = jobs.length > 1 ? explainLoss(verdicts) : listEvidence(verdicts);
     const drawn = timeBar(jobs[n]?.usage);
     return { fromMs, lengthMs: toMs - fromMs, shows: `job-${n}`, drawn, below };
   });
@@ -212,7 +226,7 @@ function jobList(report: Report, jobs: readonly JobSummary[]): Markup | false {
 }
 
 const jobCard = ({ command, label, user, verdicts }: JobSummary, n: number) =>
-  markup`<div class="job" id="job-${n}" hidden><h3>${command ?? 'A job that cannot be seen'} <span class="aside">${[label, user].filter(Boolean).join(', ')}</span></h3>${findingList(explainVerdicts(verdicts))}</div>`;
+  markup`<div class="job" id="job-${n}" hidden><h3>${command ?? 'A job that cannot be seen'} <span class="aside">${[label, user].filter(Boolean).join(', ')}</span></h3>${findingList(explainVerdicts(verdicts))}${listEvidence(verdicts)}</div>`;
 
 /** The page may run its own script and no other, and may fetch nothing. */
 function page(title: string, body: Markup, data: PageData): string {
