@@ -4,6 +4,7 @@ import { ReadingChecks } from '../model/reading-checks.ts';
 import { combineSlices, measuredParts } from '../model/slices.ts';
 import { IntervalLog, type Interval } from './intervals.ts';
 import { JobTracker } from './jobs.ts';
+import { MarkLog } from './marks.ts';
 import { TICK_MS, type Summary } from './series.ts';
 import { STATES } from './states.ts';
 import { ONE_DAY, type Tiers } from './tiers.ts';
@@ -44,6 +45,7 @@ export class Timeline {
   frame: Frame | undefined;
   readonly gaps = new IntervalLog();
   readonly jobs = new JobTracker();
+  readonly marks = new MarkLog();
   /** The commands that `gpmtop run` recorded, by id. */
   readonly runs = new Map<string, Run>();
   /** The earliest and latest Unix time in it, which need not be its first and last. */
@@ -114,7 +116,9 @@ export class Timeline {
       track.add(target, placed);
       return track;
     });
-    this.jobs.add(frame, { fromMs: from * TICK_MS, toMs: to * TICK_MS }, [...new Set(tracks)]);
+    const window = { fromMs: from * TICK_MS, toMs: to * TICK_MS };
+    this.jobs.add(frame, window, [...new Set(tracks)]);
+    this.marks.add(frame, window);
     for (const key of this.#tracks.keys()) {
       if (this.#tracks.size <= tracks.length + this.#maxGone) break;
       this.#tracks.delete(key);

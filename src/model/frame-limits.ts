@@ -7,3 +7,6 @@ export const MAX_POINTS = 600;
 
 /** The limit for one frame, and for one report. */
 export const MAX_GPUS = 1024;
+
+/** The different names of marks in one run. Later ones count as one, `other`. */
+export const MAX_MARK_NAMES = 200;

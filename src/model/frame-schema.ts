@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { FRAME_VERSION, MAX_GPUS, MAX_POINTS } from './frame-limits.ts';
+import { FRAME_VERSION, MAX_GPUS, MAX_MARK_NAMES, MAX_POINTS } from './frame-limits.ts';
 import { REASONS, type Reason } from './reading.ts';
 import { THROTTLE_REASONS, type ThrottleReason } from './throttle.ts';
 
@@ -302,6 +302,15 @@ const run = z
   })
   .describe('The command, in a recording by `gpmtop run`.');
 
+const mark = z
+  .object({
+    name: z.string(),
+    count: count.describe('How often it was set in the window.'),
+    durationMs: amount.describe('For how much of the window it was the latest mark.'),
+    lastTimeMs: amount.optional().describe('When it was last set, in Unix time.'),
+  })
+  .describe("A name that `run`'s command gave to a phase, or to each step.");
+
 /** The one definition of a frame. Types, validation and the JSON Schema all come from it. */
 export const frameSchema = z
   .object({
@@ -318,6 +327,7 @@ export const frameSchema = z
       .optional()
       .describe('What --precision declared the tensor work to be, such as bf16.'),
     run: run.optional(),
+    marks: z.array(mark).max(MAX_MARK_NAMES).optional(),
     hostLoad: hostLoad.optional(),
     ancestors: z
       .array(ancestor)

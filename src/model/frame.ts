@@ -8,6 +8,7 @@ export type Device = Frame['devices'][number];
 export type HostLoad = NonNullable<Frame['hostLoad']>;
 export type Ancestor = NonNullable<Frame['ancestors']>[number];
 export type Run = NonNullable<Frame['run']>;
+export type Mark = NonNullable<Frame['marks']>[number];
 export type Memory = Device['memory'];
 export type ClockPoint = Device['clockPoints'][number];
 export type Slice = Device['slices'][number];

@@ -32,6 +32,12 @@ export function tryLock(fd: number): 'locked' | 'busy' | 'unsupported' {
   return koffi.errno() === constants.errno.EAGAIN ? 'busy' : 'unsupported';
 }
 
+const PUNCH_HOLE_KEEP_SIZE = 2 | 1;
+
+/** Frees the space of a file's first bytes, where its file system can. Offsets stay as they are. */
+export const discardHead = (fd: number, bytes: number) =>
+  void libc.func('int fallocate(int, int, long, long)')(fd, PUNCH_HOLE_KEEP_SIZE, 0, bytes);
+
 const SEEK_END = 2;
 
 export const seekToEnd = (fd: number) =>

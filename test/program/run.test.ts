@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -76,7 +76,7 @@ describe.concurrent('the command', () => {
     const probe = ['cat', ...files.map((name) => `/proc/self/${name}`)];
     const seen = (...through: string[]) =>
       spawnSync('sh', ['-c', setUp, 'sh', ...through, ...probe], { encoding: 'latin1' })
-        .stdout.replace(/GPMTOP_RUN=[\w-]+\0/, '')
+        .stdout.replace(/GPMTOP_RUN=[\w-]+\0GPMTOP_MARKS=[^\0]+\0/, '')
         .match(/^(Z=|Max|Umask|Sig[IB]|flags).*/gm);
     const alone = seen();
     expect(alone[0]).toContain('a.b=\xff');
@@ -116,6 +116,14 @@ describe.concurrent('the command', () => {
 });
 
 describe.concurrent('the summary', () => {
+  test('names the phases that the command marks, whose file is then gone', async () => {
+    const script = `echo "$GPMTOP_MARKS"; for name in load 'évaluation 1'; do echo $name >> "$GPMTOP_MARKS"; sleep 1; done`;
+    const { stdout, stderr } = await run(shell(script), idle());
+    expect(stderr).toMatch(/"load" took [1-9]\d% of the run/);
+    expect(stderr).toMatch(/"évaluation 1" took [1-9]\d% of the run/);
+    expect([stdout, existsSync(stdout.trim())]).toEqual([expect.stringMatching(/marks\n$/), false]);
+  });
+
   test("has the figures of the job's GPU, and of no other", async () => {
     const load = { steady: 80, tensor: 70, dram: 20, clockMhz: 1584, clockEventMask: 4 };
     const { stderr, pid, frames } = await jobOn({ gpus: [{ steady: 30 }, load] }, (pid) => ({

@@ -1,4 +1,4 @@
-import { UsageError } from '../../base/errors.ts';
+import { errorText, UsageError } from '../../base/errors.ts';
 import { ReportBuilder } from '../../insight/report/report.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
@@ -13,6 +13,7 @@ import { StackSampler } from '../../sources/stacks.ts';
 import { EventHook } from '../event-hook.ts';
 import type { Flags } from '../flags.ts';
 import { launch, readInheritance, type Ending } from '../job/launch.ts';
+import { MarkFile } from '../job/marks.ts';
 import { Monitor, RunMembers } from '../job/monitor.ts';
 import { Recorder } from '../job/recorder.ts';
 import { samplerOptions } from '../sources.ts';
@@ -52,6 +53,16 @@ const hideOthers = (frame: Frame) =>
     all.map((process) => (process.runId ? process : withNameOnly(process))),
   );
 
+/** A full or missing folder for temporary files must not keep the job from running. */
+function openMarks(notify: (text: string) => void): MarkFile | undefined {
+  try {
+    return new MarkFile();
+  } catch (error) {
+    notify(`Marks were not read: ${errorText(error)}.`);
+    return undefined;
+  }
+}
+
 export async function run(flags: Flags, command: string[]): Promise<number> {
   if (flags.output === '-') throw new UsageError("--output needs a file: stdout is the command's");
   const inheritance = readInheritance();
@@ -79,15 +90,25 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
         );
   const monitor: Monitor = new Monitor(sampler, members, (frame) => {
     stacks?.addTo(frame);
+    marks?.addTo(frame);
     builder.add(frame);
     for (const timeline of builder.history.hosts.values()) hook?.check(timeline);
     recorder?.add(options.fullCommands ? frame : hideOthers(frame));
   });
 
+  const marks = openMarks((text) => monitor.notes.add(text));
+  // The command's words and environment are bytes.
+  const env = [
+    ...members
+      .markEnvironment(inheritance.env)
+      .filter((entry) => !entry.startsWith('GPMTOP_MARKS=')),
+    `GPMTOP_MARKS=${Buffer.from(marks?.path ?? '/dev/null').toString('latin1')}`,
+  ];
+
   let running: Promise<Ending>;
   try {
     await Promise.all([monitor.begin(), recorder?.open()]);
-    running = launch(command, { ...inheritance, env: members.markEnvironment(inheritance.env) });
+    running = launch(command, { ...inheritance, env });
   } catch (error) {
     await recorder?.close();
     throw error;
@@ -103,6 +124,7 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const ended = { ...started, exit: { timeMs: Date.now(), ...ending } };
   stacks?.stop();
   await monitor.end(ended);
+  marks?.remove();
   const notes = [...monitor.notes, ...((await recorder?.close()) ?? [])];
   const report = builder.history.hosts.size > 0 ? builder.build(ended.command) : undefined;
 

@@ -7,6 +7,7 @@ import { findMainRates, getMetric, nameRate, type Metric } from '../../model/met
 import { querySummary } from '../subject.ts';
 import { spanAfterStartup, splitTime, type TimeSpent } from '../usage.ts';
 import { isFault, listFindings, withoutRepeatedAdvice, type Finding } from './findings.ts';
+import { measureSteps } from './marks.ts';
 import { totalEnergy, type DeviceReport, type Report } from './report.ts';
 
 interface Row {
@@ -83,11 +84,16 @@ const hours = (part: 'used' | 'idle') => (report: Report) =>
 const time = (read: (spent: TimeSpent) => Estimate | undefined) => (report: Report) =>
   report.usage && read(splitTime(report.usage));
 
+const readSteps = (run: Report) => known(measureSteps(run)?.perSecond);
+const readStepEnergy = (run: Report) => measureSteps(run)?.joulesEach;
+
 /** That of the job with the most GPU-hours. */
 const startupSeconds = ({ jobs: [job] }: Report) => known((job?.startupMs ?? NaN) / 1000);
 
 // prettier-ignore
 const OF_ANY_RUN: Row[] = [
+  { name: 'STEPS_PER_SEC', label: 'Steps a second', unit: '', read: readSteps },
+  { name: 'ENERGY_PER_STEP', label: 'Energy for a step', unit: 'J', read: readStepEnergy },
   { name: 'LENGTH', label: 'Length', unit: 's', read: ({ lengthMs }) => known(lengthMs / 1000) },
   { name: 'STARTUP', label: 'Start-up', unit: 's', read: startupSeconds },
   { name: 'GPUS', label: 'GPUs that worked', unit: '', read: ({ gpus }) => known(gpus.filter(({ usage }) => usage?.busyMs).length) },
@@ -159,6 +165,13 @@ function headline(runs: [Report, Report], units: string[]): Finding[] {
   const [first, second] = runs.map((run) => findWorkers(run).length);
   const sizes =
     first === second ? '' : ` A had ${plural(first ?? 0, 'GPU')} at work, and B ${second ?? 0}.`;
+  const [steps, energy] = [of(readSteps), of(readStepEnergy)];
+  const [stepsText, energyText] = [against(steps, ''), against(energy, ' J')];
+  if (stepsText) {
+    const text = `B did ${changeText(steps).replace('much', 'many').replace('less', 'fewer')} steps a second: ${stepsText}.`;
+    const advice = energyText ? `A step took ${changeText(energy)} energy: ${energyText}.` : '';
+    return [{ level: 'note', text, advice: (advice + sizes).trim() }];
+  }
   if (!rateText) {
     const text = `B was busy for ${changeText(busy)} of its time: ${busyText ?? ''}.`;
     const isOpen = runs.every((run) => mainRates(run).length > 0);

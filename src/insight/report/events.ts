@@ -203,6 +203,12 @@ const OF_A_DEVICE = {
 const MIN_JUMP_MS = 2000;
 
 const OF_A_HOST = {
+  // One name alone tells no phases apart.
+  mark: ({ marks }) =>
+    longest(marks.totals.size > 1 ? marks.spans.all : []).map((span) => ({
+      ...toInterval(span),
+      text: `mark: ${span.name}`,
+    })),
   gap: ({ gaps }) =>
     longest(gaps.all).map((gap) => ({ ...gap, text: 'a gap: nothing was recorded' })),
   clock: ({ jumps }) =>

@@ -1,13 +1,14 @@
 // What a reader should know first, in words.
 import { groupBy, maxBy, sumBy } from '../../base/numbers.ts';
 import { plural, toSentence, truncate } from '../../base/text.ts';
-import { clockFor, formatLength } from '../../base/units.ts';
+import { clockFor, formatLength, formatNumber } from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { isKnown } from '../../model/reading.ts';
 import { totalLoss, type JobSummary } from '../jobs.ts';
 import { describeVerdict, verdictLine } from '../verdict-text.ts';
 import type { Verdict } from '../verdicts.ts';
 import { namePlaces, type Event } from './events.ts';
+import { measureSteps, summarizeMarks } from './marks.ts';
 import type { Report } from './report.ts';
 
 export interface Finding {
@@ -171,6 +172,26 @@ function describeRecording({ hosts, notes, gpus, events }: Report): Finding[] {
   ].filter((finding) => finding !== false);
 }
 
+const MAX_MARKS_NAMED = 5;
+
+export function describeMarks(report: Report): Finding[] {
+  const [steps, marks] = [measureSteps(report), summarizeMarks(report)];
+  const energy =
+    steps?.joulesEach &&
+    `, at ${steps.joulesEach.sign}${formatNumber(steps.joulesEach.value)} J each`;
+  const counted = steps?.name === 'step' ? 'steps' : `"${steps?.name ?? ''}" marks`;
+  const phases = marks.slice(0, MAX_MARKS_NAMED).map(({ name, percent, smPercent }) => {
+    const activity = smPercent === undefined ? '' : `, at ${smPercent.toFixed(0)}% SM activity`;
+    return note(`"${name}" took ${percent.toFixed(0)}% of the run${activity}.`);
+  });
+  return [
+    ...(steps
+      ? [note(`${formatNumber(steps.perSecond)} ${counted} a second${energy ?? ''}.`)]
+      : []),
+    ...(steps && marks.length === 1 ? [] : phases),
+  ];
+}
+
 /** Gives each piece of advice once. */
 export function withoutRepeatedAdvice(findings: readonly Finding[]): Finding[] {
   return findings.map((finding, n) =>
@@ -188,6 +209,7 @@ export function listFindings(report: Report): Finding[] {
   return withoutRepeatedAdvice([
     ...listFaultFindings(report),
     ...findJobLosses(report),
+    ...describeMarks(report),
     ...(hasStraggler
       ? []
       : summarizeEvents(report, 'straggler', 'Check its cooling and power limit.')),

@@ -10,6 +10,7 @@ import type { JobSummary } from '../../insight/jobs.ts';
 import type { Comparison } from '../../insight/report/compare.ts';
 import { wallTimeFrom, type Event } from '../../insight/report/events.ts';
 import { listFindings } from '../../insight/report/findings.ts';
+import { measureSteps, summarizeMarks } from '../../insight/report/marks.ts';
 import {
   MAIN_METRICS,
   totalEnergy,
@@ -173,7 +174,7 @@ function jobJson(job: JobSummary, metrics: readonly Metric[]) {
 }
 
 function runJson(report: Report) {
-  const energy = totalEnergy(report.gpus);
+  const [energy, steps] = [totalEnergy(report.gpus), measureSteps(report)];
   return {
     gpmtopReport: VERSION,
     file: report.name,
@@ -189,6 +190,13 @@ function runJson(report: Report) {
     timeAfterStartup: timeJson(addUsages(report.jobs.map(({ usage }) => usage))),
     energyKwh: energy?.kilowattHours,
     isEnergyEstimate: energy?.isEstimate,
+    marks: summarizeMarks(report),
+    steps: steps && {
+      name: steps.name,
+      perSecond: steps.perSecond,
+      joulesEach: steps.joulesEach?.value,
+      isEnergyEstimate: steps.joulesEach && steps.joulesEach.sign !== '',
+    },
     devices: report.devices.map(deviceJson),
     events: report.events.map(eventJson),
     users: report.users.map((account) => ({ user: account.user, ...hoursJson(account) })),

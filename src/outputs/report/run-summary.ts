@@ -3,6 +3,7 @@ import { plural, sanitize } from '../../base/text.ts';
 import { formatLength } from '../../base/units.ts';
 import { judgeDevice, type JobSummary } from '../../insight/jobs.ts';
 import {
+  describeMarks,
   explainVerdicts,
   listFaultFindings,
   withoutRepeatedAdvice,
@@ -91,6 +92,7 @@ function reportLines(run: Run, report: Report, notes: string[], stackProblem?: s
     ...(stackProblem && verdicts.some(({ cause }) => cause)
       ? [`To see the line of Python: ${stackProblem}`]
       : []),
+    ...findingLines(describeMarks(report)),
     ...devices.flatMap((device) => deviceSection(report, device, run, job)),
   ];
 }
