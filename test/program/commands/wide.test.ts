@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { fakeDriver } from '../../support/driver.ts';
 import { run } from '../../support/gpmtop.ts';
+import { fakeHosts, gpmtopOn } from '../../support/hosts.ts';
 import { framesOf, gpu, processWith, recordingOf, threePhases } from '../../support/runs.ts';
 import { scratchFile } from './machine.ts';
 
@@ -57,6 +58,15 @@ describe.concurrent('--format wide', () => {
     const device = gpu(90, { name: text, processes: [processWith({ user: text })] });
     const [row] = await convert(framesOf(1, () => device, { host: text }));
     expect([row.host, row.device_name, row.user]).toEqual(Array(3).fill(`'=1+1," ?[2J`));
+  });
+
+  it('has one header for several hosts', async () => {
+    const on = (steady: number) => gpmtopOn(fakeDriver({ gpus: [{ steady }] }));
+    const log = ['log', '--format', 'wide', '--interval', '500', '--duration', '1'];
+    const env = fakeHosts({ a: on(11), b: on(22) });
+    const { stdout } = await run([...log, '--host', 'a,b'], { env });
+    const seen = rowsOf(stdout).map((row) => `${row.host} ${row.device_id} ${row.SM_UTIL}`);
+    expect(new Set(seen)).toEqual(new Set(['a 0 11', 'b 0 22']));
   });
 
   it('is written live, with a row for each slice, and never over an earlier log', async () => {
