@@ -3,16 +3,15 @@ import { History } from '../../src/history/timeline.ts';
 import { DAY_MS, HOUR_MS } from '../../src/store/layout.ts';
 import { StoreReader } from '../../src/store/reader.ts';
 
-const [host, span = ''] = process.argv.slice(2);
+const [host = '', span = ''] = process.argv.slice(2);
 const lengthMs = { hour: HOUR_MS, day: DAY_MS, month: 30 * DAY_MS }[span] ?? NaN;
 
 async function read(): Promise<void> {
   const [startMs, startUsage] = [performance.now(), process.cpuUsage()];
-  const history = new History();
-  for await (const frame of new StoreReader(host).readRecent(lengthMs)) history.add(frame);
+  const timeline = new History().getTimeline(host);
+  await new StoreReader(host).fillTimeline(timeline, lengthMs);
   const { user, system } = process.cpuUsage(startUsage);
-  const [timeline] = history.hosts.values();
-  if (!timeline || timeline.endMs < 0.8 * lengthMs || timeline.gaps.all.length > 0)
+  if (timeline.endMs < 0.8 * lengthMs || timeline.gaps.all.length > 0)
     throw new Error(`the ${span} is not whole`);
   const wallS = (performance.now() - startMs) / 1000;
   const peakMb = (1024 * process.resourceUsage().maxRSS) / 1e6;

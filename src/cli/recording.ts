@@ -18,12 +18,16 @@ export async function startRecording(flags: Flags) {
     notify: notice,
   });
   const timer = setInterval(() => void recorder.commit(), HEARTBEAT_MS);
+  const command = flags['on-event'];
+  const hook = command && new (await import('./event-hook.ts')).EventHook(command, notice);
   let isFirst = true;
   return {
     add(frame: Frame): void {
       if (isFirst) notice(`recording in ${recorder.folder}`);
       isFirst = false;
-      if (!recorder.add(frame)) return;
+      const isDue = recorder.add(frame);
+      if (hook) hook.check(recorder.timeline);
+      if (!isDue) return;
       timer.refresh();
       void recorder.commit();
     },

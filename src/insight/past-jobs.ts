@@ -3,9 +3,10 @@ import type * as z from 'zod';
 import { groupBy, maxBy, sumBy, sumKnown, weightedMean } from '../base/numbers.ts';
 import { compareNaturally } from '../base/text.ts';
 import type { Interval } from '../history/intervals.ts';
+import type { CauseKind } from './causes.ts';
 import type { pastJobSchema } from './past-job-schema.ts';
-import { describeVerdict } from './verdict-text.ts';
-import { VERDICT_KINDS, type Verdict } from './verdicts.ts';
+import { describeVerdict, KINDS } from './verdict-text.ts';
+import { VERDICT_KINDS, type Kind, type Verdict } from './verdicts.ts';
 
 export type PastJob = z.infer<typeof pastJobSchema>;
 export type PastVerdict = PastJob['verdicts'][number];
@@ -17,12 +18,28 @@ const SIGN_OF: Partial<Record<string, string>> = {
   estimate: '~',
 };
 
-/** Undefined for a kind that a later release added. JSON has null for what is not known. */
-function toVerdict(verdict: PastVerdict): Verdict | undefined {
-  if (!VERDICT_KINDS.some((kind) => kind === verdict.kind)) return undefined;
-  const text = JSON.stringify({ ...verdict, sign: SIGN_OF[verdict.lossIs] ?? '' });
-  return JSON.parse(text, (_, value: unknown) => value ?? undefined) as Verdict;
+const CAUSE_KINDS = Object.keys({
+  ...{ 'loader-cpu': 0, 'cpu-limit': 0, 'loader-io': 0, 'main-thread': 0 },
+  ...{ copies: 0, disk: 0, blocked: 0 },
+} satisfies Record<Exclude<CauseKind, 'unknown'>, 0>);
+
+/** All that `nameLoss` may say. */
+export const LOSS_NAMES = [...VERDICT_KINDS, ...CAUSE_KINDS];
+
+/** Undefined for one that this release cannot word, as of a later one. JSON has null for what is not known. */
+function toVerdict(stored: PastVerdict): Verdict | undefined {
+  const text = JSON.stringify({ ...stored, sign: SIGN_OF[stored.lossIs] ?? '' });
+  const verdict = JSON.parse(text, (_, value: unknown) => value ?? undefined) as Verdict;
+  try {
+    describeVerdict(verdict);
+    return verdict;
+  } catch {
+    return undefined;
+  }
 }
+
+const isFault = ({ kind }: PastVerdict) =>
+  Object.hasOwn(KINDS, kind) && KINDS[kind as Kind][0] === 'fault';
 
 export const listVerdicts = ({ verdicts }: PastJob) =>
   verdicts.flatMap((each) => toVerdict(each) ?? []);
@@ -40,7 +57,7 @@ function joinVerdicts(parts: readonly PastJob[]): PastVerdict[] {
       const { verdict } = maxBy(same, ({ lost, part }) => lost || weigh(part) / 1e9) ?? same[0];
       const lossPercent = sumBy(same, ({ lost }) => lost) / sumBy(parts, weigh);
       // What limits the work is one thing, so the longest part says what.
-      if (lossPercent < 1 && !longest?.verdicts.includes(verdict)) return [];
+      if (lossPercent < 1 && !isFault(verdict) && !longest?.verdicts.includes(verdict)) return [];
       // The hosts of a job stall together.
       const counts = groupBy(same, ({ part }) => part.hosts.join()).map((ofHost) =>
         sumBy(ofHost, (each) => Number(each.verdict.figures.count)),
@@ -53,7 +70,7 @@ function joinVerdicts(parts: readonly PastJob[]): PastVerdict[] {
       const known = toVerdict(joined);
       return known ? { ...joined, text: describeVerdict(known).text } : joined;
     })
-    .sort((a, b) => b.lossPercent - a.lossPercent);
+    .sort((a, b) => Number(isFault(b)) - Number(isFault(a)) || b.lossPercent - a.lossPercent);
 }
 
 /** Numbers get their mean, min or max, a flag holds if it does anywhere, and all else is the longest part's. */
@@ -145,7 +162,7 @@ export function joinParts(parts: Parts): PastJob {
   };
 }
 
-/** The GPU-hours that were held, and known not to be used. */
+/** The GPU-hours that were held, and spent idle or waiting for a peer. */
 export const countWastedHours = ({ idleHours }: PastJob) => idleHours;
 
 /** A verdict's cause where that is known, or else its kind. */

@@ -41,7 +41,8 @@ export async function* readRecords(folder: string, query: JobQuery): AsyncGenera
     if (segment.kind !== JOBS || segment.startMs < fromMs) continue;
     const lines: Buffer[] = [];
     for await (const { bytes } of readSegment(segment))
-      if (bytes.includes(query.id ?? '')) lines.push(bytes);
+      // A copy, since a line is a small part of the memory that it was unpacked into.
+      if (bytes.includes(query.id ?? '')) lines.push(Buffer.from(bytes));
     for (let line; (line = lines.pop());) {
       const job = parseRecord(line);
       if (job && hasId(job, query.id)) yield job;

@@ -1,8 +1,8 @@
 // Gathers frames into the longer windows of each level.
 import { isDeepStrictEqual } from 'node:util';
+import { ALL_WAITING_FROM } from '../history/stalls.ts';
 import { processesOn, type Device, type Frame } from '../model/frame.ts';
-import { getMetric } from '../model/metrics.ts';
-import { IDLE_BELOW } from '../model/metrics/speed.ts';
+import { busyPercent, IDLE_BELOW, waitingPercent } from '../model/metrics/speed.ts';
 import { BY_MINUTE, type Level } from './layout.ts';
 import { mergeFrames } from './merge.ts';
 
@@ -29,10 +29,10 @@ export class Renumbering {
 
 /** So that a machine whose processes come and go every second still gets smaller by merging. */
 const MAX_CUTS_FOR_JOBS = 12;
-/** Work that begins this soon after a job came may be the end of its start-up. So may work after a long pause. */
-const STARTUP = { withinMs: 30_000, pauseMs: 30_000 };
-
-const BUSY = getMetric('BUSY');
+/** Work that begins this soon after a job came may be the end of its start-up. */
+const YOUNG_MS = 30_000;
+/** A stall or a wait of this length gets windows of its own, which keeps its times and its cause. */
+const LONG_MS = 10_000;
 
 const listGpus = ({ devices }: Frame) =>
   devices.map(({ uuid, status, slices }) => [uuid, status, slices.map((slice) => slice.uuid)]);
@@ -40,24 +40,37 @@ const listPids = (device: Device) =>
   processesOn(device)
     .map(({ pid }) => pid)
     .join();
-const isIdle = (device: Device | undefined) => device && Number(BUSY.read({ device })) < IDLE_BELOW;
 
-/** Finds where a job comes, ends its start-up, ends its work and goes. */
+function findState(device: Device | undefined): 'idle' | 'waiting' | 'working' {
+  if (device && Number(busyPercent({ device })) < IDLE_BELOW) return 'idle';
+  return device && Number(waitingPercent({ device })) >= ALL_WAITING_FROM ? 'waiting' : 'working';
+}
+
+/** Finds where a job comes, ends its start-up, stalls, hangs, ends its work and goes. */
 class JobEdges {
-  #gpus: { pids: string; cameMs: number; idleMs: number }[] = [];
+  #gpus: { pids: string; cameMs: number; state: string; lastedMs: number }[] = [];
 
   /** Where windows should end, as counts of the frames that were gathered before this one. */
   find(gathered: readonly Frame[], { devices, durationMs, endTimeMs }: Frame): number[] {
     const cuts = devices.flatMap((device, n) => {
-      const pids = listPids(device);
-      const before = this.#gpus[n] ?? { pids, cameMs: 0, idleMs: 0 };
-      const idleMs = isIdle(device) ? before.idleMs + durationMs : 0;
-      this.#gpus[n] = { pids, idleMs, cameMs: pids === before.pids ? before.cameMs : endTimeMs };
-      if (pids !== before.pids)
-        return [gathered.findLastIndex((frame) => !isIdle(frame.devices[n])) + 1, gathered.length];
-      const isYoung = endTimeMs - before.cameMs < STARTUP.withinMs;
-      const resumes = idleMs === 0 && before.idleMs > (isYoung ? 0 : STARTUP.pauseMs);
-      return resumes ? gathered.length : [];
+      const [pids, state] = [listPids(device), findState(device)];
+      const before = this.#gpus[n] ?? { pids, state, cameMs: 0, lastedMs: 0 };
+      const lastedMs = durationMs + (state === before.state ? before.lastedMs : 0);
+      this.#gpus[n] = {
+        pids,
+        state,
+        lastedMs,
+        cameMs: pids === before.pids ? before.cameMs : endTimeMs,
+      };
+
+      const [wasLosing, wasLong] = [before.state !== 'working', before.lastedMs >= LONG_MS];
+      const findLossStart = () =>
+        wasLosing
+          ? gathered.findLastIndex((frame) => findState(frame.devices[n]) !== before.state) + 1
+          : 0;
+      if (pids !== before.pids) return [findLossStart(), gathered.length];
+      if (state === before.state) return !wasLong && lastedMs >= LONG_MS ? findLossStart() : [];
+      return wasLosing && (wasLong || endTimeMs - before.cameMs < YOUNG_MS) ? gathered.length : [];
     });
     return [...new Set(cuts)].filter(Boolean).sort((a, b) => a - b);
   }

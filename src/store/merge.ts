@@ -1,8 +1,18 @@
 // Merges consecutive frames into one longer frame, of the same format.
 import { groupBy, round, sumBy, weightedMean } from '../base/numbers.ts';
-import type { ActivityPoint, ClockPoint, Device, Frame, Process } from '../model/frame.ts';
+import type {
+  ActivityPoint,
+  ClockPoint,
+  Device,
+  Frame,
+  Process,
+  Slice,
+  Target,
+} from '../model/frame.ts';
 import { joinPoints } from '../model/join-points.ts';
 import { findMetric } from '../model/metrics.ts';
+import { waitingPercent } from '../model/metrics/speed.ts';
+import { mapReading, valueOf } from '../model/reading.ts';
 
 /** One frame's value for a field, with that frame's place in the merged window. */
 interface Part<T = unknown> {
@@ -15,6 +25,11 @@ type Fields = Record<string, unknown>;
 /** Units are in the names of fields. These are levels and rates, which have a mean. */
 const HAS_MEAN = /([pP]ercent|Watts|Mhz|Celsius|PerSec|Cores)$/;
 
+/** These count tasks or cores, so their mean must be whole. */
+const IS_COUNT = /^(count|allowedCores|in[A-Z]\w*)$/;
+/** What a job did on the host explains a window's loss only if it was read for this share of it. */
+const MIN_ACTIVITY_SHARE = 0.8;
+
 const isObject = (part: Part): part is Part<Fields> =>
   typeof part.value === 'object' && part.value !== null;
 
@@ -23,12 +38,17 @@ function mergeNumbers(name: string, parts: Part<number>[]): number | undefined {
   if (values.every((value) => value === values[0])) return values[0];
   // A peak decides whether a job fits.
   if (name.endsWith('Bytes')) return (name === 'freeBytes' ? Math.min : Math.max)(...values);
+  if (IS_COUNT.test(name)) return Math.round(findMean(parts));
   const hasMean = HAS_MEAN.test(name) || (findMetric(name)?.unit ?? '#') !== '#';
   return hasMean ? round(findMean(parts), 4) : values.at(-1);
 }
 
-const findMean = (parts: Part<number>[], weigh = (part: Part) => part.durationMs) =>
-  weightedMean(parts, ({ value }) => value, weigh);
+const findMean = (parts: Part<number>[]) =>
+  weightedMean(
+    parts,
+    ({ value }) => value,
+    ({ durationMs }) => durationMs,
+  );
 
 /** The same thing in each frame's list is merged. Lists of anything else are joined. */
 const IDENTITIES: Partial<Record<string, (item: never) => unknown>> = {
@@ -73,6 +93,7 @@ function merge(name: string, all: Part[]): unknown {
   if (typeof last === 'boolean')
     return parts[/sleep/i.test(name) ? 'every' : 'some'](({ value }) => value);
   if (Array.isArray(last)) return mergeLists(name, parts as Part<unknown[]>[]);
+  if (name === 'activity' && sumTime(parts) < MIN_ACTIVITY_SHARE * sumTime(all)) return undefined;
   return mergeObjects(parts.filter(isObject));
 }
 
@@ -111,7 +132,8 @@ function findPart(points: readonly { atMs: number }[]) {
   return ({ atMs }: { atMs: number }) => Math.ceil(atMs / partMs - 0.001);
 }
 
-const sumTime = (points: ActivityPoint[]) => sumBy(points, ({ durationMs }) => durationMs);
+const sumTime = (parts: readonly { durationMs: number }[]) =>
+  sumBy(parts, ({ durationMs }) => durationMs);
 
 function mergePoints(points: ActivityPoint[]): ActivityPoint[] {
   const isIdle = (point: ActivityPoint) => point.correctedPercent < PAUSES.belowPercent;
@@ -130,11 +152,23 @@ const mergeClocks = (points: ClockPoint[]): ClockPoint[] =>
     smClockMhz: Math.round(sumBy(run, ({ smClockMhz }) => smClockMhz) / run.length),
   }));
 
+/** A window that is one long wait shows that only by its other figures, which a mean would blur. */
+function withWaiting<T extends Device | Slice>(own: T, target: Target): T {
+  const percent = valueOf(waitingPercent(target));
+  return { ...own, gpm: mapReading(own.gpm, (gpm) => ({ ...gpm, waitingPercent: percent })) };
+}
+
+const markWaiting = (device: Device): Device => ({
+  ...withWaiting(device, { device }),
+  slices: device.slices.map((slice) => withWaiting(slice, { device, slice })),
+});
+
 /** They must follow each other with no gap. */
 export function mergeFrames(frames: readonly Frame[]): Frame {
   const startMs = (frames[0]?.endTimeMs ?? 0) - (frames[0]?.durationMs ?? 0);
-  const parts = frames.map((value) => {
-    const { durationMs, endTimeMs } = value;
+  const parts = frames.map((frame) => {
+    const { durationMs, endTimeMs, devices } = frame;
+    const value = { ...frame, devices: devices.map(markWaiting) };
     return { value, durationMs, offsetMs: endTimeMs - durationMs - startMs };
   });
   const merged = mergeObjects(parts) as Frame;

@@ -2,6 +2,9 @@
 import { hostname } from 'node:os';
 import { compareNaturally } from '../base/text.ts';
 import { lengthOf, type Interval } from '../history/intervals.ts';
+import { TICK_MS } from '../history/series.ts';
+import { ONE_DAY } from '../history/tiers.ts';
+import type { Timeline } from '../history/timeline.ts';
 import type { PastJob } from '../insight/past-jobs.ts';
 import type { Frame } from '../model/frame.ts';
 import { readPieces, type Piece } from './frames.ts';
@@ -10,7 +13,6 @@ import {
   BY_MINUTE,
   findStores,
   FULL,
-  HOUR_MS,
   LEVELS,
   listHosts,
   listSegments,
@@ -36,6 +38,8 @@ const chooseLevel = (range: Interval, maxFrames: number, levels = LEVELS): Level
 
 /** Enough for the columns of a wide chart. */
 const CHART_FRAMES = 400;
+/** The recent past of a coarse level, for so many of its windows, comes from the next finer. */
+const FINER_FOR_WINDOWS = 6;
 
 export class StoreReader implements HostPast {
   readonly host: string;
@@ -76,17 +80,30 @@ export class StoreReader implements HostPast {
 
   /** The frames up to now: of the last minute or two in full, of the last hour by the minute, and coarser before. */
   readRecent(lengthMs: number, nowMs = Date.now()): AsyncIterable<Frame> {
-    const fromMs = nowMs - lengthMs;
-    const floor = (backMs: number, { windowMs }: Level) =>
-      Math.floor((nowMs - backMs) / windowMs) * windowMs;
+    let fromMs = nowMs - lengthMs;
     const oldest = chooseLevel({ fromMs, toMs: nowMs }, CHART_FRAMES);
-    const [hourMs, minuteMs] = [floor(HOUR_MS, oldest), floor(MINUTE_MS, BY_MINUTE)];
-    const pieces: Piece[] = [
-      { level: oldest, fromMs, toMs: hourMs },
-      { level: BY_MINUTE, fromMs: Math.max(fromMs, hourMs), toMs: minuteMs },
-      { level: FULL, fromMs: Math.max(fromMs, minuteMs), toMs: nowMs },
-    ];
+    const levels = LEVELS.slice(0, Math.max(2, LEVELS.indexOf(oldest) + 1)).reverse();
+    const pieces = levels.map((level): Piece => {
+      const { windowMs } = level;
+      const backMs = level === BY_MINUTE ? windowMs : FINER_FOR_WINDOWS * windowMs;
+      const toMs = level === FULL ? nowMs : Math.floor((nowMs - backMs) / windowMs) * windowMs;
+      const piece = { level, fromMs, toMs };
+      fromMs = Math.max(fromMs, toMs);
+      return piece;
+    });
     return readPieces(this.#folders, pieces);
+  }
+
+  /** Gives a new timeline the recent past, and leaves it with these tiers for the frames that follow. */
+  async fillTimeline(timeline: Timeline, lengthMs: number, tiers = ONE_DAY): Promise<void> {
+    const nowMs = Date.now();
+    // To spread each long window over fine buckets that the next one replaces would take most of the time.
+    timeline.retier((measure) => tiers(measure).filter(([ticks]) => ticks * TICK_MS >= MINUTE_MS));
+    for await (const frame of this.readRecent(lengthMs, nowMs)) {
+      if (nowMs - frame.endTimeMs < 2 * MINUTE_MS) timeline.retier(tiers);
+      timeline.add(frame);
+    }
+    timeline.retier(tiers);
   }
 
   async *readFinely(range: Interval, maxGpuWindows: number): AsyncGenerator<Frame> {

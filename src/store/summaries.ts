@@ -135,6 +135,11 @@ export class JobSummaries {
       const own: PastJob = {
         ...{ gpmtopJob: 1, key: this.#getKey(job), savedMs: timeline.frame?.endTimeMs ?? 0 },
         ...(json as object as Omit<PastJob, 'key'>),
+        // With the figures of its evidence, so that a report can word a cause again.
+        verdicts: json.verdicts.map((verdict, n) => ({
+          ...verdict,
+          cause: verdict.cause && { ...verdict.cause, host: summary.verdicts[n]?.cause?.host },
+        })),
         uid: summary.uid ?? null,
         seenFromMs: Math.round(timeline.wallTimeAt((job.uses[0]?.fromMs ?? 0) + 1) - 1),
         isEndSeen: !isRunning,

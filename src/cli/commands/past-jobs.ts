@@ -1,8 +1,13 @@
 // `gpmtop jobs --since`.
 import { UsageError } from '../../base/errors.ts';
 import { compareNaturally } from '../../base/text.ts';
-import { countWastedHours, nameLoss, UserTotals, type PastJob } from '../../insight/past-jobs.ts';
-import { VERDICT_KINDS } from '../../insight/verdicts.ts';
+import {
+  countWastedHours,
+  LOSS_NAMES,
+  nameLoss,
+  UserTotals,
+  type PastJob,
+} from '../../insight/past-jobs.ts';
 import { print } from '../../os/output.ts';
 import { PAST_JOB_FORMATS, type PastJobFormat } from '../../outputs/text/past-jobs.ts';
 import { chooseFormat, refuseFlags, type Flags, type SortKey } from '../flags.ts';
@@ -42,10 +47,9 @@ function isChosen(job: PastJob, { user, verdict }: Flags): boolean {
 export async function pastJobs(flags: Flags): Promise<number> {
   refuseFlags(flags, ['precision', 'interval', 'gpu', 'visible', 'full-commands'], 'on past jobs');
   if (flags['by-user']) refuseFlags(flags, ['sort', 'count'], 'with --by-user');
-  const known: string[] = [...VERDICT_KINDS];
-  const unknown = flags.verdict?.find((name) => !known.includes(name));
+  const unknown = flags.verdict?.find((name) => !LOSS_NAMES.includes(name));
   if (unknown)
-    throw new UsageError(`unknown --verdict "${unknown}"; choose from ${known.join(', ')}`);
+    throw new UsageError(`unknown --verdict "${unknown}"; choose from ${LOSS_NAMES.join(', ')}`);
   const format = chooseFormat<PastJobFormat>(PAST_JOB_FORMATS, flags.format ?? 'text');
   const range = chooseRange(flags);
   const past = await openPast(flags);

@@ -4,6 +4,7 @@ import { Sampler } from '../../sources/live/sampler.ts';
 import { readFrames } from '../../sources/source.ts';
 import { UsageError } from '../../base/errors.ts';
 import { MAIN_METRICS } from '../../insight/report/report.ts';
+import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import { sensorsFor } from '../../model/metrics.ts';
 import { MAX_WINDOW_MS } from '../../store/layout.ts';
 import type { Flags } from '../flags.ts';
@@ -17,7 +18,11 @@ export async function record(flags: Flags): Promise<void> {
       `\`gpmtop record\` takes an --interval of at most ${MAX_WINDOW_MS / 1000}s`,
     );
   const recording = await startRecording(flags);
-  const sampler = new Sampler({ ...options, ...ALWAYS_ON, ...sensorsFor(MAIN_METRICS) });
+  const sampler = new Sampler({
+    ...options,
+    ...ALWAYS_ON,
+    ...sensorsFor([...MAIN_METRICS, ...KEPT_FOR_VERDICTS]),
+  });
   onStopSignal(() => {
     sampler.stop();
   });

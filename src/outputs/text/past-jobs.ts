@@ -68,7 +68,6 @@ const TEXT: PastJobFormat<string[]> = {
     ...splitText(job.usedHours, countWastedHours(job)),
     energyText(job.energyKwh, job.isEnergyEstimate),
     describeVerdicts(job),
-    findCause(job) ?? '-',
     truncate(job.command ?? 'no process was visible', MAX_COMMAND_LENGTH),
   ],
 
@@ -77,7 +76,7 @@ const TEXT: PastJobFormat<string[]> = {
     const when = `${range.fromMs > 0 ? `from ${toMinute(range.fromMs)} ` : ''}to ${toMinute(range.toMs)}`;
     if (count === 0) return yield `No such job was recorded ${when}.\n`;
     const hours = ['>Held', '>Used', '>Wasted', '>kWh'];
-    const jobs = ['ID', 'User', 'GPUs', 'End', '>Length', ...hours, 'Verdict', 'Cause', 'Command'];
+    const jobs = ['ID', 'User', 'GPUs', 'End', '>Length', ...hours, 'Verdict', 'Command'];
     const sums = textTable(
       ['User', '>Jobs', ...hours, 'Main cause'],
       users.map((total) => [
@@ -109,9 +108,8 @@ const TEXT: PastJobFormat<string[]> = {
 };
 
 /** So that one write holds neither a single row nor all of them. */
-function* inChunks(rows: string[], separator = ''): Generator<string> {
-  for (let at = 0; at < rows.length; at += 500)
-    yield (at > 0 ? separator : '') + rows.slice(at, at + 500).join(separator);
+function* inChunks<Row>(rows: Row[], write: (some: Row[], isFirst: boolean) => string) {
+  for (let at = 0; at < rows.length; at += 500) yield write(rows.slice(at, at + 500), at === 0);
 }
 
 const withMainCause = (total: UserTotal) => ({ ...total, mainCause: findMainCause(total) ?? null });
@@ -126,7 +124,11 @@ const JSON_FORMAT: PastJobFormat<string> = {
     }),
   *write({ range: { fromMs, toMs }, rows, users }) {
     yield `{"sinceMs":${fromMs},"untilMs":${toMs},\n"users":${sanitizeJson(users.map(withMainCause))}`;
-    if (rows) yield* [',\n"jobs":[\n', ...inChunks(rows, ',\n'), '\n]'];
+    if (rows) {
+      yield ',\n"jobs":[\n';
+      yield* inChunks(rows, (some, isFirst) => (isFirst ? '' : ',\n') + some.join(',\n'));
+      yield '\n]';
+    }
     yield '}\n';
   },
 };
@@ -134,8 +136,8 @@ const JSON_FORMAT: PastJobFormat<string> = {
 type Cell = string | number | boolean | null | undefined;
 type Columns<T> = Record<string, (row: T) => Cell>;
 
-const csvLine = (cells: Cell[]) =>
-  stringify([cells], {
+const csvLines = (rows: Cell[][]) =>
+  stringify(rows, {
     escape_formulas: true,
     cast: {
       string: sanitize,
@@ -181,15 +183,14 @@ const USER_COLUMNS: Columns<UserTotal> = {
   main_cause: findMainCause,
 };
 
-const toCsv = <T>(columns: Columns<T>, row: T) =>
-  csvLine(Object.values(columns).map((read) => read(row)));
+const toCells = <T>(columns: Columns<T>, row: T) => Object.values(columns).map((read) => read(row));
 
-const CSV: PastJobFormat<string> = {
+const CSV: PastJobFormat<Cell[]> = {
   defaultCount: Infinity,
-  toRow: (job) => toCsv(JOB_COLUMNS, job),
+  toRow: (job) => toCells(JOB_COLUMNS, job),
   *write({ rows, users }) {
-    yield csvLine(Object.keys(rows ? JOB_COLUMNS : USER_COLUMNS));
-    yield* inChunks(rows ?? users.map((total) => toCsv(USER_COLUMNS, total)));
+    yield csvLines([Object.keys(rows ? JOB_COLUMNS : USER_COLUMNS)]);
+    yield* inChunks(rows ?? users.map((total) => toCells(USER_COLUMNS, total)), csvLines);
   },
 };
 

@@ -151,10 +151,11 @@ export class LineFile {
   /** Whether it can be read from the middle, as another program's gzip cannot. */
   async canEnter(): Promise<boolean> {
     const head = await buffer(createReadStream(this.#path, { end: HEADER_BYTES }));
-    return !isGzip(head) || isMarked(head);
+    this.#isGzip = isGzip(head);
+    return !this.#isGzip || isMarked(head);
   }
 
-  /** The lines that start after an offset in the file, or all. The first pass must be of all. */
+  /** The lines that start after an offset in the file, or all. Call `canEnter` before giving an offset. */
   async *lines(offset = 0): AsyncGenerator<Line> {
     if (this.stats.isFile() && offset >= this.stats.size) return;
     const stream = this.#open(offset);
