@@ -31,6 +31,7 @@ function readIntoHistory(what: string) {
 }
 
 try {
+  fillStore(tenfold, 10 * JOBS, { hasFrames: false });
   fillStore(store, JOBS);
   const host = join(store, 'v1', HOST);
   const byKind = groupBy(
@@ -51,7 +52,6 @@ try {
     console.error('the store is over 1 GB');
     process.exitCode = 1;
   }
-  fillStore(tenfold, 10 * JOBS, { hasFrames: false });
 
   const month = ['jobs', '--since', '30d'];
   const cases: [
@@ -60,9 +60,14 @@ try {
     maxS?: number,
     inStore?: string,
   ][] = [
-    ['The last hour into a timeline, for a first screen', () => readIntoHistory('hour'), 0.5],
+    [
+      'The last 10 minutes into a timeline, for a first screen',
+      () => readIntoHistory('first'),
+      0.5,
+    ],
     ['The last day likewise', () => readIntoHistory('day'), 1],
-    ['30 days likewise', () => readIntoHistory('month')],
+    ['An earlier day, for one chart', () => readIntoHistory('chart'), 1],
+    ['The last 30 days into a timeline', () => readIntoHistory('month')],
     ['`jobs --since 30d`', () => measure(month), 1],
     ['`report --job`, 10 hours on 8 GPUs', () => measure(['report', '--job', LONG_JOB.id]), 5],
     ['`jobs --since 30d`, 50,000 jobs', () => measure(month), Infinity, tenfold],
@@ -84,6 +89,5 @@ try {
   });
   printTable(['8 simulated GPUs, 5,000 jobs', 'Wall, s', 'CPU, s', 'Peak memory, MB'], rows);
 } finally {
-  if (process.env.KEEP) console.log(folder);
-  else rmSync(folder, { recursive: true });
+  rmSync(folder, { recursive: true });
 }

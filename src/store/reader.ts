@@ -39,7 +39,9 @@ const chooseLevel = (range: Interval, maxFrames: number, levels = LEVELS): Level
 /** Enough for the columns of a wide chart. */
 const CHART_FRAMES = 400;
 /** The recent past of a coarse level, for so many of its windows, comes from the next finer. */
-const FINER_FOR_WINDOWS = 6;
+const FINER_FOR_WINDOWS = 3;
+/** Enough for the present verdicts. */
+const MIN_FULL_MS = 15_000;
 
 export class StoreReader implements HostPast {
   readonly host: string;
@@ -78,14 +80,14 @@ export class StoreReader implements HostPast {
     return this.#readLevel(range, chooseLevel(range, maxFrames));
   }
 
-  /** The frames up to now: of the last minute or two in full, of the last hour by the minute, and coarser before. */
+  /** The frames up to now: of about the last minute in full, of the last half hour by the minute, and coarser before. */
   readRecent(lengthMs: number, nowMs = Date.now()): AsyncIterable<Frame> {
     let fromMs = nowMs - lengthMs;
     const oldest = chooseLevel({ fromMs, toMs: nowMs }, CHART_FRAMES);
     const levels = LEVELS.slice(0, Math.max(2, LEVELS.indexOf(oldest) + 1)).reverse();
     const pieces = levels.map((level): Piece => {
       const { windowMs } = level;
-      const backMs = level === BY_MINUTE ? windowMs : FINER_FOR_WINDOWS * windowMs;
+      const backMs = level === BY_MINUTE ? MIN_FULL_MS : FINER_FOR_WINDOWS * windowMs;
       const toMs = level === FULL ? nowMs : Math.floor((nowMs - backMs) / windowMs) * windowMs;
       const piece = { level, fromMs, toMs };
       fromMs = Math.max(fromMs, toMs);
@@ -95,12 +97,18 @@ export class StoreReader implements HostPast {
   }
 
   /** Gives a new timeline the recent past, and leaves it with these tiers for the frames that follow. */
-  async fillTimeline(timeline: Timeline, lengthMs: number, tiers = ONE_DAY): Promise<void> {
-    const nowMs = Date.now();
+  async fillTimeline(
+    timeline: Timeline,
+    lengthMs: number,
+    { tiers = ONE_DAY, nowMs = Date.now() } = {},
+  ): Promise<void> {
     // To spread each long window over fine buckets that the next one replaces would take most of the time.
-    timeline.retier((measure) => tiers(measure).filter(([ticks]) => ticks * TICK_MS >= MINUTE_MS));
+    if (lengthMs > 30 * MINUTE_MS)
+      timeline.retier((measure) =>
+        tiers(measure).filter(([ticks]) => ticks * TICK_MS >= MINUTE_MS),
+      );
     for await (const frame of this.readRecent(lengthMs, nowMs)) {
-      if (nowMs - frame.endTimeMs < 2 * MINUTE_MS) timeline.retier(tiers);
+      if (nowMs - frame.endTimeMs < MINUTE_MS + MIN_FULL_MS) timeline.retier(tiers);
       timeline.add(frame);
     }
     timeline.retier(tiers);

@@ -1,5 +1,5 @@
 import { parse } from 'csv-parse/sync';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -59,6 +59,20 @@ describe.concurrent('a recorder', () => {
     ]);
     expect(jobs[0].seenFromMs).toBeLessThan(killedMs);
     expect((await run(['report', '--since', '1h'], options)).stdout).toMatch(/no data|gap/);
+  });
+
+  it('runs a command for a fault', async () => {
+    const path = join(scratchFolder(), 'event.json');
+    const driver = fakeDriver({ gpus: [{}] });
+    const recorder = start(
+      ['record', '--on-event', `cat >${path}.new; mv ${path}.new ${path}`],
+      driver,
+    );
+    await until(() => recorder.output.stderr.includes('recording in'));
+    driver.updateGpu(0, { state: 'lost' });
+    await until(() => existsSync(path));
+    expect(JSON.parse(readFileSync(path, 'utf8'))).toMatchObject({ kind: 'fault', gpus: ['0'] });
+    expect((await recorder.stop()).status).toBe(0);
   });
 
   it('says where it looked, if there is no history', async () => {
@@ -178,7 +192,7 @@ it('opens a store of version 1', async () => {
   expect(jobs.map(({ id, verdicts }) => `${id} ${verdicts[0].kind}`)).toEqual([
     '1289 starting',
     '845 starved',
-    '773 under-filled',
+    '773 waiting',
   ]);
   expect(jobs[0].isEndSeen).toBe(false);
   const report = await readJson(
@@ -191,6 +205,6 @@ it('opens a store of version 1', async () => {
   const counts = [Infinity, 240, 24, 2].map(
     async (max) => (await collect(reader.readFrames(range, max))).length,
   );
-  expect(await Promise.all(counts)).toEqual([56, 0, 1, 1]);
+  expect(await Promise.all(counts)).toEqual([56, 8, 1, 1]);
   expect(readAllText(store)).toBe(before);
 });

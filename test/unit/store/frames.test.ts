@@ -11,13 +11,14 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { Timeline } from '../../../src/history/timeline.ts';
 import { checkFrame } from '../../../src/model/frame-schema.ts';
 import { getMetric } from '../../../src/model/metrics.ts';
 import { findStores } from '../../../src/store/layout.ts';
 import { mergeFrames } from '../../../src/store/merge.ts';
 import { StoreReader } from '../../../src/store/reader.ts';
 import { withoutArguments } from '../../../src/store/redact.ts';
-import { anyFrame, buildTimeline, frameWith } from '../../support/frames.ts';
+import { anyFrame, buildTimeline, frameWith, steadyGpm } from '../../support/frames.ts';
 import {
   ALWAYS,
   collect,
@@ -89,6 +90,25 @@ describe('a merged frame', () => {
     expect(buildTimeline([mergeFrames(frames)]).tracks[0].detector.stalls.all).toEqual([
       { fromMs: 21_000, toMs: 27_000 },
     ]);
+  });
+
+  it('keeps a hang that is shorter than a minute, and the time that it lost', async () => {
+    const spin = { INTEGER_UTIL: 0.03, DRAM_BW_UTIL: 0, ANY_TENSOR_UTIL: 0 };
+    const gpm = steadyGpm(18, 1980, { ...spin, FP64_UTIL: 0, FP32_UTIL: 0, FP16_UTIL: 0 });
+    const hanging = (second: number) => [gpuWith(true, [{}], second >= 35 && second < 75 ? { gpm } : {})];
+    const reader = await record(newStore(), simulate(0, 120, hanging));
+    const frames = await collect(reader.readFrames(seconds(0, 120), 10));
+    const { tracks, jobs } = buildTimeline(frames);
+    expect(lengths(frames)).toEqual([35, 25, 15, 45]);
+    expect(tracks[0].detector.hangs.all).toMatchObject([{ fromMs: 35_000, toMs: 75_000 }]);
+    expect(jobs.all[0].hours.idle * 3600).toBeCloseTo(40);
+  });
+
+  it("keeps a job's activity on the host only if that is of nearly all of it", () => {
+    const activity = { main: { count: 1, cpuPercent: 5, inDisk: 1 } };
+    const merge = (readFor: number) =>
+      mergeFrames(simulate(0, 10, (second) => [gpuWith(false, [second < readFor ? { activity } : {}])]));
+    expect([9, 5].map((readFor) => merge(readFor).devices[0].processes[0].activity)).toEqual([activity, undefined]);
   });
 
   it('is a valid frame, whatever its parts', () => {
@@ -176,11 +196,21 @@ describe('reading a range', () => {
     ]);
     const frames = await collect(reader.readRecent(86_400_000, START_MS + 5_530_000));
     expect(lengths(frames)).toEqual([
-      ...Array(3).fill(600),
-      ...Array(61).fill(60),
+      ...Array(6).fill(600),
+      ...Array(31).fill(60),
       ...Array(70).fill(1),
     ]);
     expect(buildTimeline(frames).gaps.all).toEqual([]);
+  });
+
+  it('fills a timeline with it', async () => {
+    const reader = await record(newStore(), minutes(0, 120));
+    const timeline = new Timeline();
+    await reader.fillTimeline(timeline, 86_400_000, { nowMs: START_MS + 7_200_000 });
+    const [target, span] = [{ device: timeline.frame.devices[0] }, { fromMs: 0, toMs: 7_200_000 }];
+    expect(timeline.query(target, getMetric('POWER'), span)).toMatchObject([
+      { mean: 600, weight: 7_200_000 },
+    ]);
   });
 
   it("fills the system's gaps from the user's store, and has no time twice", async () => {
