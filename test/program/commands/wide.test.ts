@@ -33,11 +33,11 @@ describe.concurrent('--format wide', () => {
   });
 
   it('leaves an unknown figure empty, and keeps the hosts apart', async () => {
-    const [busy, blind] = [gpu(90), gpu(0, { gpm: 'unsupported', powerWatts: 'unsupported' })];
+    const [busy, blind] = [gpu(100), gpu(0, { gpm: 'unsupported', powerWatts: 'unsupported' })];
     const other = framesOf(20, () => blind, { host: 'b' });
     const frames = framesOf(20, () => busy, { host: 'a' }).flatMap((each, n) => [each, other[n]]);
     expect((await convert(frames)).slice(-2)).toMatchObject([
-      { host: 'a', SM_UTIL: '90', verdict: 'compute-bound' },
+      { host: 'a', SM_UTIL: '100', verdict: 'compute-bound' },
       { host: 'b', SM_UTIL: '', SM_UTIL_CORRECTED: '', POWER: '' },
     ]);
   });
