@@ -42,7 +42,7 @@ async function measure(graphics: number): Promise<number> {
   return percent;
 }
 
-await compile();
+compile();
 const [healthy, starved] = await Promise.all([measure(100), measure(15)]);
 printTable(
   ['Job', 'gpmtop run, % of a core'],
