@@ -25,13 +25,13 @@ export async function openPast(flags: Flags) {
     const { RemotePast } = await import('../store/remote.ts');
     hosts = flags.host.map(
       (host) =>
-        new RemotePast(host, flags['remote-path'] ?? 'gpmtop', (cause) => {
-          if (!failed.has(host)) notice(`${host}: ${cause}`);
-          failed.add(host);
+        new RemotePast(host, flags['remote-path'] ?? 'gpmtop', (message, isFailure) => {
+          if (!failed.has(host)) notice(`${host}: ${message}`);
+          if (isFailure) failed.add(host);
         }),
     );
   } else {
-    const readers = (hosts = StoreReader.ofAllHosts());
+    const readers = (hosts = StoreReader.ofAllHosts(findStores(), notice));
     if (readers.length === 0)
       throw new Failure(
         `nothing is recorded in ${findStores().join(' or ')}; \`gpmtop record\` keeps the history`,

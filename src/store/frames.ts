@@ -7,7 +7,15 @@ import type { Line } from '../os/lines.ts';
 import { LineFile } from '../sources/recording/file.ts';
 import { parseLine, peekWindow, UnsupportedFrame } from '../sources/recording/parse.ts';
 import { offsetBefore } from '../sources/recording/range.ts';
-import { FULL, LEVELS, listSegments, MAX_WINDOW_MS, type Level, type Segment } from './layout.ts';
+import {
+  FULL,
+  LEVELS,
+  listSegments,
+  MAX_WINDOW_MS,
+  type Level,
+  type OnDamage,
+  type Segment,
+} from './layout.ts';
 import { findMiddle, findStart, Renumbering, SLACK_MS } from './levels.ts';
 
 /** The lines from shortly before a time on. The recorder may remove a segment at any moment. */
@@ -26,13 +34,17 @@ export async function* readSegment({ path, startMs }: Segment, fromMs = 0): Asyn
 interface Source {
   level: Level;
   segments: Segment[];
+  onDamage: OnDamage;
 }
 
 /** A merged window ends with a sampled one, which may be half of its 5 s past a whole minute. */
 const OVERHANG_MS = 3000;
 
 /** A merged window must lie wholly in the range. Damage costs the frames that it touches. */
-async function* readSource({ level, segments }: Source, range: Interval): AsyncGenerator<Frame> {
+async function* readSource(
+  { level, segments, onDamage }: Source,
+  range: Interval,
+): AsyncGenerator<Frame> {
   const { fromMs, toMs } = range;
   const place = (window: Pick<Frame, 'endTimeMs' | 'durationMs'>) => {
     const [middleMs, isMerged] = [findMiddle(window), level !== FULL];
@@ -51,7 +63,9 @@ async function* readSource({ level, segments }: Source, range: Interval): AsyncG
         const peeked = peekWindow(line.bytes);
         if (peeked && place(peeked) === 'after') break;
         if (peeked && place(peeked) === 'before') continue;
-        yield* parseLine(line).frames.filter((frame) => place(frame) === 'inside');
+        const { frames, skipped } = parseLine(line);
+        if (skipped) onDamage(segment.path);
+        yield* frames.filter((frame) => place(frame) === 'inside');
       }
     } catch (error) {
       throw error instanceof UnsupportedFrame
@@ -84,8 +98,9 @@ async function* fillGaps([first, ...others]: Source[], range: Interval): AsyncGe
   yield* fillGaps(others, { fromMs, toMs: range.toMs });
 }
 
-const toSource = (all: Segment[], level: Level): Source => ({
+const toSource = (all: Segment[], level: Level, onDamage: OnDamage): Source => ({
   level,
+  onDamage,
   segments: all.filter(({ kind }) => kind === level),
 });
 
@@ -95,14 +110,18 @@ export interface Piece extends Interval {
 }
 
 /** Consecutive pieces, as one run of frames. Where a level lacks some, finer ones serve, and then coarser. */
-export async function* readPieces(folders: string[], pieces: Piece[]): AsyncGenerator<Frame> {
+export async function* readPieces(
+  folders: string[],
+  pieces: Piece[],
+  onDamage: OnDamage,
+): AsyncGenerator<Frame> {
   const [stores, numbering] = [folders.map(listSegments), new Renumbering()];
   let last: Frame | undefined;
   for (const { level, fromMs, toMs } of pieces) {
     const at = LEVELS.indexOf(level);
     const levels = [...LEVELS.slice(0, at + 1).reverse(), ...LEVELS.slice(at + 1)];
     const sources = stores
-      .flatMap((all) => levels.map((each) => toSource(all, each)))
+      .flatMap((all) => levels.map((each) => toSource(all, each, onDamage)))
       .filter(({ segments }) => segments.length > 0);
     const range = { fromMs: Math.max(fromMs, last?.endTimeMs ?? 0), toMs };
     for await (const frame of fillGaps(sources, range)) {
@@ -129,7 +148,7 @@ export async function* readUnmerged(
   const all = listSegments(folder);
   let fromMs = 0;
   for (const [n, level] of LEVELS.toReversed().entries()) {
-    const source = toSource(all, level);
+    const source = toSource(all, level, () => undefined);
     const toMs = (await findEnd(source)) ?? fromMs;
     if (n > 0)
       for await (const frame of readSource(source, { fromMs, toMs })) yield { level, frame };

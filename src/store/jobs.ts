@@ -1,10 +1,11 @@
 // Reads the summaries of jobs, and joins those of one job. Memory holds about a day of them.
+import { join } from 'node:path';
 import { maxBy } from '../base/numbers.ts';
 import type { Interval } from '../history/intervals.ts';
 import { checkPastJob } from '../insight/past-job-schema.ts';
 import { joinRecords, type PastJob } from '../insight/past-jobs.ts';
 import { readSegment } from './frames.ts';
-import { DAY_MS, JOBS, listSegments } from './layout.ts';
+import { DAY_MS, JOBS, listSegments, STATE_FILE, type OnDamage } from './layout.ts';
 import { isAlive, readState } from './state.ts';
 
 /** The jobs that were seen in a range of Unix time, or those of them that have an id. */
@@ -16,6 +17,8 @@ export interface JobQuery extends Interval {
 const RETURNS_WITHIN_MS = DAY_MS;
 const SWEEP_EVERY = 256;
 
+const decoder = new TextDecoder();
+
 /** A pod's UID is shown by its first eight digits. */
 const hasId = (job: PastJob, id: string | undefined) =>
   id === undefined || job.id === id || job.job === `pod ${id}` || job.id.startsWith(`${id}-`);
@@ -23,18 +26,24 @@ const hasId = (job: PastJob, id: string | undefined) =>
 /** Undefined for a line that is damaged, or is something else. */
 export function parseRecord(line: Buffer): PastJob | undefined {
   try {
-    return checkPastJob(JSON.parse(line.toString()));
+    return checkPastJob(JSON.parse(decoder.decode(line)));
   } catch {
     return undefined;
   }
 }
 
 /** One host's records in one store, the last saved first. */
-export async function* readRecords(folder: string, query: JobQuery): AsyncGenerator<PastJob> {
+export async function* readRecords(
+  folder: string,
+  query: JobQuery,
+  onDamage: OnDamage,
+): AsyncGenerator<PastJob> {
   // The state is read first, since a job that ends moves from there to a segment.
-  const state = readState(folder);
-  for (const { job } of state?.jobs ?? [])
-    if (checkPastJob(job) && hasId(job, query.id)) yield { ...job, isRunning: isAlive(state) };
+  const state = readState(folder, onDamage);
+  for (const { job } of state?.jobs ?? []) {
+    if (!checkPastJob(job)) onDamage(join(folder, STATE_FILE));
+    else if (hasId(job, query.id)) yield { ...job, isRunning: isAlive(state) };
+  }
 
   const fromMs = query.fromMs - RETURNS_WITHIN_MS - JOBS.spanMs;
   for (const segment of listSegments(folder).reverse()) {
@@ -45,6 +54,7 @@ export async function* readRecords(folder: string, query: JobQuery): AsyncGenera
       if (bytes.includes(query.id ?? '')) lines.push(Buffer.from(bytes));
     for (let line; (line = lines.pop());) {
       const job = parseRecord(line);
+      if (!job && line.toString().trim()) onDamage(segment.path);
       if (job && hasId(job, query.id)) yield job;
     }
   }

@@ -59,6 +59,8 @@ function listFolder(folder: string): string[] {
     return readdirSync(folder);
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '')) return [];
+    // A site may keep the system's store from its users, who still have their own.
+    if (errorCode(error) === 'EACCES' && folder.startsWith(SYSTEM_STORE)) return [];
     throw new Failure(`cannot read the store in ${folder}: ${errorText(error)}`);
   }
 }
@@ -74,6 +76,9 @@ export function listHosts(store: string): string[] {
     .filter((name) => /^(?!\.)([\w.!~*'()-]|%[\dA-F]{2})+$/.test(name))
     .map((name) => decodeURIComponent(name));
 }
+
+/** Hears of each file of which something had to be left out. */
+export type OnDamage = (path: string) => void;
 
 export interface Segment {
   path: string;

@@ -19,9 +19,10 @@ import {
   locateHost,
   MINUTE_MS,
   type Level,
+  type OnDamage,
 } from './layout.ts';
 import { findStart } from './levels.ts';
-import { isAlive, readState } from './state.ts';
+import { describeDamage, isAlive, readState } from './state.ts';
 
 /** One host's past, on this machine's disks or on another's. */
 export interface HostPast {
@@ -46,17 +47,24 @@ const MIN_FULL_MS = 15_000;
 export class StoreReader implements HostPast {
   readonly host: string;
   readonly #folders: string[];
+  readonly #onDamage: OnDamage;
 
-  constructor(host = hostname(), stores = findStores()) {
+  /** `notify` hears once of each damaged file. */
+  constructor(host = hostname(), stores = findStores(), notify?: (message: string) => void) {
+    const damaged = new Set<string>();
+    this.#onDamage = (path) => {
+      if (!damaged.has(path)) notify?.(describeDamage(path));
+      damaged.add(path);
+    };
     this.host = host;
     this.#folders = [...new Set(stores)].map((store) => locateHost(store, host));
   }
 
   /** A reader for each host in the stores, as of a home folder that a cluster shares. */
-  static ofAllHosts(stores = findStores()): StoreReader[] {
+  static ofAllHosts(stores = findStores(), notify?: (message: string) => void): StoreReader[] {
     return [...new Set(stores.flatMap(listHosts))]
       .sort(compareNaturally)
-      .map((host) => new StoreReader(host, stores))
+      .map((host) => new StoreReader(host, stores, notify))
       .filter((reader) => reader.hasHistory());
   }
 
@@ -93,7 +101,7 @@ export class StoreReader implements HostPast {
       fromMs = Math.max(fromMs, toMs);
       return piece;
     });
-    return readPieces(this.#folders, pieces);
+    return readPieces(this.#folders, pieces, this.#onDamage);
   }
 
   /** Gives a new timeline the recent past, and leaves it with these tiers for the frames that follow. */
@@ -129,10 +137,10 @@ export class StoreReader implements HostPast {
   }
 
   readRecords(query: JobQuery): AsyncIterable<PastJob>[] {
-    return this.#folders.map((folder) => readRecords(folder, query));
+    return this.#folders.map((folder) => readRecords(folder, query, this.#onDamage));
   }
 
   #readLevel(range: Interval, level: Level): AsyncIterable<Frame> {
-    return readPieces(this.#folders, [{ ...range, level }]);
+    return readPieces(this.#folders, [{ ...range, level }], this.#onDamage);
   }
 }

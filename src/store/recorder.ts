@@ -9,7 +9,7 @@ import { FULL, JOBS, LEVELS, type Level } from './layout.ts';
 import { findMiddle, findStart, follows, LevelMerger, Renumbering } from './levels.ts';
 import { redactFrame } from './redact.ts';
 import { SegmentWriter, type Limits } from './segments.ts';
-import { readState, type State } from './state.ts';
+import { describeDamage, readState, type State } from './state.ts';
 import { JobSummaries } from './summaries.ts';
 
 /** With the window in progress, of up to 5 s, a kill loses less than 10 s. */
@@ -60,14 +60,16 @@ export class StoreRecorder {
   /** Takes up what the last recorder left: its running jobs, and the frames that it had not merged. */
   static async open(store: string, options: RecorderOptions): Promise<StoreRecorder> {
     const writer = new SegmentWriter(store, options, options.host);
-    const state = readState(writer.folder);
+    const state = readState(writer.folder, (path) => {
+      options.notify(describeDamage(path));
+    });
     let running = state?.jobs ?? [];
     if (running.length > 0) {
       const { checkPastJob } = await import('../insight/past-job-schema.ts');
       running = running.filter(({ job }) => checkPastJob(job));
     }
     const recorder = new StoreRecorder(writer, new JobSummaries(running), options);
-    if (state && !state.isStopped) {
+    if (state ? !state.isStopped : writer.hasSegments) {
       const { readUnmerged } = await import('./frames.ts');
       for await (const { level, frame } of readUnmerged(writer.folder))
         recorder.#mergers.get(level)?.add(frame);

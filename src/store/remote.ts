@@ -8,7 +8,7 @@ import type { PastJob } from '../insight/past-jobs.ts';
 import type { Frame } from '../model/frame.ts';
 import { readLines, type Line } from '../os/lines.ts';
 import { parseLine } from '../sources/recording/parse.ts';
-import { parseStatus } from '../sources/remote/protocol.ts';
+import { parseStatus, statusLine } from '../sources/remote/protocol.ts';
 import { ConnectLimiter, startSsh } from '../sources/remote/ssh.ts';
 import { mergeByTime, parseRecord, type JobQuery } from './jobs.ts';
 import { findStores } from './layout.ts';
@@ -22,9 +22,12 @@ const querySchema = z.object({
   maxGpuWindows: z.number().optional(),
 });
 
+const MAX_WARNINGS = 5;
+
 /** The lines that answer a query. Only this host's, since others may share its home folder. */
 export async function* answerQuery(text: string): AsyncGenerator<string> {
-  const reader = new StoreReader();
+  const warnings: string[] = [];
+  const reader = new StoreReader(undefined, undefined, (text) => warnings.push(text));
   if (!reader.hasHistory())
     throw new Failure(`nothing is recorded in ${findStores().join(' or ')}`);
   let query;
@@ -37,21 +40,25 @@ export async function* answerQuery(text: string): AsyncGenerator<string> {
     ? reader.readFinely(query, query.maxGpuWindows)
     : mergeByTime(reader.readRecords(query));
   for await (const answer of answers) yield `${sanitizeJson(answer)}\n`;
+  yield statusLine({ warnings: warnings.slice(0, MAX_WARNINGS) });
 }
 
 const SILENCE_MS = 30_000;
+const MAX_MESSAGE_LENGTH = 300;
 const limiter = new ConnectLimiter();
+
+type Notify = (message: string, isFailure: boolean) => void;
 
 export class RemotePast implements HostPast {
   readonly host: string;
   readonly #program: string;
-  readonly #onFailure: (cause: string) => void;
+  readonly #notify: Notify;
 
   /** A host that fails ends only its own part. */
-  constructor(host: string, program: string, onFailure: (cause: string) => void) {
+  constructor(host: string, program: string, notify: Notify) {
     this.host = host;
     this.#program = program;
-    this.#onFailure = onFailure;
+    this.#notify = notify;
   }
 
   readRecords(query: JobQuery): AsyncIterable<PastJob>[] {
@@ -88,6 +95,8 @@ export class RemotePast implements HostPast {
         if (line.done) throw new Error(await ssh.ended);
         const status = parseStatus(line.value.bytes);
         if (status?.trouble) throw new Error(status.trouble);
+        for (const text of status?.warnings ?? [])
+          this.#notify(truncate(text, MAX_MESSAGE_LENGTH), false);
         if (status && isGreeted) return;
         if (status) isGreeted = true;
         else if (isGreeted) yield line.value;
@@ -95,7 +104,10 @@ export class RemotePast implements HostPast {
     } catch (error) {
       const cause = errorText(error);
       const isOld = cause.includes('unknown flag --stored');
-      this.#onFailure(isOld ? 'its gpmtop keeps no history; upgrade it' : truncate(cause, 300));
+      this.#notify(
+        isOld ? 'its gpmtop keeps no history; upgrade it' : truncate(cause, MAX_MESSAGE_LENGTH),
+        true,
+      );
     } finally {
       leave();
       ssh.kill();

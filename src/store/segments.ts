@@ -68,6 +68,10 @@ export class SegmentWriter {
     this.#lock = this.#claim();
   }
 
+  get hasSegments(): boolean {
+    return this.#segments.length > 0;
+  }
+
   /** The lines of one moment or more, from `startMs`. `atMs` decides which span they belong to. */
   append(kind: Kind, lines: string, { startMs, atMs }: { startMs: number; atMs: number }): void {
     // Somebody has removed the folder.

@@ -1,7 +1,8 @@
 // The file that says whether a recorder runs, and which jobs do.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { STATE_FILE } from './layout.ts';
+import { errorCode } from '../base/errors.ts';
+import { STATE_FILE, type OnDamage } from './layout.ts';
 import type { RunningJob } from './summaries.ts';
 
 /** A recorder that gets no frames still writes its state this often. */
@@ -15,13 +16,17 @@ export interface State {
   jobs: RunningJob[];
 }
 
+export const describeDamage = (path: string) => `left out what is damaged in ${path}`;
+
 /** Undefined where there is none, or it is damaged. Its jobs have not been checked. */
-export function readState(folder: string): State | undefined {
+export function readState(folder: string, onDamage?: OnDamage): State | undefined {
+  const path = join(folder, STATE_FILE);
   try {
-    const text = new TextDecoder().decode(readFileSync(join(folder, STATE_FILE)));
+    const text = new TextDecoder().decode(readFileSync(path));
     const { savedMs, isStopped, jobs } = JSON.parse(text) as State;
     return { savedMs, isStopped, jobs: jobs.filter(({ members }) => Array.isArray(members)) };
-  } catch {
+  } catch (error) {
+    if (!errorCode(error)) onDamage?.(path);
     return undefined;
   }
 }

@@ -1,7 +1,8 @@
 // Follows a host's jobs for months, and says what each came to.
 import { sumBy, weightedMean } from '../base/numbers.ts';
+import { MemoryLog } from '../history/growth.ts';
 import { lengthOf } from '../history/intervals.ts';
-import type { GpuUse, Job } from '../history/jobs.ts';
+import { addHours, GpuUse, type Job } from '../history/jobs.ts';
 import type { Tier } from '../history/series.ts';
 import { Timeline } from '../history/timeline.ts';
 import { summarizeJobs } from '../insight/jobs.ts';
@@ -22,6 +23,9 @@ const TIERS: Tier[] = [10, 80, 640, 5120, 40_960, 327_680].map((ticks, n, all) =
   n === all.length - 1,
 ]);
 
+/** Only the last jobs that ended are kept whole, in case they come back, and none with too many stays. */
+const MAX = { ended: 16, stays: 64 };
+
 const SHOWN = forPrecision(MAIN_METRICS, undefined);
 
 /** A job that is running, with the processes by which the next recorder will know it. */
@@ -37,6 +41,15 @@ const listMembers = ({ uses, launch }: Job): string[] =>
     return processes.map(({ pid, startTicks }) => `${pid} ${startTicks}`);
   });
 
+/** The tracker remembers thousands of jobs, and needs of each only when it was last seen. */
+function forgetStays(job: Job): void {
+  job.uses = job.uses.slice(-1).map(({ track, toMs }) => {
+    const moment = new GpuUse(job, track, { fromMs: toMs, toMs }, false);
+    return Object.assign(moment, { isOver: true });
+  });
+  [job.hours, job.hostMemory] = [addHours([]), new MemoryLog()];
+}
+
 export class JobSummaries {
   readonly timeline = new Timeline({
     tiers: () => TIERS,
@@ -44,11 +57,12 @@ export class JobSummaries {
   });
   /** A stay is measured as it ends, while its past is still kept finely. */
   readonly #measured = new WeakMap<GpuUse, ReturnType<JobSummaries['measure']>>();
-  /** What an earlier recorder saw of a job. */
+  /** What a job came to before its present stays, as under an earlier recorder. */
   readonly #earlier = new WeakMap<Job, PastJob>();
   readonly #keys = new WeakMap<Job, string>();
   /** The jobs that ran when the last recorder stopped, and that have not been seen since. */
   #awaited: RunningJob[];
+  readonly #ended = new Set<Job>();
 
   constructor(awaited: RunningJob[]) {
     this.#awaited = awaited;
@@ -63,7 +77,8 @@ export class JobSummaries {
     const over = [...new Set(ended.map(({ job }) => job))].filter((job) =>
       open.every((use) => use.job !== job),
     );
-    return [...gone, ...over.flatMap((job) => this.#summarize(job))];
+    for (const { job } of open) this.#ended.delete(job);
+    return [...gone, ...over.flatMap((job) => this.#end(job))];
   }
 
   listRunning(): RunningJob[] {
@@ -87,6 +102,22 @@ export class JobSummaries {
     const { fromMs, toMs, track } = use;
     const energy = measureEnergy({ timeline, target: track.lastOk, fromMs, toMs });
     return { timeline, use, usage: measureUse(timeline, use, SHOWN), energy };
+  }
+
+  #end(job: Job): PastJob[] {
+    const summaries = this.#summarize(job);
+    if (summaries[0] && job.uses.length > MAX.stays) {
+      this.#earlier.set(job, summaries[0]);
+      forgetStays(job);
+    }
+    for (const oldest of this.#ended.add(job)) {
+      if (this.#ended.size <= MAX.ended) break;
+      // If it does come back, readers join the new part to the one that is saved.
+      this.#ended.delete(oldest);
+      this.#earlier.delete(oldest);
+      forgetStays(oldest);
+    }
+    return summaries;
   }
 
   /** Returns those that ended while nothing recorded. */
@@ -118,7 +149,8 @@ export class JobSummaries {
 
   #summarize(job: Job): PastJob[] {
     const { timeline } = this;
-    const measured = job.uses.map(
+    const uses = job.uses.filter((use) => lengthOf(use) > 0);
+    const measured = uses.map(
       (use) => (use.isOver ? this.#measured.get(use) : undefined) ?? this.measure(use),
     );
     const powered = measured.flatMap(({ use, energy }) => (energy ? { use, ...energy } : []));
@@ -141,7 +173,7 @@ export class JobSummaries {
           cause: verdict.cause && { ...verdict.cause, host: summary.verdicts[n]?.cause?.host },
         })),
         uid: summary.uid ?? null,
-        seenFromMs: Math.round(timeline.wallTimeAt((job.uses[0]?.fromMs ?? 0) + 1) - 1),
+        seenFromMs: Math.round(timeline.wallTimeAt((uses[0]?.fromMs ?? 0) + 1) - 1),
         isEndSeen: !isRunning,
         judgedHours: usage && !usage.isStartup ? usage.totalMs / HOUR_MS : 0,
         energyKwh: powered.length > 0 ? (watts * hours.held) / 1000 : null,

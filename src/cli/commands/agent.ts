@@ -29,7 +29,6 @@ function toLines(event: SourceEvent, { lean }: AgentControl): string {
 async function answerFromStore(): Promise<void> {
   const { answerQuery } = await import('../../store/remote.ts');
   for await (const line of answerQuery(await text(process.stdin))) await print(line);
-  await print(statusLine());
 }
 
 /** Its input closes when ssh goes away, however that happens. */

@@ -95,7 +95,9 @@ describe('a merged frame', () => {
   it('keeps a hang that is shorter than a minute, and the time that it lost', async () => {
     const spin = { INTEGER_UTIL: 0.03, DRAM_BW_UTIL: 0, ANY_TENSOR_UTIL: 0 };
     const gpm = steadyGpm(18, 1980, { ...spin, FP64_UTIL: 0, FP32_UTIL: 0, FP16_UTIL: 0 });
-    const hanging = (second: number) => [gpuWith(true, [{}], second >= 35 && second < 75 ? { gpm } : {})];
+    const hanging = (second: number) => [
+      gpuWith(true, [{}], second >= 35 && second < 75 ? { gpm } : {}),
+    ];
     const reader = await record(newStore(), simulate(0, 120, hanging));
     const frames = await collect(reader.readFrames(seconds(0, 120), 10));
     const { tracks, jobs } = buildTimeline(frames);
@@ -107,8 +109,13 @@ describe('a merged frame', () => {
   it("keeps a job's activity on the host only if that is of nearly all of it", () => {
     const activity = { main: { count: 1, cpuPercent: 5, inDisk: 1 } };
     const merge = (readFor: number) =>
-      mergeFrames(simulate(0, 10, (second) => [gpuWith(false, [second < readFor ? { activity } : {}])]));
-    expect([9, 5].map((readFor) => merge(readFor).devices[0].processes[0].activity)).toEqual([activity, undefined]);
+      mergeFrames(
+        simulate(0, 10, (second) => [gpuWith(false, [second < readFor ? { activity } : {}])]),
+      );
+    expect([9, 5].map((readFor) => merge(readFor).devices[0].processes[0].activity)).toEqual([
+      activity,
+      undefined,
+    ]);
   });
 
   it('is a valid frame, whatever its parts', () => {
@@ -259,13 +266,16 @@ describe('trouble', () => {
 
   it('reads around a torn end, and around damage', async () => {
     const store = newStore();
-    const reader = await record(store, busy(0, 120));
+    await record(store, busy(0, 120));
+    const notices = [];
+    const reader = new StoreReader(HOST, [store], (text) => notices.push(text));
     const [path] = filesOf(store, 'full');
     truncateSync(path, statSync(path).size - 20);
     appendFileSync(path, Buffer.alloc(500));
     writeFileSync(path, readFileSync(path).fill(7, 100, 110));
     const frames = await collect(reader.readFrames(seconds(0, 120)));
     expect([frames.length, frames[0].endTimeMs]).toEqual([60, START_MS + 31_000]);
+    expect(notices).toEqual([`left out what is damaged in ${path}`]);
   });
 
   it('merges what a killed recorder had not', async () => {

@@ -128,3 +128,17 @@ it('sums a job by its share of the range, and splits the energy of a shared GPU'
     'stalled',
   ]);
 });
+
+it('loses no hour of a job with many steps, or of one that comes back after many others', async () => {
+  const step = (process) => (second: number) => [
+    second % 4 < 3 ? gpuWith(true, [{ pid: 100 + (second >> 2), ...process }]) : gpuWith(false, []),
+  ];
+  const reader = await record(newStore(), [
+    ...simulate(0, 400, step({ slurmJob: '42' })),
+    ...simulate(400, 480, step({})),
+    ...simulate(480, 488, step({ slurmJob: '42' })),
+  ]);
+  const jobs = await collect(reader.readJobs(ALWAYS));
+  const { heldHours, seenFromMs } = jobs.find(({ id }) => id === '42');
+  expect([jobs.length, inSeconds(heldHours), seenFromMs]).toEqual([21, 306, START_MS]);
+});
