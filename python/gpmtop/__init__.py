@@ -13,11 +13,12 @@ def mark(name: str) -> None:
     """Begin the phase of this name, as in `gpmtop.mark("eval")`.
 
     It never raises or waits for gpmtop, and does nothing outside `gpmtop run`.
-    Any thread or process of the job may call it.
+    Any thread or process may call it. Where LOCAL_RANK is set, only rank 0's marks count.
     """
     try:
         path = os.environ.get("GPMTOP_MARKS")
-        if not path:
+        # Every rank runs the same loop, and a step must count once.
+        if not path or os.environ.get("LOCAL_RANK", "0") != "0":
             return
         words = " ".join(str(name).split())[:_MAX_NAME_LENGTH]
         if not words:

@@ -52,3 +52,11 @@ export function formatNumber(value: number): string {
 /** Writes the times of a span: with the date, only where it is long enough to need one. */
 export const clockFor = (lengthMs: number) => (timeMs: number) =>
   localTime(timeMs).slice(lengthMs < 86_400_000 ? 11 : 0);
+
+/** 840 J, 4.28 Wh or 12.3 kWh. */
+export function formatEnergy(joules: number): string {
+  if (joules < 10_000) return `${joules.toFixed(0)} J`;
+  return joules < 3.6e6
+    ? `${formatNumber(joules / 3600)} Wh`
+    : `${formatNumber(joules / 3.6e6)} kWh`;
+}

@@ -29,6 +29,8 @@ interface Found extends Interval {
   text: string;
   /** What to do about it, or what it may lead to. */
   advice?: string | undefined;
+  /** The name of a mark. */
+  mark?: string;
   /** Of a stall. */
   cause?: Cause;
   /** Of a process. */
@@ -208,6 +210,7 @@ const OF_A_HOST = {
     longest(marks.totals.size > 1 ? marks.spans.all : []).map((span) => ({
       ...toInterval(span),
       text: `mark: ${span.name}`,
+      mark: span.name,
     })),
   gap: ({ gaps }) =>
     longest(gaps.all).map((gap) => ({ ...gap, text: 'a gap: nothing was recorded' })),

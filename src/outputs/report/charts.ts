@@ -3,7 +3,7 @@ import { lengthOf } from '../../history/intervals.ts';
 import { TICK_MS, type Summary } from '../../history/series.ts';
 import { ticksToFit } from '../../history/tiers.ts';
 import { findWorkers, sureRate } from '../../insight/report/compare.ts';
-import { namePlaces } from '../../insight/report/events.ts';
+import { namePlaces, type Event } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { isUpperBound, queryColumns, querySummary } from '../../insight/subject.ts';
 import { findCorrected, findMetrics, getMetric, type Metric } from '../../model/metrics.ts';
@@ -138,14 +138,16 @@ export function reportCharts(report: Report): PageData {
     return buildChart(of, devices, [raw, { ...line, label: 'corrected' }], RAW.label);
   });
   const isSteady = events.every(({ kind }) => kind !== 'clock');
-  const shades = events
-    .filter(({ kind }) => kind === 'stall')
-    .map((event) => ({
-      fromS: event.offsetMs / 1000,
-      toS: (event.offsetMs + lengthOf(event)) / 1000,
-    }));
+  const toSpan = (event: Event) => ({
+    fromS: event.offsetMs / 1000,
+    toS: (event.offsetMs + lengthOf(event)) / 1000,
+  });
+  const shades = events.filter(({ kind }) => kind === 'stall' || kind === 'hang').map(toSpan);
+  const marks = events.flatMap((event) =>
+    event.mark ? { ...toSpan(event), name: event.mark } : [],
+  );
   const clock = isSteady ? { startS: report.startTimeMs / 1000, zone: timeZone() } : null;
-  return { ...grid, clock, charts, shades };
+  return { ...grid, clock, charts, shades, marks };
 }
 
 /** A line for each run, from its own start: the mean of its GPUs that worked. */
@@ -166,5 +168,5 @@ export function comparisonCharts(runs: readonly Report[]): PageData {
     });
     return buildChart(of, runs.flatMap(findWorkers), lines);
   });
-  return { ...grid, clock: null, charts, shades: [] };
+  return { ...grid, clock: null, charts, shades: [], marks: [] };
 }

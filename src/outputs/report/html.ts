@@ -258,7 +258,7 @@ export function reportHtml(report: Report): string {
   });
   const [findings, jobs] = [listFindings(report), tables.rankJobs(report.jobs, MAX.jobs)];
   const data = reportCharts(report);
-  const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls are shaded red.' : ''}`;
+  const hint = `Click a job, an event or a phase to go to it.${data.shades.length > 0 ? ' Stalls and hangs are shaded red.' : ''}`;
   const body = markup`<header><p class="kicker">GPU report</p><h1>${basename(report.name)}</h1>${factList(report)}</header>
 ${[
   section('Faults', findingList(findings.filter(isFault))),

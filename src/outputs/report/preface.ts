@@ -1,6 +1,6 @@
 // What a report says of the run as a whole.
 import { groupBy, sumBy } from '../../base/numbers.ts';
-import { formatLength, formatNumber, localTime } from '../../base/units.ts';
+import { formatEnergy, formatLength, formatNumber, localTime } from '../../base/units.ts';
 import { findWorkers, meanWhileWorking, sureRate } from '../../insight/report/compare.ts';
 import { totalEnergy, type Report } from '../../insight/report/report.ts';
 import { addUsages, splitTime } from '../../insight/usage.ts';
@@ -86,10 +86,8 @@ export function sumTotals(report: Report): Total[] {
     speed(bandwidth, 'of memory bandwidth'),
     speed(sure, `${sure ? nameRate(sure) : ''}${each}`),
     energy && {
-      value:
-        (energy.isEstimate ? '~' : '') +
-        formatNumber(energy.kilowattHours * (energy.kilowattHours < 1 ? 1000 : 1)),
-      label: `${energy.kilowattHours < 1 ? 'Wh' : 'kWh'} in the whole recording`,
+      value: (energy.isEstimate ? '~' : '') + formatEnergy(3.6e6 * energy.kilowattHours),
+      label: 'in the whole recording',
     },
   ].filter((total) => total !== undefined);
 }

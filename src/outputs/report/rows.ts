@@ -1,5 +1,12 @@
 // The short form of a report on one GPU or slice. The summary of `run` is made of it too.
-import { formatBytes, formatDuration, formatLength, formatSeconds, MIB } from '../../base/units.ts';
+import {
+  formatBytes,
+  formatDuration,
+  formatEnergy,
+  formatLength,
+  formatSeconds,
+  MIB,
+} from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { whyNoGpm } from '../../insight/missing.ts';
 import {
@@ -110,10 +117,7 @@ function energy(use: Subject): string {
   const found = measureEnergy(use);
   if (!found) return '-';
   const { joules, watts, isEstimate } = found;
-  const large =
-    joules < 3.6e6 ? `${(joules / 3600).toFixed(1)} Wh` : `${(joules / 3.6e6).toFixed(2)} kWh`;
-  const amount = joules < 10_000 ? `${joules.toFixed(0)} J` : large;
-  return `${isEstimate ? 'about ' : ''}${amount}, a mean of ${watts.toFixed(0)} W${use.target.slice ? ', for the whole GPU' : ''}`;
+  return `${isEstimate ? 'about ' : ''}${formatEnergy(joules)}, a mean of ${watts.toFixed(0)} W${use.target.slice ? ', for the whole GPU' : ''}`;
 }
 
 /** The shares of working, throttled and idle time, each with its sign if it is a bound. */

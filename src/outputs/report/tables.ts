@@ -1,7 +1,14 @@
 // The tables that the text and the page share.
 import { clamp, groupBy, maxBy, sumKnown, type Estimate } from '../../base/numbers.ts';
 import { plural, truncate } from '../../base/text.ts';
-import { clockFor, formatBytes, formatLength, formatNumber, MIB } from '../../base/units.ts';
+import {
+  clockFor,
+  formatBytes,
+  formatEnergy,
+  formatLength,
+  formatNumber,
+  MIB,
+} from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { totalLoss, type JobSummary } from '../../insight/jobs.ts';
 import type { Comparison, Difference } from '../../insight/report/compare.ts';
@@ -120,7 +127,7 @@ export function overviewTable({ devices, precision }: Report): Table {
     '>Throttled',
     '>Idle',
     ...workHeaders(precision),
-    '>kWh',
+    '>Energy',
     '>Peak memory',
     'Verdict',
   ];
@@ -130,7 +137,7 @@ export function overviewTable({ devices, precision }: Report): Table {
       `${hostLabel} ${label}`.trimStart(),
       ...timeCells(usage),
       ...usageCells(usage, precision),
-      energy ? (energy.isEstimate ? '~' : '') + formatNumber(energy.joules / 3.6e6) : '-',
+      energy ? (energy.isEstimate ? '~' : '') + formatEnergy(energy.joules) : '-',
       figure(querySummary(subject, getMetric('MEMORY_USED'))?.max, (mib) => formatBytes(mib * MIB)),
       verdictCell(verdicts) || '-',
     ];
@@ -245,8 +252,10 @@ function changeText({ changePercent: percent, isSlight, isRough }: Difference): 
 }
 
 export function differencesTable({ differences }: Comparison): Table {
-  const cell = (found: Estimate | undefined, unit: string) =>
-    found ? found.sign + numberText(found.value, unit) : '-';
+  const cell = (found: Estimate | undefined, unit: string) => {
+    if (!found) return '-';
+    return found.sign + numberText(unit === 'kWh' ? 1000 * found.value : found.value, unit);
+  };
   return {
     headers: ['Figure', '>A', '>B', '>Change', 'Unit'],
     rows: differences.map((row) => [
@@ -254,7 +263,7 @@ export function differencesTable({ differences }: Comparison): Table {
       cell(row.a, row.unit),
       cell(row.b, row.unit),
       changeText(row),
-      unitText(row.unit),
+      row.unit === 'kWh' ? 'Wh' : unitText(row.unit),
     ]),
     note: 'Rates and shares are for one GPU, after start-up. Slight or unknown figures get no change.',
   };

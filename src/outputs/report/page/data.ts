@@ -7,6 +7,8 @@ export interface PageData {
   charts: Chart[];
   /** Intervals to shade in every chart. */
   shades: { fromS: number; toS: number }[];
+  /** The phases that the job named. */
+  marks: { fromS: number; toS: number; name: string }[];
 }
 
 export interface Chart {

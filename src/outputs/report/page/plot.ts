@@ -77,7 +77,7 @@ export function timeText(data: PageData, timeS: number, stepS = data.stepS): str
   return timeS >= DAY_S ? `${Math.floor(timeS / DAY_S)}d ${text}` : text.replace(/^(00:)?0?/, '');
 }
 
-function shade(plot: uPlot, { clock, shades }: PageData): void {
+function shade(plot: uPlot, { clock, shades, marks }: PageData): void {
   const { ctx, bbox } = plot;
   const locate = (offsetS: number) => plot.valToPos((clock?.startS ?? 0) + offsetS, 'x', true);
   ctx.save();
@@ -89,6 +89,17 @@ function shade(plot: uPlot, { clock, shades }: PageData): void {
     ctx.rect(locate(fromS), bbox.top, Math.max(1, locate(toS) - locate(fromS)), bbox.height);
   ctx.fillStyle = style('shade');
   ctx.fill();
+  ctx.fillStyle = style('faint');
+  ctx.font = `${11 * devicePixelRatio}px system-ui`;
+  [ctx.textAlign, ctx.textBaseline] = ['left', 'bottom'];
+  const padding = 3 * devicePixelRatio;
+  for (const { fromS, toS, name } of marks) {
+    const left = Math.max(bbox.left, locate(fromS));
+    if (locate(toS) <= left) continue;
+    ctx.fillRect(left, bbox.top, 1, bbox.height);
+    if (ctx.measureText(name).width + 2 * padding < locate(toS) - left)
+      ctx.fillText(name, left + padding, bbox.top + bbox.height - padding);
+  }
   ctx.restore();
 }
 
