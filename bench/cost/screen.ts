@@ -5,7 +5,7 @@ import { runInTerminal, type TestTerminal } from '../../test/support/terminal.ts
 import type { Machine } from './machines.ts';
 import { LAUNCHER, SIZE } from './programs.ts';
 
-const SHOWS = { rows: /°C/, figures: /\s\d+\.\d%?\s.*°C/, pause: 'PAUSED' };
+const SHOWS = { rows: /°C/, figures: /\d% +[\d.]+% .*°C/, pause: 'PAUSED' };
 const KEYS = { pause: 'Space', reverseOrder: 'r' };
 
 const STARTS = 7;

@@ -1,5 +1,5 @@
 import { render, type Instance } from 'ink';
-import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
+import { use, useEffect, useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import { findMetrics } from '../model/metrics.ts';
 import type { Feed } from './feeds/feed.ts';
 import { Screen } from './screen.tsx';
@@ -72,13 +72,24 @@ export function useResize(terminal: Terminal): void {
   }, [terminal, dispatch]);
 }
 
+/** The theme, with the terminal's background once that is known. */
+export function useTheme(): Theme {
+  const [theme, { subscribe, getState }] = [use(ThemeContext), useStore()];
+  const background = useSyncExternalStore(subscribe, () => getState().background);
+  return useMemo(() => ({ ...theme, background }), [theme, background]);
+}
+
 /** The screen, joined to a feed and a terminal. */
 export function App({ feed, terminal }: { feed: Feed; terminal: Terminal }) {
   useFeed(feed);
   useAttention(feed);
   useKeys(terminal);
   useResize(terminal);
-  return <Screen />;
+  return (
+    <ThemeContext value={useTheme()}>
+      <Screen />
+    </ThemeContext>
+  );
 }
 
 /** Draws an element on a canvas, and again whenever the store changes. */

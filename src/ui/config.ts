@@ -21,23 +21,10 @@ import {
 import { errorCode, errorText, Failure } from '../base/errors.ts';
 import { parseDuration } from '../base/parse.ts';
 import { findMetric } from '../model/metrics.ts';
+import { JOB_FIELDS } from './panels/jobs/columns.ts';
 
 export const CONFIG_VERSION = 1;
 
-const SORT_HEADERS = [
-  'GPU',
-  'PID',
-  'USER',
-  'TYPE',
-  'GPU MEM',
-  'SHARED',
-  'SM%',
-  'CPU%',
-  'HOST MEM',
-  'TIME',
-  'OWNER',
-  'COMMAND',
-];
 const LARGEST_BYTES = 2 ** 20;
 const EMPTY = `{\n  "version": ${CONFIG_VERSION}\n}\n`;
 
@@ -45,7 +32,7 @@ export interface Config {
   /** The metrics on the screen, by name. */
   metrics?: readonly string[];
   charts?: readonly string[];
-  /** The header of the column that processes are sorted by. */
+  /** The id of the column that jobs are sorted by. */
   sort?: string;
   sortReversed?: boolean;
   rangeSeconds?: number;
@@ -126,11 +113,12 @@ function parseConfig(path: string, text: string): Config & { message?: string } 
   const config = {
     metrics: namesIn(valueOf('metrics')),
     charts: namesIn(valueOf('charts')),
-    sort: typeof sort === 'string' ? sort.trim().toUpperCase() : undefined,
+    sort: JOB_FIELDS.find(({ id, header }) =>
+      [id, header].includes(String(sort).trim().toUpperCase()),
+    )?.id,
     sortReversed: typeof sortReversed === 'boolean' ? sortReversed : undefined,
     rangeSeconds: rangeMs ? rangeMs / 1000 : undefined,
   };
-  if (!SORT_HEADERS.includes(config.sort ?? '')) config.sort = undefined;
   const kept = Object.fromEntries(
     Object.entries(config).filter(([, value]) => value !== undefined),
   );

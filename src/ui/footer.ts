@@ -1,8 +1,7 @@
-import { bindingsOn } from './state/keys.ts';
+import { BINDINGS } from './state/keys.ts';
 import { SIGNALS, type ModeOf } from './state/ui-state.ts';
 import type { ViewModel } from './state/view-model.ts';
-import { dim, measureWidth, styled, whileFitting, type Rich } from './text/spans.ts';
-import { sanitizeForScreen } from './text/width.ts';
+import { dim, measureWidth, styled, whileFitting, wrapRich, type Rich } from './text/spans.ts';
 
 const MAX_MESSAGE_LINES = 4;
 
@@ -10,18 +9,19 @@ const MAX_MESSAGE_LINES = 4;
 const HINTS = {
   process: ['↑ ↓: scroll', 'x: signal', 'Esc: close'],
   help: ['↑ ↓: scroll', 'Esc: close'],
-  picker: ['type: to filter', '↑ ↓: move', 'Space: toggle', 'Enter: done'],
+  explain: ['↑ ↓: scroll', 'p: find the line of Python', 'Esc: close'],
+  picker: ['type: to filter', '↑ ↓: move', 'Enter: take', 'Tab: toggle', 'Esc: close'],
   filter: ['Enter: keep', 'Esc: clear'],
-  signal: ['y: send', 'n: cancel', 'Left/Right: choose'],
+  signal: ['y: send', 'n: cancel', '← →: choose'],
 };
 
 function hintLine(model: ViewModel, width: number): Rich {
   const { kind } = model.ui.mode;
   const hints =
     kind === 'panels'
-      ? bindingsOn(model)
-          .toSorted((a, b) => (a.hint?.rank ?? 0) - (b.hint?.rank ?? 0))
-          .map(({ label, hint }) => [hint?.keys ?? label, hint?.text(model)] as const)
+      ? BINDINGS.toSorted((a, b) => (a.hint?.rank ?? 0) - (b.hint?.rank ?? 0)).map(
+          ({ label, hint }) => [hint?.keys ?? label, hint?.text(model)] as const,
+        )
       : HINTS[kind].map((hint) => hint.split(': '));
   return whileFitting(
     hints.map(([keys = '', text]) => text && [' ', styled('accent', keys), dim(` ${text} `)]),
@@ -31,7 +31,7 @@ function hintLine(model: ViewModel, width: number): Rich {
 
 function asking({ processes, signal }: ModeOf<'signal'>): Rich {
   const whom = processes.length > 1 ? `these ${processes.length} processes` : processes[0]?.pid;
-  return styled('alarm', ` Send ${signal} to ${whom ?? ''}? `);
+  return styled('badge-red', ` Send ${signal} to ${whom ?? ''}? `);
 }
 
 function question(mode: ModeOf<'signal'>, hints: Rich): Rich[] {
@@ -48,12 +48,8 @@ function question(mode: ModeOf<'signal'>, hints: Rich): Rich[] {
 
 /** A message is broken between words, so that a remedy at its end is not lost. */
 function messageLines(message: string, width: number): Rich[] {
-  const room = Math.max(1, width - 2);
-  const lines =
-    sanitizeForScreen(message).match(
-      new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{1,${room}}`, 'gu'),
-    ) ?? [];
-  return lines.slice(0, MAX_MESSAGE_LINES).map((line) => styled('warning', ` ${line}`));
+  const lines = message ? wrapRich(styled('strong', message), width - 2) : [];
+  return lines.slice(0, MAX_MESSAGE_LINES).map((line) => [' ', line]);
 }
 
 function promptLines(model: ViewModel, width: number): Rich[] {
@@ -61,7 +57,7 @@ function promptLines(model: ViewModel, width: number): Rich[] {
   if (mode.kind === 'signal') return question(mode, hintLine(model, width));
   const prompt = mode.kind === 'filter' && [
     styled('accent', ' Filter: '),
-    tables[model.table].filter,
+    tables[model.filtered].filter,
     styled('selected', ' '),
     '  ',
   ];

@@ -1,172 +1,167 @@
+// Who gets which rows and columns. Tables take what they can fill, and the charts the rest.
 import { clamp, sumBy } from '../base/numbers.ts';
 
-export const FLEET_PANELS = ['hosts', 'jobs'] as const;
-export const HOST_PANELS = ['gpus', 'slices', 'charts', 'processes', 'metrics'] as const;
-export type PanelName = (typeof FLEET_PANELS | typeof HOST_PANELS)[number];
+/** The panels that keys act on. */
+export type Focus = 'hosts' | 'gpus' | 'charts' | 'jobs' | 'metrics' | 'events';
+/** The answer and the meters go with the charts. */
+export type PanelName = Focus | 'answer' | 'meters';
 
 export interface Size {
   width: number;
   height: number;
 }
 
-/** The place of one panel, with its title and border. */
+/** The place of one panel, with its title. */
 export interface Area extends Size {
   x: number;
   y: number;
-  isBoxed: boolean;
   isFocused: boolean;
 }
 
-/** How many lines each panel has to show. */
+export type Layout = Partial<Record<PanelName, Area>>;
+
+/** How many lines each panel has to show, under its title. */
 export interface Content {
-  deviceLines: number;
-  slices: number;
+  top: 'hosts' | 'gpus';
+  topLines: number;
+  answerLines: number;
+  jobLines: number;
+  meterLines: number;
   metrics: number;
-  /** How many processes to keep room for. */
-  processes: number;
-  hasGpm: boolean;
+  /** The GPUs that are compared, each of which needs a row. */
+  compared: number;
 }
 
-/** Panels side by side, and the lines inside them: at least, ideally, and with room to spare. */
-interface Band {
-  panels: PanelName[];
-  heights: [min: number, ideal: number, max: number];
-  /** The lowest is the last to be hidden. */
-  rank: number;
+/** The meters are counted at their usual length, so that panels do not move as a job comes and goes. */
+const SIDEBAR = { fromWidth: 110, minWidth: 40, maxWidth: 52, meterLines: 13, eventLines: 5 };
+const METRIC_LANE_WIDTH = 48;
+/** A title, a header and a row. */
+const MIN_TABLE = 3;
+const CHARTS = { min: 3, fair: 6, good: 14, beforeMetrics: 18 };
+
+/** How many lanes the metrics need to be all in view, of those that fit. */
+export function countMetricLanes(count: number, { width, height }: Size): number {
+  const needed = Math.ceil(count / Math.max(1, height - 2));
+  return Math.max(1, Math.min(needed, Math.floor((width + 2) / (METRIC_LANE_WIDTH + 2))));
 }
 
-const BOXED_FROM: Size = { width: 96, height: 36 };
-const SIDE_BY_SIDE_FROM = 140;
-const IDEAL_CHART_LINES = 20;
-const MAX_CHART_LINES = 30;
-/** With less room than this beside the lists, the charts take the metrics' place. */
-const METRICS_FROM_LINES = 22;
-const SENSORS_FROM_LINES = 14;
-const METRICS_WIDTH = 46;
-/** The panel in focus has this many lines, if it can use them, before the others have any. */
-const FOCUSED_LINES = 8;
-export const METRIC_LANE_WIDTH = 38;
+/** A panel asks for so many lines in all. It takes fewer, unless it needs them all. */
+type Claim = [panel: PanelName, lines: number, needsAll?: boolean];
 
-/** Asked of the whole terminal, so that a passing message does not change the panels' style. */
-export const isRoomy = ({ width, height }: Size) =>
-  width >= BOXED_FROM.width && height >= BOXED_FROM.height;
-
-export function innerSize({ width, height, isBoxed }: Area): Size {
-  return isBoxed ? { width: width - 3, height: height - 2 } : { width, height: height - 1 };
-}
-
-/** How many lanes a list needs to be all in view, of those that fit. */
-export function lanesFor(count: number, { width, height }: Size, laneWidth: number): number {
-  const needed = Math.ceil(count / Math.max(1, height - 1));
-  return Math.max(1, Math.min(needed, Math.floor((width + 2) / (laneWidth + 2))));
-}
-
-function bandsFor(size: Area, content: Content, isSideBySide: boolean): Band[] {
-  const { deviceLines, slices, metrics, processes, hasGpm } = content;
-  const lanes = lanesFor(metrics, { ...innerSize(size), height: 0 }, METRIC_LANE_WIDTH);
-  const metricLines = 1 + Math.max(1, Math.ceil(metrics / lanes));
-  const processLines = 1 + Math.max(processes, 2, Math.round(size.height / 10));
-
-  const bands: (Band | false)[] = [
-    { panels: ['gpus'], heights: [Math.min(deviceLines, 10), deviceLines, deviceLines], rank: 0 },
-    slices > 0 && {
-      panels: ['slices'],
-      heights: [Math.min(slices + 1, 3), slices + 1, slices + 1],
-      rank: 3,
-    },
-    {
-      panels: isSideBySide ? ['charts', 'metrics'] : ['charts'],
-      heights: [1, IDEAL_CHART_LINES, MAX_CHART_LINES],
-      rank: 4,
-    },
-    {
-      panels: ['processes'],
-      heights: [slices > 0 ? 2 : Math.min(processLines, 9), processLines, Infinity],
-      rank: 2,
-    },
-    !isSideBySide &&
-      size.height >=
-        (hasGpm ? METRICS_FROM_LINES : SENSORS_FROM_LINES) +
-          deviceLines +
-          slices +
-          processLines && {
-        panels: ['metrics'],
-        heights: [Math.min(4, metricLines), metricLines, metricLines],
-        rank: 6,
-      },
+/** The claims on the height, the strongest first. `lower` is the panel under the jobs. */
+function listClaims(size: Size, content: Content, focus: Focus, lower: Claim | undefined): Claim[] {
+  const { top, topLines, answerLines, jobLines, compared } = content;
+  const upTo = (panel: PanelName, lines: number, max: number): Claim => [
+    panel,
+    Math.min(1 + lines, Math.floor(max)),
   ];
-  return bands.filter((band) => band !== false);
+  const share = (panel: Focus, normal: number) => size.height * (focus === panel ? 0.5 : normal);
+  const claims: (Claim | false | undefined)[] = [
+    upTo(top, topLines, MIN_TABLE),
+    focus === 'jobs' && upTo('jobs', jobLines, Math.max(MIN_TABLE, size.height / 4)),
+    lower?.[0] === focus && upTo(focus, lower[1] - 1, Math.max(MIN_TABLE, size.height / 3)),
+    ['answer', 1 + answerLines],
+    compared > 0 && ['charts', compared + 2],
+    focus === 'charts' && ['charts', CHARTS.fair],
+    upTo(top, topLines, top === 'hosts' ? size.height / 2 : 10),
+    ['jobs', Math.min(1 + jobLines, MIN_TABLE), true],
+    top === 'hosts' && upTo('jobs', jobLines, size.height / 4),
+    top === 'hosts' && focus !== 'jobs' && upTo(top, topLines, Infinity),
+    ['charts', CHARTS.min, true],
+    upTo('jobs', jobLines, share('jobs', 0.22)),
+    ['charts', CHARTS.fair],
+    upTo(top, topLines, size.height / 2),
+    ['charts', CHARTS.good],
+    upTo('jobs', jobLines, share('jobs', 0.3)),
+    ['charts', CHARTS.beforeMetrics],
+    lower,
+  ];
+  return claims.filter((claim) => claim !== false && claim !== undefined);
 }
 
-/** Hands out lines: first each band's least, by rank; then more, from the top down. */
-function share(bands: Band[], height: number, chrome: number, focus: PanelName): Map<Band, number> {
-  const rank = (band: Band) => Math.min(band.rank, band.panels.includes(focus) ? 1 : Infinity);
-  const heights = new Map<Band, number>();
-  const left = () => height - sumBy([...heights.values()], (lines) => lines);
-  for (const band of bands.toSorted((a, b) => rank(a) - rank(b))) {
-    const [lines, ideal] = band.heights;
-    const min =
-      chrome + (rank(band) === 1 ? clamp(ideal, lines, Math.max(lines, FOCUSED_LINES)) : lines);
-    if (min <= left() || (rank(band) <= 1 && left() > chrome))
-      heights.set(band, Math.min(min, left()));
-  }
-  for (const limit of [1, 2] as const) {
-    for (const band of bands) {
-      const lines = heights.get(band);
-      if (lines) heights.set(band, clamp(chrome + band.heights[limit], lines, lines + left()));
-    }
+function shareHeight(claims: readonly Claim[], height: number): Map<PanelName, number> {
+  const heights = new Map<PanelName, number>();
+  let left = height;
+  for (const [panel, lines, needsAll] of claims) {
+    const had = heights.get(panel) ?? 0;
+    const more = clamp(lines - had, 0, left);
+    // A title alone says nothing.
+    if ((needsAll && had + more < lines) || had + more < 2) continue;
+    heights.set(panel, had + more);
+    left -= more;
   }
   return heights;
 }
 
-export type Layout = { name: PanelName; area: Area }[][];
-
-/** The rows of panels that fit. A zoomed panel has all the room that the GPUs leave. */
-export function layOut(size: Area, content: Content, focus: PanelName, isZoomed: boolean): Layout {
-  const { isBoxed } = size;
-  const chrome = isBoxed ? 2 : 1;
-  // Stacked, the charts are wider and so show more; side by side saves lines.
-  const stacked = bandsFor(size, content, false);
-  const isShort =
-    stacked.every(({ panels }) => panels[0] !== 'metrics') ||
-    sumBy(stacked, ({ heights }) => chrome + heights[1]) > size.height;
-  const all = isShort && size.width >= SIDE_BY_SIDE_FROM ? bandsFor(size, content, true) : stacked;
-  const zoomed: Band = { panels: [focus], heights: [8, Infinity, Infinity], rank: 1 };
-  const gpus = all.slice(0, 1).map((band): Band => ({ ...band, heights: [band.heights[0], 0, 0] }));
-  const isShown = !isZoomed && all.some(({ panels }) => panels.includes(focus));
-  const bands = isShown ? all : focus === 'gpus' ? [zoomed] : [...gpus, zoomed];
-  const heights = share(bands, size.height, chrome, focus);
-
-  const metricsWidth = Math.max(METRICS_WIDTH, Math.round(size.width / 4));
-  let nextY = size.y;
-  return bands.flatMap((band) => {
-    const height = heights.get(band);
-    if (height === undefined) return [];
-    const y = (nextY += height) - height;
-    const firstWidth = size.width - (band.panels.length > 1 ? metricsWidth : 0);
-    return [
-      band.panels.map((name, n) => {
-        const [x, width] = n === 0 ? [0, firstWidth] : [firstWidth, metricsWidth];
-        return { name, area: { x, y, width, height, isBoxed, isFocused: name === focus } };
-      }),
-    ];
-  });
+/** A zoomed panel has all the room but for one GPU's figures, and the charts keep their answer. */
+function listZoomedClaims({ top, topLines, answerLines }: Content, focus: Focus): Claim[] {
+  const answer: Claim[] = focus === 'charts' ? [['answer', 1 + answerLines]] : [];
+  return [[top, Math.min(1 + topLines, MIN_TABLE)], ...answer, [focus, Infinity]];
 }
 
-/** Jobs have a third of the overview, or what the hosts leave, or half once they are in focus. */
-export function layOutFleet(
-  size: Area,
-  hostLines: number,
-  focus: PanelName,
-  isZoomed: boolean,
-): Layout {
-  const chrome = size.isBoxed ? 2 : 1;
-  const jobLines = Math.floor(size.height / (focus === 'jobs' ? 2 : 3));
-  if (isZoomed || jobLines < chrome + 2) return [[{ name: focus, area: size }]];
-  const height = Math.min(size.height - jobLines, chrome + hostLines);
-  const below = { y: size.y + height, height: size.height - height };
-  return [
-    [{ name: 'hosts', area: { ...size, height, isFocused: focus === 'hosts' } }],
-    [{ name: 'jobs', area: { ...size, ...below, isFocused: focus === 'jobs' } }],
+function stack(panels: PanelName[], heights: Map<PanelName, number>, area: Area, focus: Focus) {
+  const layout: Layout = {};
+  let { y } = area;
+  for (const name of panels) {
+    const height = heights.get(name);
+    if (!height) continue;
+    const isFocused = focus === (name === 'answer' ? 'charts' : name);
+    layout[name] = { ...area, y, height, isFocused };
+    y += height;
+  }
+  return layout;
+}
+
+/** The panels one above the other. `lower` is the one under the jobs, if any. */
+function shareBody(
+  body: Area,
+  content: Content,
+  focus: Focus,
+  lower?: Claim,
+): Map<PanelName, number> {
+  const heights = shareHeight(listClaims(body, content, focus, lower), body.height);
+  const charts = body.height - sumBy([...heights.values()], Number) + (heights.get('charts') ?? 0);
+  if (charts >= CHARTS.min) return heights.set('charts', charts);
+  // Too few rows for a chart still serve the tables.
+  heights.delete('charts');
+  const tables: Claim[] = [
+    ['jobs', 1 + content.jobLines],
+    [content.top, 1 + content.topLines],
   ];
+  return shareHeight([...heights, ...tables], body.height);
+}
+
+export function layOut(body: Area, content: Content, focus: Focus, isZoomed: boolean): Layout {
+  const { top, meterLines, metrics } = content;
+  const order: PanelName[] = [top, 'answer', 'charts', 'jobs', 'metrics', 'events'];
+  if (isZoomed)
+    return stack(order, shareHeight(listZoomedClaims(content, focus), body.height), body, focus);
+
+  // The metrics and the events go under the meters where they fit there, and else at the bottom.
+  const isWide = body.width >= SIDEBAR.fromWidth;
+  const fitsBeside = (lines: number) =>
+    isWide && (heights.get('charts') ?? 0) >= Math.max(meterLines, SIDEBAR.meterLines) + lines;
+  let heights = shareBody(body, content, focus);
+  const areMetricsBeside = fitsBeside(metrics + 2 + SIDEBAR.eventLines);
+  const metricRows = Math.ceil(metrics / countMetricLanes(metrics, { ...body, height: 0 }));
+  if (!areMetricsBeside && (metrics > 0 || focus === 'metrics'))
+    heights = shareBody(body, content, focus, ['metrics', 2 + metricRows, true]);
+  if (focus === 'events' && !fitsBeside(SIDEBAR.eventLines))
+    heights = shareBody(body, content, focus, ['events', Math.floor(body.height / 3)]);
+
+  const layout = stack(order, heights, body, focus);
+  const { charts } = layout;
+  if (!isWide || !charts || charts.height < CHARTS.fair) return layout;
+  const width = clamp(Math.round(body.width / 4), SIDEBAR.minWidth, SIDEBAR.maxWidth);
+  const claims: Claim[] = [
+    ['meters', meterLines],
+    ['metrics', areMetricsBeside ? metrics + 2 : 0],
+    ['events', layout.events ? 0 : Infinity],
+  ];
+  const sidebar = { ...charts, x: body.width - width, width };
+  return {
+    ...layout,
+    charts: { ...charts, width: body.width - width - 1 },
+    ...stack(['meters', 'metrics', 'events'], shareHeight(claims, charts.height), sidebar, focus),
+  };
 }

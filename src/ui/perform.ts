@@ -1,4 +1,5 @@
 import { errorCode, errorText } from '../base/errors.ts';
+import type { RangeRequest } from '../insight/report/range.ts';
 import type { Process } from '../model/frame.ts';
 import { readStat } from '../os/proc.ts';
 import { keepChoices } from './config.ts';
@@ -27,13 +28,27 @@ export function signalProcesses(processes: readonly Process[], signal: NodeJS.Si
   return [...failures, success].filter(Boolean).join(' ');
 }
 
+/** Writes a report on a range, and resolves with the file's path. */
+export type SaveReport = (request: RangeRequest) => Promise<string>;
+
 /** Does what a key asked for, and returns anything to tell the user. */
-export function perform(effect: Effect, feed: Feed, quit: () => void): string | undefined {
+export function perform(
+  effect: Effect,
+  { feed, quit, saveReport }: { feed: Feed; quit: () => void; saveReport: SaveReport },
+): string | Promise<string> | undefined {
   switch (effect.type) {
+    case 'save-report':
+      return saveReport(effect.request).then(
+        (path) => `Saved the range in view as ${path}`,
+        (error: unknown) => `No report was saved: ${errorText(error)}.`,
+      );
     case 'signal':
       return signalProcesses(effect.processes, effect.signal);
     case 'save':
       return keepChoices(effect.config);
+    case 'sample-stacks':
+      feed.sampleStacks?.(effect.jobs);
+      break;
     case 'quit':
       quit();
       break;

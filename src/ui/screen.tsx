@@ -2,20 +2,21 @@ import { Box } from 'ink';
 import { createElement, useEffect, type ReactNode } from 'react';
 import { buildChrome, placePanels } from './chrome.ts';
 import type { Area, PanelName } from './layout.ts';
+import { AnswerPanel } from './panels/answer/answer.tsx';
 import { ChartsPanel } from './panels/charts/charts.tsx';
+import { EventsPanel } from './panels/events/events.tsx';
 import { GpusPanel } from './panels/gpus/gpus.tsx';
-import { Help } from './panels/help/help.tsx';
+import { Page } from './panels/help/page.tsx';
 import { HostsPanel } from './panels/hosts/hosts.tsx';
-import { JobsPanel } from './panels/jobs/jobs.tsx';
+import { JobsPanel, Recipients } from './panels/jobs/jobs.tsx';
+import { MetersPanel } from './panels/meters/meters.tsx';
 import { MetricsPanel } from './panels/metrics/metrics.tsx';
 import { Picker } from './panels/metrics/picker.tsx';
 import { ProcessDetails } from './panels/processes/details.tsx';
-import { ProcessesPanel, Recipients } from './panels/processes/processes.tsx';
-import { SlicesPanel } from './panels/slices/slices.tsx';
 import { useStore, useViewModel } from './state/hooks.ts';
 import type { Mode } from './state/ui-state.ts';
 import type { ViewModel } from './state/view-model.ts';
-import { Lines, type PanelPlace } from './widgets/panel.tsx';
+import { Lines } from './widgets/panel.tsx';
 
 /** Nobody reads as fast as this, so an earlier answer was already on its way. */
 const MIN_SHOWN_MS = 50;
@@ -32,31 +33,28 @@ function useSeen(mode: Mode, isDrawn: boolean): void {
   }, [mode, isDrawn, dispatch]);
 }
 
-const PANELS: Record<PanelName, (place: PanelPlace) => ReactNode> = {
+const PANELS: Record<PanelName, (props: { area: Area }) => ReactNode> = {
   hosts: HostsPanel,
-  jobs: JobsPanel,
   gpus: GpusPanel,
-  slices: SlicesPanel,
+  answer: AnswerPanel,
   charts: ChartsPanel,
+  meters: MetersPanel,
+  jobs: JobsPanel,
   metrics: MetricsPanel,
-  processes: ProcessesPanel,
+  events: EventsPanel,
 };
 
 function Body({ model, area }: { model: ViewModel; area: Area }) {
-  const { ui, host, processes, panels } = model;
-  const { mode } = ui;
-  if (mode.kind === 'help') return <Help row={mode.row} {...{ area, model }} />;
+  const { mode } = model.ui;
+  if (mode.kind === 'help' || mode.kind === 'explain') return <Page {...{ area, mode }} />;
   if (mode.kind === 'picker') return <Picker {...{ area, mode }} />;
-  if (mode.kind === 'process')
-    return <ProcessDetails rows={processes.all} {...{ area, mode, host }} />;
+  if (mode.kind === 'process') return <ProcessDetails {...{ area, mode, model }} />;
   if (mode.kind === 'signal' && mode.processes.length > 1)
     return <Recipients {...{ area, mode }} />;
 
-  return placePanels(model, area).map((band) => (
-    <Box key={band[0]?.name} flexShrink={0}>
-      {band.map(({ name, area }) =>
-        createElement(PANELS[name], { key: name, area, number: panels.indexOf(name) + 1 }),
-      )}
+  return Object.entries(placePanels(model, area)).map(([name, own]) => (
+    <Box key={name} position="absolute" marginLeft={own.x} marginTop={own.y - area.y}>
+      {createElement(PANELS[name as PanelName], { area: own })}
     </Box>
   ));
 }

@@ -4,26 +4,35 @@ import { App, mount } from './app.tsx';
 import { savedChoices } from './config.ts';
 import type { Feed } from './feeds/feed.ts';
 import { ReplayFeed, type ReplayOptions } from './feeds/replay-feed.ts';
-import { perform } from './perform.ts';
+import { perform, type SaveReport } from './perform.ts';
 import { Store } from './state/store.ts';
 import { initialUiState, type ScreenOptions } from './state/ui-state.ts';
-import { wantsAscii, wantsColour } from './terminal/capabilities.ts';
+import { findColours, wantsAscii } from './terminal/capabilities.ts';
 import { Terminal } from './terminal/terminal.ts';
 
 /** Shows a feed on the terminal until the user quits, or the feed fails. */
 export async function show(
   feed: Feed,
   flags: ScreenOptions,
+  saveReport: SaveReport,
   ...notices: (string | undefined)[]
 ): Promise<void> {
-  const theme = { hasColour: wantsColour(), isAscii: Boolean(flags.ascii) || wantsAscii() };
+  const theme = { ...findColours(), isAscii: Boolean(flags.ascii) || wantsAscii() };
   const ui = initialUiState(flags, savedChoices(), feed.state, notices);
-  const terminal = new Terminal({ hasMouse: !flags['no-mouse'] });
+  const terminal = new Terminal({
+    hasMouse: !flags['no-mouse'],
+    // The 16 colours are the terminal's own, and so suit its background already.
+    asksBackground: theme.hasColour && theme.depth > 4,
+  });
   try {
     await new Promise<void>((quit, fail) => {
       const store = new Store({ feed: feed.state, ui, size: terminal.size }, (effect) => {
-        const message = perform(effect, feed, quit);
-        if (message) store.dispatch({ type: 'notice', message });
+        const notify = (message: string) => {
+          store.dispatch({ type: 'notice', message });
+        };
+        const outcome = perform(effect, { feed, quit, saveReport });
+        if (typeof outcome === 'string') notify(outcome);
+        else void outcome?.then(notify);
         // What a key does to the feed does not wait for the next frame's repaint.
         store.dispatch({ type: 'feed', feed: feed.state });
       });
@@ -42,6 +51,7 @@ export async function showReplay(
   recording: Recording,
   options: ReplayOptions,
   flags: ScreenOptions,
+  saveReport: SaveReport,
 ): Promise<void> {
   const feed = new ReplayFeed(recording, options);
   const notices = [options.fallbackReason];
@@ -49,5 +59,5 @@ export async function showReplay(
     feed.once('notice', (message) => notices.push(message)).once('error', reject);
     void feed.start().then(resolve);
   });
-  await show(feed, flags, ...notices);
+  await show(feed, flags, saveReport, ...notices);
 }

@@ -170,13 +170,13 @@ test('an agent changes its detail and sensors', async () => {
   }
 
   host.setDetail(false);
-  const lean = await next(({ devices }) => !('HMMA_TENSOR_UTIL' in devices[0].gpm.raw));
+  const lean = await next(({ devices }) => !('NVLINK_L0_RX_PER_SEC' in devices[0].gpm.raw));
   expect(lean.devices[1].sensors.ENCODER_UTIL).toBe(7);
   expect(lean.hostLoad.memoryUsedBytes).toBeGreaterThan(0);
   host.setDetail(true);
   host.setSensors(['ENCODER_UTIL']);
   const whole = await next(({ devices }) => 'ENCODER_UTIL' in devices[0].sensors);
-  expect(whole.devices[0].gpm.raw).toHaveProperty('HMMA_TENSOR_UTIL');
+  expect(whole.devices[0].gpm.raw).toHaveProperty('NVLINK_L0_RX_PER_SEC');
   expect(whole.ancestors[0].pid).toBe(process.ppid);
 });
 

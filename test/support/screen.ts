@@ -27,7 +27,9 @@ export function openScreen(hosts, { width = 120, height = 50, flags = {}, saved 
     await painted();
     vi.advanceTimersByTime(1000);
     await painted();
-    return stripVTControlCharacters(screen());
+    // Ink trims a line, unless it ends in a style.
+    const lines = stripVTControlCharacters(screen()).split('\n');
+    return lines.map((line) => line.padEnd(width)).join('\n');
   }
 
   /** Uses the mouse where a text first appears, or some columns right of that. */

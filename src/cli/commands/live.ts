@@ -6,6 +6,7 @@ import { Sampler } from '../../sources/live/sampler.ts';
 import { LiveFeed } from '../../ui/feeds/live-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
 import type { Flags } from '../flags.ts';
+import { saveReport } from '../save-report.ts';
 import { FIRST_WINDOW_MS, observe, openSources, samplerOptions } from '../sources.ts';
 
 async function printOnce(flags: Flags): Promise<number> {
@@ -28,7 +29,7 @@ async function watchThisMachine(flags: Flags): Promise<void> {
   // The driver starts while the screen's code loads.
   const feed = new LiveFeed(new Map([['', new Sampler(options)]]), options.intervalMs);
   const [{ show }] = await Promise.all([import('../../ui/show.ts'), feed.start()]);
-  await show(feed, flags, ...notes);
+  await show(feed, flags, saveReport, ...notes);
 }
 
 async function watchHosts(flags: Flags): Promise<void> {
@@ -39,7 +40,7 @@ async function watchHosts(flags: Flags): Promise<void> {
   );
   // The screen does not wait for a first answer, since every row can say that it has none.
   void feed.start();
-  await (await import('../../ui/show.ts')).show(feed, flags);
+  await (await import('../../ui/show.ts')).show(feed, flags, saveReport);
 }
 
 async function demo(flags: Flags, fallbackReason?: string): Promise<void> {

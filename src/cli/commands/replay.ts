@@ -17,6 +17,7 @@ import { withChosenProcesses } from '../../sources/select.ts';
 import type { ReplayOptions } from '../../ui/feeds/replay-feed.ts';
 import { canDraw } from '../../ui/terminal/capabilities.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
+import { saveReport } from '../save-report.ts';
 import { StreamWriter } from '../stream-writer.ts';
 
 /** How often a pipe may bring its first frame, before it is taken to be fed by our own output. */
@@ -72,7 +73,7 @@ async function play(path: string, flags: Flags, options: ReplayOptions): Promise
   const recording = await Recording.open(path, flags);
   if (!flags.once && canDraw()) {
     const { showReplay } = await import('../../ui/show.ts');
-    await showReplay(recording, options, { precision: recording.precision, ...flags });
+    await showReplay(recording, options, { precision: recording.precision, ...flags }, saveReport);
     return;
   }
   refuseFlags(flags, ['speed'], 'without a terminal to play on');
@@ -94,7 +95,7 @@ export async function replay(flags: Flags, [path = '']: string[]): Promise<void>
 
 /** `fallbackReason` says why the demo is playing, where it was not the first choice. */
 export function playDemo(flags: Flags, fallbackReason?: string): Promise<void> {
-  const title = 'a recording of an H200, not this machine';
+  const title = 'a recording, not this machine';
   return play(installedFile(DEMO), flags, {
     badge: 'DEMO',
     title,

@@ -1,10 +1,9 @@
 import { localTime } from '../../base/units.ts';
-import { queryColumns, type Subject } from '../../insight/subject.ts';
-import { isSameSlice } from '../../model/frame.ts';
-import { getMetric } from '../../model/metrics.ts';
+import type { Interval } from '../../history/intervals.ts';
 import { blank, styled, type Rich } from '../text/spans.ts';
 import type { Style } from '../text/theme.ts';
-import { AXIS_WIDTH, type ChartWindow } from './window.ts';
+import { AXIS_WIDTH } from './plot.ts';
+import type { ChartWindow } from './window.ts';
 
 type Cell = [glyph: string, style: Style];
 
@@ -14,38 +13,24 @@ const STEPS_MS = [
 const MIN_LABEL_COLUMNS = 14;
 /** A longer range is labelled with the time of day. */
 const LONGEST_RELATIVE_MS = 300_000;
-/** A column is marked as throttled from this share of its time, in percent. */
-const THROTTLED_FROM = 10;
 
-const THROTTLED = getMetric('THROTTLED');
+/** Something that happened, as a sign in each column that it lasted. */
+export interface Mark extends Interval {
+  sign: string;
+  style: Style;
+}
 
 export function columnAt({ fromMs, toMs }: ChartWindow, columns: number, timeMs: number): number {
   return Math.ceil(((timeMs - fromMs) * columns) / (toMs - fromMs) - 1e-6) - 1;
 }
 
-/** The axis's line, with what happened on it. A worse mark covers a lesser one. */
-function markedLine(window: ChartWindow, subjects: readonly Subject[], columns: number): Cell[] {
-  const cells = new Array<Cell>(columns).fill(['─', 'dim']);
-  const mark = (timeMs: number, cell: Cell) => {
-    const column = columnAt(window, columns, timeMs);
-    if (column >= 0 && column < columns) cells[column] = cell;
-  };
-  const tracks = subjects.map(({ target: { device } }) => window.timeline.getTrack({ device }));
-  subjects.forEach((subject, n) => {
-    queryColumns(subject, THROTTLED, columns).forEach(({ mean }, column) => {
-      if (mean >= THROTTLED_FROM && cells[column]?.[0] === '─') cells[column] = ['═', 'warning'];
-    });
-    const { slice } = subject.target;
-    for (const life of tracks[n]?.processes.within(window.fromMs, window.toMs) ?? []) {
-      if (slice && !isSameSlice(life.value.process.slice, slice)) continue;
-      if (life.isOver) mark(life.toMs + 1, ['▼', 'memory']);
-      if (!life.isOlder) mark(life.fromMs + 1, ['▲', 'corrected']);
-    }
-  });
-  for (const track of tracks) {
-    for (const { fromMs } of track?.faults.within(window.fromMs, window.toMs) ?? [])
-      mark(fromMs + 1, ['!', 'danger']);
-    for (const { atMs } of track?.events ?? []) mark(atMs, ['X', 'danger']);
+/** The axis's line, with what happened on it. A later mark covers an earlier one. */
+function markedLine(window: ChartWindow, marks: readonly Mark[], columns: number): Cell[] {
+  const cells = new Array<Cell>(columns).fill(['─', 'rule']);
+  for (const { fromMs, toMs, sign, style } of marks) {
+    const first = columnAt(window, columns, fromMs + 1);
+    const end = 1 + Math.max(first, columnAt(window, columns, toMs));
+    cells.fill([sign, style], Math.max(0, first), Math.max(0, end));
   }
   return cells;
 }
@@ -85,19 +70,20 @@ function mergeRuns(cells: readonly Cell[]): Rich[] {
 /** The marks, and under them the times. On one line, a time gives way to a mark. */
 export function timeAxis(
   window: ChartWindow,
-  subjects: readonly Subject[],
+  happened: readonly Mark[],
   { columns, height, isLive }: { columns: number; height: number; isLive: boolean },
 ): Rich[] {
-  const marks = markedLine(window, subjects, columns);
+  if (height === 0) return [];
+  const marks = markedLine(window, happened, columns);
   const times = height > 1 ? new Array<Cell>(columns).fill([' ', 'dim']) : marks;
   for (const [column, label] of buildLabels(window, columns, isLive)) {
     const first = Math.min(column - Math.floor(label.length / 2), columns - label.length);
     const isFree = times
       .slice(first, first + label.length)
-      .every(([glyph]) => ' ─═'.includes(glyph));
+      .every(([glyph]) => ' ─'.includes(glyph));
     if (first >= 0 && isFree)
       times.splice(first, label.length, ...Array.from(label, (glyph): Cell => [glyph, 'dim']));
   }
-  const rule = [blank(AXIS_WIDTH - 1), styled('dim', '└'), mergeRuns(marks)];
+  const rule = [blank(AXIS_WIDTH), mergeRuns(marks)];
   return height > 1 ? [rule, [blank(AXIS_WIDTH), mergeRuns(times)]] : [rule];
 }

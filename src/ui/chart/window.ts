@@ -3,14 +3,9 @@ import type { Timeline } from '../../history/timeline.ts';
 import { stepThrough, type Host } from '../feeds/feed.ts';
 import { LOOK_BACK_MS } from '../feeds/replay-feed.ts';
 import { RANGES_MS, type Change } from '../state/ui-state.ts';
+import { AXIS_WIDTH } from './plot.ts';
 
-/** The figures at the left of a chart, with their rule. */
-export const AXIS_WIDTH = 7;
-
-/** The legend at the right has the averages and the clocks where there is room, and else a value. */
-export const legendWidth = (width: number) => (width >= 96 ? 31 : width >= 50 ? 19 : 0);
-
-export const chartColumns = (width: number) => Math.max(1, width - AXIS_WIDTH - legendWidth(width));
+export const chartColumns = (width: number) => Math.max(1, width - AXIS_WIDTH - 1);
 
 /** The interval of time that the charts show, and the moment on screen, on one timeline. */
 export interface ChartWindow extends Interval {

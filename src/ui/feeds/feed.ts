@@ -1,5 +1,6 @@
 // What a GPU was like at the moment on screen, which in a paused view may be hours ago.
 import { EventEmitter } from 'node:events';
+import type { Job } from '../../history/jobs.ts';
 import type { Timeline } from '../../history/timeline.ts';
 import { processesOn, type Device, type Frame, type Process } from '../../model/frame.ts';
 import { findFaults, type Fault } from '../../model/health.ts';
@@ -54,13 +55,15 @@ export abstract class Feed extends EventEmitter<{
 
   abstract get state(): FeedState;
   abstract togglePause(): void;
-  /** The arrow keys: by a column of the charts while paused. */
+  /** The arrow keys: by a column of the charts. Going back from the present pauses. */
   abstract step(columnMs: number): void;
   abstract jump(byMs: number): void;
   abstract changePace(direction: 1 | -1): void;
   abstract stop(): void;
   /** Hears which metrics are on the screen. */
   want?(metrics: readonly Metric[]): void;
+  /** Adds the Python stacks of these jobs of this machine to its frames, from now on. */
+  sampleStacks?(jobs: readonly Job[]): void;
   /** Hears which host is open, if any. */
   watch?(name: string | undefined): void;
 }

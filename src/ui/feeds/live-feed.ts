@@ -1,10 +1,15 @@
+import { memoizeEach } from '../../base/memoize.ts';
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration, formatSeconds } from '../../base/units.ts';
+import type { Job } from '../../history/jobs.ts';
 import { TICK_MS } from '../../history/series.ts';
-import { DAY_MS, HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
+import { HELD } from '../../history/states.ts';
+import { HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
 import { Timeline } from '../../history/timeline.ts';
+import type { Frame } from '../../model/frame.ts';
 import { sensorsFor, type Metric } from '../../model/metrics.ts';
 import { LEAN_INTERVAL_MS, type FrameSource } from '../../sources/source.ts';
+import { StackSampler } from '../../sources/stacks.ts';
 import { Feed, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
 
 const INTERVALS_MS = [200, 500, 1000, 2000, 5000, 10_000];
@@ -14,8 +19,20 @@ const MAX_FOLLOWED = 4;
 /** The others' frames share a repaint, which comes less often the more there are to draw. */
 const chooseBatchMs = (hosts: number) => clamp(20 * hosts, 500, LEAN_INTERVAL_MS);
 
-/** How far back from its end a host can be shown. */
-const measureReach = ({ endMs }: Host) => clamp(endMs - TICK_MS, 0, DAY_MS);
+const REACH_COLUMNS = 100;
+
+/** How far back from its end a host can be shown: to where its timeline begins, or has forgotten. */
+const measureReach = memoizeEach(({ timeline, frame, endMs }: Host) => {
+  const [device] = frame?.devices ?? [];
+  const kept = device
+    ? timeline.query({ device }, HELD, { fromMs: 0, toMs: endMs }, REACH_COLUMNS)
+    : [];
+  const forgotten = Math.max(
+    0,
+    kept.findIndex(({ weight }) => weight > 0),
+  );
+  return Math.max(0, endMs * (1 - forgotten / REACH_COLUMNS) - TICK_MS);
+});
 
 /** Follows this machine, whose name is empty, or several others. */
 export class LiveFeed extends Feed {
@@ -26,6 +43,7 @@ export class LiveFeed extends Feed {
   #pause: { hosts: Host[]; backMs: number } | undefined;
   #watched: string | undefined;
   #batch: NodeJS.Timeout | undefined;
+  #stacks: StackSampler | undefined;
 
   constructor(sources: ReadonlyMap<string, FrameSource>, intervalMs: number) {
     super();
@@ -52,8 +70,8 @@ export class LiveFeed extends Feed {
       canSignal: false,
       banner: {
         badge: 'PAUSED',
-        title: 'Left and Right move the cursor',
-        place: `-${formatDuration(backMs + 500)}`,
+        title: '',
+        place: backMs > 0 ? `${formatDuration(backMs + 500)} back` : '',
         share: 1 - backMs / (this.#reachMs() || 1),
       },
     };
@@ -79,6 +97,7 @@ export class LiveFeed extends Feed {
   }
 
   jump(byMs: number): void {
+    if (!this.#pause && byMs < 0) this.togglePause();
     if (!this.#pause) return;
     this.#pause.backMs = clamp(this.#pause.backMs - byMs, 0, this.#reachMs());
     this.emit('change');
@@ -104,7 +123,16 @@ export class LiveFeed extends Feed {
     this.#notify();
   }
 
+  override sampleStacks(jobs: readonly Job[]): void {
+    const tracker = this.#hosts[0]?.timeline.jobs;
+    this.#stacks?.stop();
+    this.#stacks = new StackSampler((process) =>
+      jobs.some((job) => job === tracker?.getJob(process)),
+    );
+  }
+
   stop(): void {
+    this.#stacks?.stop();
     clearTimeout(this.#batch);
     for (const source of this.#sources.values()) source.stop();
   }
@@ -119,15 +147,26 @@ export class LiveFeed extends Feed {
     if (!this.#pause) this.emit('change');
   };
 
+  #addStacks(frame: Frame): void {
+    this.#stacks?.addTo(frame);
+    const problem = this.#stacks?.problem;
+    if (!problem) return;
+    this.#stacks = undefined;
+    this.emit('notice', `To see the line of Python, ${problem}`);
+  }
+
   #reachMs(): number {
-    return Math.max(0, ...(this.#pause?.hosts ?? []).map(measureReach));
+    return Math.max(0, ...(this.#pause?.hosts ?? []).map((host) => measureReach(host)));
   }
 
   async #follow(source: FrameSource, n: number): Promise<void> {
     for await (const event of source.events()) {
       const host = this.#hosts[n];
       if (!host || ('trouble' in event && event.trouble === host.trouble)) continue;
-      if ('frame' in event) host.timeline.add(event.frame);
+      if ('frame' in event) {
+        this.#addStacks(event.frame);
+        host.timeline.add(event.frame);
+      }
       const changed =
         'frame' in event
           ? { warnings: event.warnings, ...toHost(host.name, host.timeline) }

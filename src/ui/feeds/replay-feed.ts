@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration } from '../../base/units.ts';
 import { Timeline } from '../../history/timeline.ts';
@@ -22,6 +23,9 @@ export const LOOK_BACK_MS = 120_000;
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64];
 const ARROW_MS = 10_000;
 const PROGRESS_EVERY_MS = 100;
+const MAX_OPENING_MS = 1000;
+/** A loop begins this far in, so that it has a past to fill the charts with. */
+const LOOP_FROM_MS = 60_000;
 
 interface Seek {
   toMs: number;
@@ -74,12 +78,14 @@ export class ReplayFeed extends Feed {
     };
   }
 
+  /** Resolves once the charts are full, or a long recording has been read for a moment. */
   async start(): Promise<void> {
-    this.#seek(this.#recording.firstMs);
-    await this.#work;
-    this.#overview
+    const read = this.#overview
       ?.read(() => this.emit('change'))
       .catch((error: unknown) => this.emit('error', error));
+    await Promise.race([read, sleep(MAX_OPENING_MS, undefined, { ref: false })]);
+    this.#rewind();
+    await this.#work;
   }
 
   togglePause(): void {
@@ -147,9 +153,16 @@ export class ReplayFeed extends Feed {
     this.#timer = setTimeout(
       () => {
         if (playback.next) this.#queue(() => playback.advance());
-        else this.#seek(this.#recording.firstMs);
+        else this.#rewind();
       },
       Math.min(playback.waitMs / this.#speed, 2 ** 31 - 1),
+    );
+  }
+
+  #rewind(): void {
+    const { firstMs, lastMs = Infinity } = this.#recording;
+    this.#seek(
+      firstMs + (this.#options.loops ? Math.min(LOOP_FROM_MS, (lastMs - firstMs) * 0.75) : 0),
     );
   }
 

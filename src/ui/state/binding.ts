@@ -1,10 +1,14 @@
 // What a key is, and the moves that all panels share.
 import { clamp } from '../../base/numbers.ts';
-import type { Area, Layout, PanelName } from '../layout.ts';
-import { targetKeyOn, type TargetRow } from '../panels/gpus/rows.ts';
+import { isSameSlice } from '../../model/frame.ts';
+import type { Host } from '../feeds/feed.ts';
+import type { Area, Focus, Layout } from '../layout.ts';
+import { measureDistance, type EventRow } from '../panels/events/rows.ts';
+import { targetKeyOn } from '../panels/gpus/rows.ts';
+import type { JobRow } from '../panels/jobs/columns.ts';
 import { changeTable, type List } from './table.ts';
-import type { Change } from './ui-state.ts';
-import type { ViewModel } from './view-model.ts';
+import type { Change, UiState } from './ui-state.ts';
+import { listEventRows, type ViewModel } from './view-model.ts';
 
 /** What is on screen, and where. */
 export interface KeyContext extends ViewModel {
@@ -17,8 +21,6 @@ export interface Binding {
   keys: readonly string[];
   label: string;
   help: string;
-  /** It works on a host's screen alone, unless this says otherwise. */
-  on?: 'fleet' | 'both';
   /** A narrow line drops the highest ranks. */
   hint?: { rank: number; keys?: string; text: (model: ViewModel) => string | false };
   act: (key: string, model: KeyContext) => Change;
@@ -49,37 +51,57 @@ export function typed(text: string, key: string): string {
 const moved = <Row>({ rows, cursor }: List<Row>, by: number) =>
   rows[movedIndex(cursor, by, rows.length)];
 
-/** Makes a GPU or slice the one that the charts and metrics are about. */
-export function select(row: TargetRow | undefined): Change {
-  if (!row) return {};
-  const { device, slice } = row.target;
-  return { gpu: targetKeyOn(row.host, { device }), slice: slice && row.key };
+/** The screen is then about that host's worst GPU. */
+export const selectHost = (ui: UiState, name: string | undefined): Change => ({
+  ...changeTable(ui, 'hosts', { cursor: name }),
+  target: undefined,
+});
+
+/** The answer and the charts follow it, to one of its GPUs. */
+export function selectJob({ ui, fleet, subject }: ViewModel, row: JobRow | undefined): Change {
+  const { tables = ui.tables } = changeTable(ui, 'jobs', { cursor: row?.key });
+  const [first] = row?.processes ?? [];
+  const isShown = row?.job && row.kind !== 'member' && subject?.jobs.includes(row.job);
+  if (!first || isShown) return { focus: 'jobs', tables };
+  const { host, device, process } = first;
+  const slice = device.slices.find((each) => isSameSlice(process.slice, each));
+  return {
+    focus: 'jobs',
+    tables: fleet ? { ...tables, hosts: { ...tables.hosts, cursor: host.name } } : tables,
+    target: targetKeyOn(host, { device, slice }),
+  };
 }
 
-export const activeTable = ({
-  table,
-  fleet,
-  processes,
-}: ViewModel): List<{ key: string }> & { fields: readonly { header: string }[] } =>
-  fleet && table !== 'processes' ? fleet[table] : processes;
+export function goToEvent(row: EventRow | undefined, host: Host): Change {
+  if (!row) return {};
+  const [target] = row.targets;
+  return {
+    focus: 'events',
+    event: row.key,
+    ...(target && { target: targetKeyOn(host, target) }),
+    effect: { type: 'point-at', byMs: measureDistance(row, host) },
+  };
+}
 
 /** Moves the cursor of the panel in focus. The charts have no rows, so there it moves between GPUs. */
-export function moveCursor(model: ViewModel, by: number, focus = model.ui.focus): Change {
-  const { ui, table } = model;
-  if (focus === table)
-    return changeTable(ui, table, { cursor: moved(activeTable(model), by)?.key });
-  if (focus === 'metrics') return { metricRow: movedIndex(ui.metricRow, by, model.metrics.length) };
-  return select(moved(focus === 'slices' ? model.slices : model.gpus, by));
+export function moveCursor(model: ViewModel, by: number): Change {
+  const { ui, fleet, jobs, metrics, targets } = model;
+  if (ui.focus === 'jobs') return selectJob(model, moved(jobs, by));
+  if (ui.focus === 'hosts' && fleet) return selectHost(ui, moved(fleet.hosts, by)?.key);
+  if (ui.focus === 'metrics') return { metricRow: movedIndex(ui.metricRow, by, metrics.length) };
+  if (ui.focus === 'events') return { event: moved(listEventRows(model), by)?.key };
+  return { target: moved(targets, by)?.key };
 }
 
-/** The row that is highlighted on arrival is then held on to, whatever the order does. */
-export function focusOn(model: ViewModel, focus: PanelName | undefined): Change {
-  if (!focus) return {};
-  const { slices, subject } = model;
-  const own = slices.rows.find(({ target }) => target.device === subject?.target.device);
-  return {
-    focus,
-    ...(focus === 'processes' && moveCursor(model, 0, focus)),
-    ...(focus === 'slices' && slices.cursor < 0 && select(own ?? slices.rows[0])),
-  };
+/** The jobs open on that of the GPU on screen. The row is then held on to, whatever the order does. */
+export function focusOn(model: ViewModel, focus: Focus | undefined): Change {
+  const { jobs, subject } = model;
+  if (focus !== 'jobs') return focus ? { focus, event: undefined } : {};
+  const isOwn = (row: JobRow | undefined) =>
+    row?.job !== undefined && subject?.jobs.includes(row.job);
+  const chosen = jobs.rows[jobs.cursor];
+  return selectJob(
+    model,
+    isOwn(chosen) ? chosen : (jobs.rows.find(isOwn) ?? chosen ?? jobs.rows[0]),
+  );
 }

@@ -21,7 +21,7 @@ export function useViewModel(): ViewModel {
 }
 
 export interface MouseActions {
-  /** From the first cell inside the panel's border. Its title is at a `y` of -1. */
+  /** From the panel's first cell under its title. The title is at a `y` of -1. */
   click?: (x: number, y: number) => Change | undefined;
   /** -1 is up. */
   wheel?: (direction: 1 | -1) => Change | undefined;
@@ -34,7 +34,7 @@ export function useMouse(area: Area, { click, wheel }: MouseActions): void {
     const [left, top] = [x - area.x, y - area.y];
     const isInside = left >= 0 && left < area.width && top >= 0 && top < area.height;
     if (action !== 'press' || !isInside) return undefined;
-    if (button === 'left') return click?.(left - Number(area.isBoxed), top - 1);
+    if (button === 'left') return click?.(left, top - 1);
     return button === 'wheel-up' ? wheel?.(-1) : button === 'wheel-down' ? wheel?.(1) : undefined;
   });
   useEffect(() => {

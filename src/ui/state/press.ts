@@ -1,12 +1,12 @@
 // What a key or a paste does, in each mode.
 import { buildChrome, placePanels } from '../chrome.ts';
-import { lastHelpRow } from '../panels/help/help.tsx';
+import { lastPageRow } from '../panels/help/help.ts';
 import { inPicker } from '../panels/metrics/keys.ts';
 import { lastCommandRow } from '../panels/processes/details.tsx';
-import { askToSignal, inSignal, NOT_SENT } from '../panels/processes/keys.ts';
+import { askToSignal, inSignal, NOT_SENT, sampleStacks } from '../panels/jobs/keys.ts';
 import { toKey, type Input } from '../terminal/input.ts';
-import { LETTER_MOVES, movedIndex, typed } from './binding.ts';
-import { BINDINGS, bindingsOn } from './keys.ts';
+import { focusOn, LETTER_MOVES, movedIndex, typed } from './binding.ts';
+import { BINDINGS } from './keys.ts';
 import { changeTable } from './table.ts';
 import { TO_PANELS, type Change, type Mode, type ModeOf } from './ui-state.ts';
 import type { ViewModel } from './view-model.ts';
@@ -15,7 +15,11 @@ import type { ViewModel } from './view-model.ts';
 const LONGEST_PASTE = 200;
 
 /** Any key but a move closes a page of text. */
-function scroll(key: string, mode: ModeOf<'help' | 'process'>, lastRow: number): Change {
+function scroll(
+  key: string,
+  mode: ModeOf<'help' | 'explain' | 'process'>,
+  lastRow: number,
+): Change {
   const by = LETTER_MOVES[key];
   return by
     ? { mode: { ...mode, row: movedIndex(Math.min(mode.row, lastRow), by, lastRow + 1) } }
@@ -24,20 +28,22 @@ function scroll(key: string, mode: ModeOf<'help' | 'process'>, lastRow: number):
 
 export function press(key: string, model: ViewModel): Change {
   if (key === 'ctrl-c') return { effect: { type: 'quit' } };
-  const { ui, table } = model;
+  const { ui, filtered: table } = model;
   const { mode } = ui;
   const { body } = buildChrome(model);
   switch (mode.kind) {
     case 'panels': {
-      const binding = bindingsOn(model).find(({ keys }) => keys.includes(key));
+      const binding = BINDINGS.find(({ keys }) => keys.includes(key));
       return binding?.act(key, { ...model, body, layout: placePanels(model, body) }) ?? {};
     }
     case 'help':
-      return scroll(key, mode, lastHelpRow(body, model));
+    case 'explain':
+      if (key === 'p' && mode.kind === 'explain') return sampleStacks(model);
+      return scroll(key, mode, lastPageRow(mode, body, model));
     case 'filter':
       if (key === 'escape') return { ...TO_PANELS, ...changeTable(ui, table, { filter: '' }) };
       return key === 'enter'
-        ? TO_PANELS
+        ? { ...TO_PANELS, ...(ui.focus === 'jobs' && focusOn(model, 'jobs')) }
         : changeTable(ui, table, { filter: typed(ui.tables[table].filter, key) });
     case 'process':
       if (key === 'x' || key === 'f9') return askToSignal(model, [mode.process]);
@@ -50,7 +56,7 @@ export function press(key: string, model: ViewModel): Change {
 }
 
 /** What pasted text does: it goes where text is typed, as one line, and is never keys. */
-export function paste(text: string, { ui, table }: ViewModel): Change {
+export function paste(text: string, { ui, filtered: table }: ViewModel): Change {
   const { mode } = ui;
   if (!text) return {};
   const line = text.slice(0, LONGEST_PASTE).replace(/\s+/g, ' ').trimEnd();
@@ -58,7 +64,7 @@ export function paste(text: string, { ui, table }: ViewModel): Change {
     case 'filter':
       return changeTable(ui, table, { filter: ui.tables[table].filter + line });
     case 'picker':
-      return { mode: { ...mode, query: mode.query + line, row: 0 } };
+      return { mode: { ...mode, query: mode.query + line, row: 0, hasToggled: false } };
     case 'signal':
       return NOT_SENT;
     default:
@@ -75,7 +81,7 @@ const SEARCH = /^\/[^\s/]+\r?$/;
 /** Tells typing from a paste that the terminal did not mark. In doubt it is a paste, which is harmless. */
 export function inputsOfBurst(text: string, { kind }: Mode): Input[] {
   if (kind === 'filter' || kind === 'picker') {
-    const [, word, last] = /^(\S*)([ \r])$/.exec(text) ?? [];
+    const [, word, last] = /^(\S*)([ \t\r])$/.exec(text) ?? [];
     return last ? [{ type: 'paste', text: word ?? '' }, toKey(last)] : [{ type: 'paste', text }];
   }
   const keys = Array.from(text, toKey);

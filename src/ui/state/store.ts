@@ -30,6 +30,8 @@ export function reduce(state: State, action: Action): [State, Effect?] {
       return [{ ...state, feed: action.feed }];
     case 'resize':
       return changed({ ...state, size: action.size }, withSeen(mode, false));
+    case 'background':
+      return [{ ...state, background: action.rgb }];
     case 'seen':
       return action.mode === mode ? changed(state, withSeen(mode, true)) : [state];
     case 'notice':

@@ -1,6 +1,6 @@
 // Tables that can be sorted and filtered.
 import { styled } from '../text/spans.ts';
-import type { Column } from '../widgets/table.ts';
+import type { Column, Field } from '../widgets/table.ts';
 import type { Change, TableName, TableState, UiState } from './ui-state.ts';
 
 /** Rows, and the index of the chosen one, which is -1 where there is none. */
@@ -18,13 +18,6 @@ export function toList<Row extends { key: string }>(
   return { rows, cursor: found >= 0 ? found : Math.min(fallback, rows.length - 1) };
 }
 
-/** A column, with how to sort by it. */
-export interface Field<Row> extends Column<Row> {
-  header: string;
-  order: (row: Row) => number | string | undefined;
-  isDescending?: boolean;
-}
-
 /** The rows whose texts have every word of the filter, in order. Unknown values go last either way. */
 export function arrangeRows<Row>(
   rows: readonly Row[],
@@ -32,7 +25,7 @@ export function arrangeRows<Row>(
   { sort, isReversed, filter }: TableState,
   listTexts: (row: Row) => unknown[],
 ): Row[] {
-  const { order, isDescending = false } = fields.find(({ header }) => header === sort) ?? {};
+  const { order, isDescending = false } = fields.find(({ id }) => id === sort) ?? {};
   const words = filter.toLowerCase().split(' ');
   const matches = (text: string) => words.every((word) => text.includes(word));
   return rows
@@ -46,42 +39,30 @@ export function arrangeRows<Row>(
     .map(({ row }) => row);
 }
 
-/** The order of processes is saved, and the fleet's two tables share one filter. */
+/** The order of jobs is saved. */
 export function changeTable(ui: UiState, name: TableName, change: Partial<TableState>): Change {
   const tables = { ...ui.tables, [name]: { ...ui.tables[name], ...change } };
-  const { sort, isReversed, filter } = tables[name];
-  if (name !== 'processes')
-    return {
-      tables: { ...tables, hosts: { ...tables.hosts, filter }, jobs: { ...tables.jobs, filter } },
-    };
-  if (change.isReversed === undefined) return { tables };
+  const { sort, isReversed } = tables[name];
+  if (name !== 'jobs' || change.isReversed === undefined) return { tables };
   return { tables, effect: { type: 'save', config: { sort, sortReversed: isReversed } } };
 }
 
 /** What a `TablePanel` needs of such a table. The column that is sorted by is marked, and never dropped. */
-export function tableProps<Row extends { key: string }>(
-  ui: UiState,
-  name: TableName,
-  fields: readonly Field<Row>[],
-) {
+export function tableProps<Row>(ui: UiState, name: TableName, fields: readonly Field<Row>[]) {
   const { sort, isReversed } = ui.tables[name];
   return {
     columns: fields.map((field): Column<Row> => {
-      const column = { ...field, sortKey: field.header };
-      if (field.header !== sort) return column;
-      const header = `${sort}${Boolean(field.isDescending) === isReversed ? '▲' : '▼'}`;
+      const column = { ...field, sortKey: field.id };
+      if (field.id !== sort) return column;
+      const header = `${field.header}${Boolean(field.isDescending) === isReversed ? '▲' : '▼'}`;
       return {
         ...column,
-        header: styled('accent', header),
+        header: styled('strong', header),
         width: Math.max(field.width, header.length),
         rank: 0,
       };
     }),
-    onSelect: ({ key }: Row): Change => ({
-      focus: name,
-      ...changeTable(ui, name, { cursor: key }),
-    }),
-    onSort: (header: string) =>
-      changeTable(ui, name, { sort: header, isReversed: header === sort && !isReversed }),
+    onSort: (id: string) =>
+      changeTable(ui, name, { sort: id, isReversed: id === sort && !isReversed }),
   };
 }

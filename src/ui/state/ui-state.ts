@@ -1,11 +1,13 @@
 import { clamp } from '../../base/numbers.ts';
+import type { Job } from '../../history/jobs.ts';
+import type { RangeRequest } from '../../insight/report/range.ts';
 import type { Precision } from '../../model/cards.ts';
 import type { Process } from '../../model/frame.ts';
 import { findMetrics } from '../../model/metrics.ts';
 import type { ProcessChoice } from '../../sources/select.ts';
 import type { Config } from '../config.ts';
 import type { FeedState } from '../feeds/feed.ts';
-import type { PanelName, Size } from '../layout.ts';
+import type { Focus, Size } from '../layout.ts';
 
 export const SPANS_MS = [1000, 10_000, 60_000];
 export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_200, 86_400].map(
@@ -13,24 +15,26 @@ export const RANGES_MS = [10, 30, 60, 120, 300, 900, 3600, 10_800, 21_600, 43_20
 );
 export const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGKILL'] as const;
 
-export type TableName = 'hosts' | 'jobs' | 'processes';
+export type TableName = 'hosts' | 'jobs';
 
 export interface TableState {
   /** The chosen row's key, so that the choice follows its row as the list changes. */
   cursor?: string | undefined;
-  /** The header of a column. */
+  /** The id of a column. */
   sort: string;
   isReversed: boolean;
+  /** In the overview of several hosts, that of the hosts narrows the jobs too. */
   filter: string;
 }
 
 /** What has the keyboard. */
 export type Mode =
   | { kind: 'panels' }
-  | { kind: 'help'; row: number }
+  | { kind: 'help' | 'explain'; row: number }
   | { kind: 'filter' }
-  | { kind: 'picker'; list: 'metrics' | 'charts'; query: string; row: number }
-  | { kind: 'process'; process: Process; row: number }
+  /** After a toggle, Enter only closes it. */
+  | { kind: 'picker'; list: 'metrics' | 'charts'; query: string; row: number; hasToggled?: boolean }
+  | { kind: 'process'; process: Process; host: string; row: number }
   | {
       kind: 'signal';
       processes: readonly Process[];
@@ -39,12 +43,12 @@ export type Mode =
       isSeen: boolean;
     };
 
-export type ModeOf<Kind> = Extract<Mode, { kind: Kind }>;
+export type ModeOf<Kind> = Mode & { kind: Kind };
 
 /** The user's choices. */
 export interface UiState {
   mode: Mode;
-  focus: PanelName;
+  focus: Focus;
   isZoomed: boolean;
   /** The time that the figures are means over. */
   spanMs: number;
@@ -53,22 +57,18 @@ export interface UiState {
   precision: Precision | undefined;
   /** Of several hosts, the one that is open. With none, the screen is their overview. */
   openHost?: string | undefined;
-  /** The job whose hosts alone are listed. */
-  onlyJob?: string | undefined;
   tables: Record<TableName, TableState>;
-  gpu?: string | undefined;
-  slice?: string | undefined;
+  /** The chosen GPU or slice. Until there is one, the screen is about the one in most trouble. */
+  target?: string | undefined;
+  /** The jobs that show their processes. */
+  openJobs: readonly string[];
+  event?: string | undefined;
   metrics: readonly string[];
   metricRow: number;
   charts: readonly string[];
-  /** The one quantity that is charted for all GPUs at once. */
-  overlay?: string | undefined;
+  /** The one metric that has a lane for each GPU. */
+  compared?: string | undefined;
   only: ProcessChoice;
-  isTree: boolean;
-  /** By `identityOf`. */
-  marked: readonly string[];
-  /** How many columns of the commands are scrolled out of view. */
-  commandShift: number;
   isReadonly: boolean;
   /** Shown until the next key. */
   message?: string | undefined;
@@ -83,9 +83,9 @@ export const DEFAULT_UI_STATE: UiState = {
   precision: undefined,
   tables: {
     hosts: { sort: 'STATE', isReversed: false, filter: '' },
-    jobs: { sort: 'GPUS', isReversed: false, filter: '' },
-    processes: { sort: 'GPU MEM', isReversed: false, filter: '' },
+    jobs: { sort: 'GPU MEM', isReversed: false, filter: '' },
   },
+  openJobs: [],
   metrics: [
     'SM_UTIL',
     'ANY_TENSOR_UTIL',
@@ -103,9 +103,6 @@ export const DEFAULT_UI_STATE: UiState = {
   metricRow: 0,
   charts: ['SM_UTIL', 'SM_CLOCK', 'MEMORY_USED', 'POWER'],
   only: {},
-  isTree: false,
-  marked: [],
-  commandShift: 0,
   isReadonly: false,
 };
 
@@ -117,6 +114,8 @@ export type Effect =
   /** `point-at` pauses first. */
   | { type: 'step' | 'jump' | 'point-at'; byMs: number }
   | { type: 'save'; config: Config }
+  | { type: 'save-report'; request: RangeRequest }
+  | { type: 'sample-stacks'; jobs: readonly Job[] }
   | { type: 'signal'; processes: readonly Process[]; signal: NodeJS.Signals };
 
 /** What a key does: the parts of the view that it changes, and any effect. */
@@ -152,8 +151,8 @@ export function initialUiState(
     charts: ifAnyKnown(saved.charts) ?? DEFAULT_UI_STATE.charts,
     tables: {
       ...tables,
-      processes: {
-        sort: saved.sort ?? tables.processes.sort,
+      jobs: {
+        sort: saved.sort ?? tables.jobs.sort,
         isReversed: saved.sortReversed ?? false,
         filter: '',
       },
@@ -173,4 +172,6 @@ export interface State {
   feed: FeedState;
   ui: UiState;
   size: Size;
+  /** The terminal's, once it has said. */
+  background?: readonly number[];
 }

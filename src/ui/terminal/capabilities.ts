@@ -9,9 +9,13 @@ export function canDraw(): boolean {
   return isatty(1) && process.env.TERM !== 'dumb' && !isInBackground();
 }
 
-/** See no-color.org: any value but an empty one turns colour off. */
-export function wantsColour(): boolean {
-  return !process.env.NO_COLOR;
+/** Node's own guess reads variables such as CI, which say nothing of the terminal. */
+export function findColours(env = process.env): { hasColour: boolean; depth: 4 | 8 | 24 } {
+  const { NO_COLOR, COLORTERM = '', TERM = '' } = env;
+  const isTrue =
+    /^(truecolor|24bit)$/.test(COLORTERM) || /direct|kitty|ghostty|alacritty/.test(TERM);
+  // By no-color.org, any value but an empty one turns colour off.
+  return { hasColour: !NO_COLOR, depth: isTrue ? 24 : TERM.includes('256') ? 8 : 4 };
 }
 
 /** Containers often set no locale, on terminals that do show UTF-8, so only a set one counts. */

@@ -15,6 +15,8 @@ export type Input =
   | { type: 'paste'; text: string }
   /** Characters that came together: typed over a slow link, or pasted with no brackets. */
   | { type: 'burst'; text: string }
+  /** The terminal's answer when it is asked for its background: red, green and blue, up to 255. */
+  | { type: 'background'; rgb: number[] }
   | Mouse;
 
 // prettier-ignore
@@ -71,6 +73,9 @@ function interpret(sequence: string): Input | undefined {
   if (numbers) return mouse(numbers.split(';').map(Number), end === 'm');
   if (sequence.startsWith('\x1b[M'))
     return mouse([3, 4, 5].map((at) => sequence.charCodeAt(at) - 32));
+  const [, ...parts] = /^\x1b\]11;rgba?:([\da-f]+)\/([\da-f]+)\/([\da-f]+)/i.exec(sequence) ?? [];
+  const rgb = parts.map((hex) => Math.round((255 * parseInt(hex, 16)) / (16 ** hex.length - 1)));
+  if (rgb.length > 0) return { type: 'background', rgb };
   const key = SEQUENCES.get(sequence);
   return key ? { type: 'key', key } : undefined;
 }

@@ -10,6 +10,7 @@ import { inputReader, openKeyboard } from './keyboard.ts';
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h';
 /** Clicks and the wheel, in the form that has no limit on the terminal's size. */
 const MOUSE = '\x1b[?1000h\x1b[?1006h';
+const ASK_BACKGROUND = '\x1b]11;?\x1b\\';
 const LEAVE = '\x1b[0m\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
 
 /** `kill %1` continues a stopped job so that it can end, which must come before it stops again. */
@@ -24,9 +25,9 @@ export class Terminal extends EventEmitter<{ input: [Input]; redraw: []; quit: [
 
   readonly #enter: string;
 
-  constructor({ hasMouse }: { hasMouse: boolean }) {
+  constructor({ hasMouse, asksBackground }: { hasMouse: boolean; asksBackground: boolean }) {
     super();
-    this.#enter = hasMouse ? ENTER + MOUSE : ENTER;
+    this.#enter = ENTER + (hasMouse ? MOUSE : '') + (asksBackground ? ASK_BACKGROUND : '');
     const quit = () => this.emit('quit');
     for (const signal of STOP_SIGNALS) if (!isIgnored(signal)) process.on(signal, this.#end);
     for (const signal of FATAL_SIGNALS) if (!isIgnored(signal)) process.on(signal, this.#die);

@@ -1,7 +1,6 @@
 // Figures, bars and commands, as the cells of a table show them.
-import { clamp } from '../../base/numbers.ts';
-import type { Summary } from '../../history/series.ts';
-import { findCorrected, type Metric } from '../../model/metrics.ts';
+import { clamp, type Estimate } from '../../base/numbers.ts';
+import type { Metric } from '../../model/metrics.ts';
 import type { Unit } from '../../model/metrics/metric.ts';
 import { isKnown, REASONS, type Reading, type Reason } from '../../model/reading.ts';
 import { dim, styled, type Rich } from './spans.ts';
@@ -56,9 +55,6 @@ export function shortenCommand(command: string, width: number): string {
   );
 }
 
-/** Without the full block, which would run into the row above. */
-const LEVELS = '▁▂▃▄▅▆▇';
-
 /** The reasons worth spelling out in a table where there is room. The rest read as a dash. */
 const SPELT_OUT: Partial<Record<Reason, string[]>> = {
   'needs-root': [REASONS['needs-root'], 'root'],
@@ -80,53 +76,30 @@ export function reading<T>(
   return isKnown(value) ? show(value) : unknown(value, width);
 }
 
+/** A figure after `≤` where it is a bound, unless it rounds to nothing. */
+export const bounded = (value: number, isUpperBound: boolean, text: string) =>
+  isUpperBound && value >= 0.5 ? `≤${text}` : text;
+
+/** A sum, after its sign if it is only a bound. */
+export const totalCell = (
+  total: Estimate | undefined,
+  write: (value: number) => string,
+  style?: Style,
+): Rich => (total ? styled(style, total.sign + write(total.value)) : unknown(undefined));
+
 export function bar(percent: number, width: number, style: Style): Rich {
   if (width <= 0) return false;
-  const min = percent >= 1 ? 1 : 0;
-  const filled = clamp(Math.round((percent / 100) * width), min, width);
-  return [styled(style, '■'.repeat(filled)), dim('·'.repeat(width - filled))];
+  const filled = clamp(Math.round((percent / 100) * width), percent >= 1 ? 1 : 0, width);
+  return [styled(style, '━'.repeat(filled)), styled('rule', '─'.repeat(width - filled))];
 }
 
-/** A figure, after as much of a bar as the width leaves room for. */
-export function gauge(percent: number, figure: Rich, barWidth: number, style: Style): Rich {
-  return barWidth >= 3 ? [bar(percent, barWidth, style), ' ', figure] : figure;
-}
-
-/** The share of its height over which a mark must swing to be drawn at its extremes. */
-const SWING = 0.5;
-
-/**
- * A mark for each column's mean. Columns that swing go high and low by turns, since their means
- * would draw a flat line. A run of zeros is dim, and an unknown value is blank.
- */
-export function sparkline(columns: readonly Summary[], top: number, style: Style): Rich {
-  const highest = LEVELS.length - 1;
-  const swings = columns.map(({ min, max }) => max - min > SWING * top);
-  const glyphs = columns.map(({ mean, min, max }, n) => {
-    const isSwinging = swings[n] && (swings[n - 1] ?? swings[n + 1]);
-    const value = !isSwinging ? mean : n % 2 ? min : max;
-    if (Number.isNaN(value)) return ' ';
-    return mean < 0.005 * top
-      ? '0'
-      : LEVELS.charAt(Math.min(highest, Math.round((highest * value) / top)));
-  });
-  const runs = glyphs.join('').match(/0+|[^0]+/g) ?? [];
-  return runs.map((run) =>
-    run.startsWith('0') ? dim(LEVELS.charAt(0).repeat(run.length)) : styled(style, run),
-  );
-}
-
-const UNIT_STYLES: Partial<Record<Metric['unit'], Hue>> = {
-  MHz: 'clock',
-  MiB: 'memory',
-  'GB/s': 'memory',
-  W: 'power',
-  C: 'power',
-  'TFLOP/s': 'teal',
+const UNIT_HUES: Partial<Record<Unit, Hue>> = {
+  '%': 'good',
+  'TFLOP/s': 'good',
+  MiB: 'purple',
+  'MiB/s': 'teal',
+  'GB/s': 'teal',
 };
 
 /** A metric has one colour, wherever it is drawn. */
-export function chooseStyle(of: Metric): Hue {
-  const isActivity = findCorrected(of) !== undefined || of.name === 'UTILIZATION';
-  return isActivity ? 'corrected' : (UNIT_STYLES[of.unit] ?? 'load');
-}
+export const chooseHue = ({ unit }: Metric): Hue => UNIT_HUES[unit] ?? 'blue';

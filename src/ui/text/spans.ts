@@ -75,3 +75,25 @@ export function whileFitting(items: readonly Rich[], width: number): Rich[] {
   let left = width;
   return items.filter((item) => (left -= measureWidth(item)) >= 0);
 }
+
+/** Texts as a paragraph, broken between words. A longer word is broken where it must be. */
+export function wrapRich(rich: Rich, width: number): Span[][] {
+  const spans: Span[] = [];
+  collect(rich, spans);
+  const lines: Span[][] = [[]];
+  let left = width;
+  for (const { text, style } of spans) {
+    for (let word of text.match(/ *[^ ]+| +/g) ?? []) {
+      while (textWidth(word) > left && width > 1) {
+        const head = textWidth(word) > width ? textWithin(word, left) : '';
+        lines.at(-1)?.push(styled(style, head));
+        lines.push([]);
+        [word, left] = [word.slice(head.length).trimStart(), width];
+      }
+      const span = styled(style, word);
+      lines.at(-1)?.push(span);
+      left -= span.width;
+    }
+  }
+  return lines;
+}

@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import { sanitize } from '../../base/text.ts';
 
 /** ASCII, and the signs, lines and blocks that the screen draws with: one column each. */
-const NARROW = /^[ -~°·×–•…←-↓−≤≥─-■▲▸▼◆○●]*$/;
+const NARROW = /^[ -~°±·×–•…←-↓−√≤≥─-■▲▸▼▾◆○●]*$/;
 
 /** Terminals disagree on how wide these are, so no column after one could be kept straight. */
 const INVISIBLE = /[\p{Cf}\p{Variation_Selector}\p{Emoji_Modifier}\p{M}]/gu;

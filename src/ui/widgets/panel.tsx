@@ -1,6 +1,6 @@
 import { Text } from 'ink';
 import { createContext, use } from 'react';
-import { innerSize, type Area } from '../layout.ts';
+import type { Area } from '../layout.ts';
 import { fit, measureWidth, styled, type Rich } from '../text/spans.ts';
 import { paint, type Theme } from '../text/theme.ts';
 
@@ -12,11 +12,15 @@ export function Lines({ width, lines }: { width: number; lines: readonly Rich[] 
   return <Text>{lines.map((line) => paint(fit(line, width), theme)).join('\n')}</Text>;
 }
 
-/** Where a panel is, and the key that brings it into focus. */
-export interface PanelPlace {
-  area: Area;
-  number: number;
-}
+/** The key that brings each panel into focus, on any machine. */
+export const PANEL_KEYS = {
+  hosts: '1',
+  gpus: '1',
+  charts: '2',
+  jobs: '3',
+  metrics: '4',
+  events: '5',
+};
 
 interface PanelProps {
   area: Area;
@@ -27,40 +31,25 @@ interface PanelProps {
   lines: readonly Rich[];
 }
 
-const ruleStyle = ({ isFocused }: Area) => (isFocused ? 'clock' : 'dim');
-
-function titleLine({ area, title, note }: PanelProps): Rich {
-  const rule = (text: string) => styled(ruleStyle(area), text);
-  const stroke = area.isFocused ? '━' : '─';
-  const [left, right] = area.isBoxed ? ['╭', '╮'] : [stroke, stroke];
-  const room = area.width - 4;
-  const label = fit([' ', title, ' '], Math.min(room, measureWidth(title) + 2));
-  const spare = room - measureWidth(label);
+function titleLine({ area: { width, isFocused }, title, note }: PanelProps): Rich {
+  const rule = (length: number) =>
+    isFocused ? styled('blue', '━'.repeat(length)) : styled('rule', '─'.repeat(length));
+  const label = fit([' ', title, ' '], Math.min(width - 2, measureWidth(title) + 2));
+  const spare = width - 2 - measureWidth(label);
   const aside = measureWidth(note) > 0 && measureWidth(note) + 3 <= spare && [' ', note, ' '];
-  return [
-    rule(left + stroke),
-    label,
-    rule(stroke.repeat(Math.max(0, spare - measureWidth(aside)))),
-    aside,
-    rule(stroke + right),
-  ];
+  return [rule(1), label, rule(Math.max(0, spare - measureWidth(aside))), aside, rule(1)];
 }
 
-function bodyLines({ area, lines }: PanelProps): Rich[] {
-  const { width, height } = innerSize(area);
-  const body = Array.from({ length: height }, (_, row) => lines[row]);
-  if (!area.isBoxed) return body;
-  const [left, right] = [styled(ruleStyle(area), '│'), styled(ruleStyle(area), ' │')];
-  const bottom = styled(ruleStyle(area), `╰${'─'.repeat(area.width - 2)}╯`);
-  return [...body.map((line) => [left, fit(line, width), right]), bottom];
-}
-
-/** A titled area: a box on a roomy terminal, and under a rule on a small one. */
+/** An area under a rule that has its title. */
 export function Panel(props: PanelProps) {
-  return <Lines width={props.area.width} lines={[titleLine(props), ...bodyLines(props)]} />;
+  const { area, lines } = props;
+  return (
+    <Lines width={area.width} lines={[titleLine(props), ...lines.slice(0, area.height - 1)]} />
+  );
 }
 
 /** A panel's number, which is its key, and its name. */
-export function panelTitle({ area: { isFocused }, number }: PanelPlace, name: string): Rich {
-  return [styled('accent', `${number} `), styled(isFocused ? 'accent' : 'strong', name)];
-}
+export const panelTitle = (panel: keyof typeof PANEL_KEYS, name: string): Rich => [
+  styled('accent', `${PANEL_KEYS[panel]} `),
+  styled('strong', name),
+];

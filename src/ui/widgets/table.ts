@@ -15,13 +15,25 @@ export interface Column<Row> {
   cell: (row: Row, width: number) => Rich;
 }
 
+/** A column, with how to sort by it. */
+export interface Field<Row> extends Column<Row> {
+  /** What the config file calls it. */
+  id: string;
+  header: string;
+  order: (row: Row) => number | string | undefined;
+  isDescending?: boolean;
+}
+
+/** From this width on, space between the columns is worth more than the least of them. */
+const ROOMY_FROM = 110;
+
 const wantedBy = ({ width, upTo = 0 }: { width: number; upTo?: number }) => upTo - width;
 
 /** The columns that fit, at their final widths, and the gap to put between them. */
 export function arrange<Row>(all: readonly Column<Row>[], width: number) {
   const columns = all.map((column) => ({ ...column }));
   const spare = (gap: number) => width - sumBy(columns, (column) => column.width + gap) + gap;
-  while (spare(1) < 0) {
+  while (spare(width < ROOMY_FROM ? 1 : 2) < 0) {
     const highest = Math.max(...columns.map(({ rank = 0 }) => rank));
     if (highest === 0) break;
     columns.splice(
@@ -29,7 +41,7 @@ export function arrange<Row>(all: readonly Column<Row>[], width: number) {
       1,
     );
   }
-  const gap = columns.length === all.length && spare(2) >= 2 * columns.length ? 2 : 1;
+  const gap = spare(2) >= (width < ROOMY_FROM ? 2 * columns.length : 0) ? 2 : 1;
 
   // All grow by as much, so that bars which are compared stay equal.
   for (;;) {
@@ -46,6 +58,7 @@ export interface Table<Row> {
   width: number;
   /** With the header. */
   height: number;
+  hasHeader?: boolean;
   /** A long list flows into this many tables, side by side. */
   lanes?: number;
   /** The row to keep in view. */
@@ -58,12 +71,20 @@ export interface Table<Row> {
   isFaded?: (row: Row) => boolean;
 }
 
-const LANE_RULE = dim(' │');
+const LANE_GAP = blank(2);
 
-type Viewport = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor'>;
+type Viewport = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor' | 'hasHeader'>;
 
-function visibleRange({ rows, height, lanes = 1, cursor }: Viewport) {
-  const perLane = Math.max(1, Math.min(height - 1, Math.ceil(rows.length / lanes)));
+/** With room for one line, figures matter more than their header. */
+const countHeaderLines = ({ height, hasHeader = true }: Viewport) =>
+  Number(hasHeader && height > 1);
+
+function visibleRange(view: Viewport) {
+  const { rows, height, lanes = 1, cursor } = view;
+  const perLane = Math.max(
+    1,
+    Math.min(height - countHeaderLines(view), Math.ceil(rows.length / lanes)),
+  );
   const room = perLane * lanes;
   const first =
     lanes > 1
@@ -80,7 +101,7 @@ export function scrollNote(view: Viewport): Rich {
 
 function measureTable<Row>({ width, lanes = 1, columns }: Table<Row>) {
   const laneWidth = Math.floor((width + 2) / lanes) - 2;
-  return { laneWidth, ...arrange(columns, laneWidth - 1) };
+  return { laneWidth, ...arrange(columns, laneWidth - 2) };
 }
 
 /** The index of the row at a place in a table, or the column whose header is there. */
@@ -92,9 +113,10 @@ export function partAt<Row>(
   const { first, end, perLane } = visibleRange(table);
   const { laneWidth, columns, gap } = measureTable(table);
   let left = x % (laneWidth + 2);
-  if (y === 0) return columns.find(({ width }) => (left -= width + gap) < 1);
-  const index = first + Math.floor(x / (laneWidth + 2)) * perLane + y - 1;
-  return y > 0 && y <= perLane && index < end ? index : undefined;
+  const row = y - countHeaderLines(table);
+  if (y === 0 && row < 0) return columns.find(({ width }) => (left -= width + gap) < 1);
+  const index = first + Math.floor(x / (laneWidth + 2)) * perLane + row;
+  return row >= 0 && row < perLane && index < end ? index : undefined;
 }
 
 /** A header and as many rows as fit. Only those in view are ever formatted. */
@@ -120,7 +142,7 @@ export function tableLines<Row>(table: Table<Row>): Rich[] {
     const body = isFaded?.(row) ? restyled('dim', line) : line;
     if (index !== cursor || !mark) return [' ', body];
     return mark === 'bar'
-      ? restyled('selected', fit(['▸', body], laneWidth))
+      ? restyled('selected', fit(['>', body], laneWidth))
       : [styled('accent', '▸'), body];
   };
 
@@ -128,12 +150,10 @@ export function tableLines<Row>(table: Table<Row>): Rich[] {
   const across = (lane: (n: number) => Rich): Rich =>
     lanes === 1
       ? lane(0)
-      : Array.from({ length: usedLanes }, (_, n) => [n > 0 && LANE_RULE, fit(lane(n), laneWidth)]);
+      : Array.from({ length: usedLanes }, (_, n) => [n > 0 && LANE_GAP, fit(lane(n), laneWidth)]);
   const body = Array.from({ length: Math.min(perLane, end - first) }, (_, row) =>
     across((lane) => rowLine(first + lane * perLane + row)),
   );
-  // With room for one line, figures matter more than their header.
-  const lines =
-    height > 1 || body.length === 0 ? [across(() => [' ', join(header)]), ...body] : body;
+  const lines = countHeaderLines(table) ? [across(() => [' ', join(header)]), ...body] : body;
   return lines.slice(0, Math.max(0, height));
 }

@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { GIB, fakeDriver } from '../../support/driver.ts';
 import { run, scratchFolder } from '../../support/gpmtop.ts';
+import { writeScript } from '../../support/hosts.ts';
 import { openTerminal } from '../../support/terminal.ts';
 
 /** Real processes on a simulated GPU. Each later one has more memory, and less of the SMs. */
 function machineWith(names: string[], onTestFinished) {
+  // Each is a job of its own, since no two run the same program.
   const children = names.map((argv0) => spawn('sleep', ['300'], { argv0 }));
   onTestFinished(() => children.forEach((child) => child.kill()));
   const processes = children.map(({ pid }, n) => ({ pid, memory: (n + 1) * GIB, sm: 90 - n }));
@@ -16,19 +18,22 @@ function machineWith(names: string[], onTestFinished) {
 
 const isAlive = (child) => child.exitCode === null && child.signalCode === null;
 
-describe.concurrent('the process table', () => {
+describe.concurrent('the table of jobs', () => {
   it('sorts, reverses, filters and scrolls', async ({ onTestFinished }) => {
-    const names = Array.from({ length: 40 }, (_, n) => `worker-${n}`);
-    const terminal = await openTerminal([], machineWith(names, onTestFinished));
-    await terminal.waitFor(/GPU MEM▼.*\n.*40\.0G.*worker-39/);
+    const names = Array.from({ length: 40 }, (_, n) => `${'w'.repeat(n + 1)}-${n}`);
+    const terminal = await openTerminal([], {
+      ...machineWith(names, onTestFinished),
+      columns: 160,
+    });
+    await terminal.waitFor(/GPU MEMORY▼.*\n.*40\.0G.*w-39/);
     terminal.press('r');
-    await terminal.waitFor(/GPU MEM▲.*\n.*1\.0G.*worker-0 /);
+    await terminal.waitFor(/GPU MEMORY▲.*\n.*1\.0G.*w-0 /);
     terminal.press('>');
-    await terminal.waitFor(/SM%▲.*\n.* 51 .*worker-39/);
+    await terminal.waitFor(/SM▲.*\n.* 51% .*w-39/);
     terminal.press('3', 'End');
-    await terminal.waitFor(/–40 of 40.*▸[^\n]*worker-0 /s);
-    terminal.press('/', 'WORKER-17', 'Enter');
-    expect((await terminal.waitFor('1 of 40 match')).match(/worker-\d+/g)).toEqual(['worker-17']);
+    await terminal.waitFor(/–40 of 40.*>▸[^\n]*w-0 /s);
+    terminal.press('/', 'W-17', 'Enter');
+    expect((await terminal.waitFor('1 of 40 match')).match(/w-\d+ 300/g)).toEqual(['w-17 300']);
     terminal.press('Esc');
     await terminal.waitForNo('match');
     await terminal.quit();
@@ -45,8 +50,13 @@ describe.concurrent('the process table', () => {
     terminal.emulator.onTitleChange((text) => (title = text));
     await terminal.waitFor('a?]0;title??[2J? b');
     const { active } = terminal.emulator.buffer;
-    const rows = terminal.lines().flatMap((line, row) => (/ \d\.0G /.test(line) ? [row] : []));
-    expect(rows.map((row) => active.getLine(row).getCell(119).getChars())).toEqual(['│', '│', '│']);
+    const rows = terminal.lines().flatMap((line, row) => (/▸ .* \d\.0G /.test(line) ? [row] : []));
+    expect(rows.map((row) => active.getLine(row).getCell(119).getChars().trim())).toEqual([
+      '',
+      '',
+      '',
+    ]);
+    expect(terminal.text()).toMatch(/漢字漢?…/);
     expect(title).toBeUndefined();
     await terminal.quit();
   });
@@ -72,6 +82,30 @@ describe.concurrent('the process table', () => {
     expect(isAlive(second)).toBe(true);
   });
 
+  it('names the line of Python on request, or says how to get py-spy', async ({
+    onTestFinished,
+  }) => {
+    const child = spawn('sleep', ['300']);
+    onTestFinished(() => void child.kill());
+    const driver = fakeDriver({
+      gpus: [{ steady: 20, graphics: 20, tensor: 10, processes: [{ pid: child.pid }] }],
+    });
+    const pySpy = join(scratchFolder(), 'py-spy');
+    const terminal = await openTerminal(['--interval', '200'], {
+      env: { ...driver.env, GPMTOP_PY_SPY: pySpy },
+    });
+    await terminal.waitFor('STARVED');
+    terminal.press('e', 'p');
+    await terminal.waitFor('To see the line of Python, pip install py-spy');
+    const frames = [
+      { name: 'step', filename: '/work/train.py', short_filename: 'train.py', line: 32 },
+    ];
+    writeScript(pySpy, `echo '${JSON.stringify([{ thread_name: 'MainThread', frames }])}'`);
+    terminal.press('p');
+    await terminal.waitFor('100% of the waiting is at train.py:32, in step');
+    await terminal.quit();
+  });
+
   it('takes no keys from a paste, marked or not', async ({ onTestFinished }) => {
     const machine = machineWith(['job'], onTestFinished);
     const terminal = await openTerminal([], machine);
@@ -93,12 +127,12 @@ describe.concurrent('the process table', () => {
     const machine = machineWith(['brief'], onTestFinished);
     const terminal = await openTerminal([], machine);
     await terminal.waitFor('brief');
-    terminal.press('x');
+    terminal.press('3', 'x');
     await terminal.waitFor('Send SIGTERM');
     machine.children[0].kill();
     await once(machine.children[0], 'exit');
     await terminal.answer('y', 'has ended; nothing was sent');
-    await terminal.waitForNo('brief');
+    await terminal.waitFor(/1\.0G .* – +– /);
     terminal.press('x');
     expect(await terminal.waitFor('not a process that can be seen')).toContain('1.0G');
     await terminal.quit();
@@ -116,7 +150,7 @@ describe.concurrent('the process table', () => {
     ]) {
       const terminal = await openTerminal(args, machine);
       await terminal.waitFor('survivor');
-      terminal.press(...keys, 'x');
+      terminal.press(...keys, '3', 'x');
       await terminal.waitFor('Only a live process on this machine');
       terminal.press('y');
       await terminal.quit();

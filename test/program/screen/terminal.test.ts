@@ -84,9 +84,9 @@ describe.concurrent('the terminal', () => {
       openTerminal([], two),
       openTerminal(['--no-mouse'], two),
     ]);
-    await Promise.all([terminal.waitFor(' 1 H100'), plain.waitFor(' 1 H100')]);
+    await Promise.all([terminal.waitFor(/^ 1 /m), plain.waitFor(/^ 1 /m)]);
     expect(plain.emulator.modes.mouseTrackingMode).toBe('none');
-    const row = 1 + terminal.lines().findIndex((line) => line.includes(' 1 H100'));
+    const row = 1 + terminal.lines().findIndex((line) => line.startsWith(' 1 '));
     terminal.press(`\x1b[<0;10;${row}M\x1b[<0;10;${row}m`);
     await terminal.waitFor('2 GPU 1');
     await Promise.all([terminal.quit(), plain.quit()]);
@@ -148,7 +148,7 @@ describe.concurrent('the terminal', () => {
     expect(terminal.emulator.modes.mouseTrackingMode).toBe('none');
     terminal.resize(80, 24);
     terminal.press('fg', 'Enter');
-    await terminal.waitFor(/^━━ 1 GPUs.* ━━$/m);
+    await terminal.waitFor(/^━ 1 GPUs.* ━$/m);
     terminal.press('?');
     await terminal.waitFor('Help');
     terminal.press('Ctrl-C');
@@ -199,7 +199,7 @@ describe.concurrent('a driver in trouble', () => {
     driver.update({ faults: [{ does: 'hang' }] });
     expect(await terminal.waitFor(/STALE +the driver is not responding/)).toMatch(/50\.0.* stale/);
     terminal.press('w');
-    await terminal.waitFor('last 60 s │ now');
+    await terminal.waitFor('mean of 60 s');
     driver.update({ faults: [] });
     await terminal.waitForNo(/stale/i);
 
@@ -222,11 +222,11 @@ describe.concurrent('a driver in trouble', () => {
     const terminal = await openTerminal(['--interval', '200'], { ...driver, columns: 200 });
     await terminal.waitFor('50.0');
     terminal.press('Z', 'Z');
-    await terminal.waitFor(/1980┤ *─{5}/);
+    await terminal.waitFor(/1980 +─{5}/);
     driver.update({ faults: [{ does: 'crash' }] });
     await terminal.waitFor('the sampler crashed (SIG');
     driver.update({ faults: [] });
-    expect(await terminal.waitFor(/1980┤ *─+ {2,}─{3}/)).not.toContain('STALE');
+    expect(await terminal.waitFor(/1980 +─+ {2,}─{3}/)).not.toContain('STALE');
     await terminal.quit();
   });
 });

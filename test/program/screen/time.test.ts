@@ -18,17 +18,17 @@ function recordingOf(seconds: number, pack = (text: string): string | Buffer => 
   return path;
 }
 
-const atSecond = (second: number) => new RegExp(`│ .* ${1000 + second} `);
+const atSecond = (second: number) => new RegExp(` ${1000 + second} MHz`);
 
 describe.concurrent('a pause', () => {
   it('writes nothing, and moves through the history', async () => {
     const driver = fakeDriver({ gpus: [{ temperature: 50 }] });
     const terminal = await openTerminal(['--interval', '200'], driver);
     // The first rows cover no time, so the history starts with the first GPM figures.
-    await terminal.waitFor(/ 0\.0 +0\.0 .*50°C/);
+    await terminal.waitFor(/ 0\.0% +0\.0% .*50°C/);
     driver.updateGpu(0, { temperature: 60 });
     await terminal.waitFor('60°C');
-    terminal.press('Space');
+    terminal.press('Left');
     await terminal.waitFor(/PAUSED.*go on/s);
     driver.updateGpu(0, { temperature: 70 });
     await sleep(300);
@@ -105,13 +105,17 @@ describe.concurrent('the demo', () => {
       faults: [{ calls: 'nvmlInit*', does: { status: ERROR.DRIVER_NOT_LOADED } }],
     });
 
-  it('loops under a banner', async () => {
+  it('opens with its charts full, and loops under a banner', async () => {
     const terminal = await openTerminal(['--demo'], { columns: 80, rows: 24 });
-    await terminal.waitFor(/DEMO +a recording of an H200, not this machine.*0 H200/s);
+    const screen = await terminal.waitFor(
+      /DEMO +a recording, not this machine.*SM activity.*quit/s,
+    );
+    expect(screen).toMatch(/^ +0 \S{70}/m);
+    const [opening] = /\d:\d(?=\d)/.exec(screen);
     terminal.press('Space', 'G');
-    await terminal.waitFor('1:32 / 1:32');
+    await terminal.waitFor(/ (\d:\d\d) \/ \1/);
     terminal.press('Space');
-    await terminal.waitFor(/ 0:0\d \/ 1:32/);
+    await terminal.waitFor(new RegExp(` ${opening}\\d / `));
     await terminal.quit();
   });
 
@@ -126,6 +130,6 @@ describe.concurrent('the demo', () => {
   });
 
   it('is labelled where there is no terminal too', async () => {
-    expect((await run(['--demo'])).stdout).toMatch(/^DEMO: a recording.*H200/s);
+    expect((await run(['--demo'])).stdout).toMatch(/^DEMO: a recording.*H\d00/s);
   });
 });

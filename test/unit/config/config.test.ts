@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { configPath, readConfig, saveConfig } from '../../../src/ui/config.ts';
+import { DEFAULT_UI_STATE, initialUiState } from '../../../src/ui/state/ui-state.ts';
 import { scratchFolder } from '../../support/gpmtop.ts';
 
 vi.mock('node:os', { spy: true });
@@ -78,4 +79,51 @@ it('adds the charts, the sort and the range to a file of version 1, and keeps it
   const choices = { charts: ['POWER'], sort: 'CPU%', sortReversed: true, rangeSeconds: 300 };
   saveConfig(path, choices);
   expect(readConfig(path)).toEqual({ metrics: CHOSEN, ...choices });
+});
+
+it.each([
+  'GPU',
+  'PID',
+  'USER',
+  'TYPE',
+  'GPU MEM',
+  'SHARED',
+  'SM%',
+  'CPU%',
+  'HOST MEM',
+  'TIME',
+  'OWNER',
+  'COMMAND',
+])('reads the sort %s of version 1', (sort) => {
+  expect(readConfig(fileOf(JSON.stringify({ version: 1, sort })))).toEqual({ sort });
+});
+
+it.each([
+  ['"rangeSeconds": "5m"', { rangeSeconds: 300 }],
+  ['"sort": " gpu memory"', { sort: 'GPU MEM' }],
+  ['"$schema": "x"', {}],
+])('reads %s as it was meant', (entry, config) => {
+  expect(readConfig(fileOf(`{"version": 1, ${entry}}`))).toEqual(config);
+});
+
+it.each([
+  ['"charts": ["POWR", "power"]', { charts: ['POWR', 'POWER'] }, 'the unknown metric "POWR"'],
+  ['"rangeSeconds": "soon"', {}, 'the bad value of "rangeSeconds"'],
+  ['"sort": "SPEED"', {}, 'the bad value of "sort"'],
+  ['"chart": ["POWER"]', {}, 'the unknown key "chart"'],
+])('says what it ignores of %s, and uses the rest', (entry, config, ignored) => {
+  const path = fileOf(`{"version": 1, "sortReversed": true, ${entry}}`);
+  expect(readConfig(path)).toEqual({
+    ...config,
+    sortReversed: true,
+    message: `${path}: ignored ${ignored}.`,
+  });
+});
+
+it('charts the defaults where no saved chart is known', () => {
+  const saved = readConfig(fileOf('{"version": 1, "charts": ["POWR"]}'));
+  expect(initialUiState({}, saved, { hosts: [] }, [])).toMatchObject({
+    charts: DEFAULT_UI_STATE.charts,
+    message: expect.stringContaining('"POWR"'),
+  });
 });

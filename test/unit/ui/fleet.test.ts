@@ -40,17 +40,17 @@ const FLEET = [
   host('n6', BUSY, LOST),
 ];
 const open = (width = 120, height = 40) => openScreen(FLEET, { width, height });
-const listed = (screen: string) => screen.match(/(?<=^│?[ ▸])n\d+/gm);
+const listed = (screen: string) => screen.match(/(?<=^[ ▸])n\d+/gm);
 
 describe('the overview', () => {
   it('puts trouble first, with a cell for each GPU', async () => {
     const screen = await open().look();
     expect(listed(screen)).toEqual(['n6', 'n5', 'n10', 'n3', 'n1', 'n2']);
-    expect(screen).toMatch(/n6 +90 +! .*#1 !lost/);
+    expect(screen).toMatch(/n6 +90 +! .*GPU 1 !lost/);
     expect(screen).toMatch(/n5 +! ssh: Connection refused/);
-    expect(screen).toMatch(/n10 +90 +▼ .*#1 straggler 24%/);
-    expect(screen).toMatch(/n3 +○ +· .*#0 held idle/);
-    expect(screen).toMatch(/n1 +90 +90 +90\.0 +90\.0 .*2× compute-bound/);
+    expect(screen).toMatch(/n10 +90 +▼ .*GPU 1 straggler 24%/);
+    expect(screen).toMatch(/n3 +○ +· .*GPU 0 held idle/);
+    expect(screen).toMatch(/n1 +90 +90 +90\.0% +90\.0% .*2 GPUs healthy/);
   });
 
   it('sums the hosts that answer, and marks a sum that lacks a GPU as a bound', async () => {
@@ -58,7 +58,7 @@ describe('the overview', () => {
     expect(screen).toContain('6 hosts  1 down');
     expect(screen).toContain('10 GPUs  5 busy  1 held idle  3 free  1 faulty');
     // 132 SMs at 4,096 FLOPs a cycle, 90% of the time: four GPUs at 1,980 MHz and one at 1,500.
-    expect(screen).toContain('SM% 50.0 raw 50.0 corrected  48% tensor  ≥4.5 kW');
+    expect(screen).toContain('SM raw 50.0%  corrected 50.0%  tensor 48%  ≥4.5 kW');
   });
 
   it('shows a lost GPU on the 47th of 64 hosts, at 80×24', async () => {
@@ -67,7 +67,7 @@ describe('the overview', () => {
       return hostWith(framesOf(`n${n + 1}`, n === 46 ? gpus.with(5, LOST) : gpus, 1), `n${n + 1}`);
     });
     const screen = await openScreen(hosts, { width: 80, height: 24 }).look();
-    expect(screen).toMatch(/▸n47 +(90 +){5}! +90 +90 .*#5 !lost/);
+    expect(screen).toMatch(/▸n47 +(90 +){5}! +90 +90 .*GPU 5 !lost/);
   });
 
   it('opens a host on its worst GPU, and goes back', async () => {
@@ -96,14 +96,12 @@ describe('the overview', () => {
     expect(listed(await open().look('/', ...search, 'enter'))).toEqual(names);
   });
 
-  it("lists jobs across hosts, and a job's hosts", async () => {
+  it('lists jobs across hosts, and follows one to its host', async () => {
     const { look } = open();
     const screen = await look();
-    expect(screen).toMatch(/alice +job 1 +5 +straggler 24% +86% +200G +n1 \+2 /);
-    expect(screen).toMatch(/bob +job 2 +1 +held idle \S+ +0 +40\.0G +n3 /);
-    expect(listed(await look('tab', 'down', 'enter'))).toEqual(['n3']);
-    expect(listed(await look('escape'))).toHaveLength(6);
-    expect(listed(await look('/', ...'bob.py', 'enter', 'tab', 'enter'))).toEqual(['n3']);
+    expect(screen).toMatch(/alice +1 +50 +n1 \+2 +5 GPUs +200G .* straggler 24% /);
+    expect(screen).toMatch(/bob +2 +50 +n3 +0 +40\.0G .* held idle /);
+    expect(await look('3', 'end')).toMatch(/▸n3 .* 2 n3 GPU 0 .* HELD IDLE /s);
   });
 
   /** Beside a healthy host, one whose last second differs from those before. */
@@ -114,12 +112,12 @@ describe('the overview', () => {
 
   it("does not credit a new job with its forerunner's work", async () => {
     const bob = { ...HELD, processes: [{ ...HELD.processes[0], pid: 51 }] };
-    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +job 2 +1 +starting +0% /);
+    expect(await withLast([BUSY], [bob]).look()).toMatch(/bob +2 .* starting /);
   });
 
   it('counts only like faults as alike', async () => {
     const gpus = [LOST, gpu({ rowRemapPending: true })];
-    expect(await withLast(gpus, gpus).look()).toContain('#0 !lost');
+    expect(await withLast(gpus, gpus).look()).toContain('GPU 0 !lost');
   });
 
   it("still counts a GPU after a program's error, and finds it by that", async () => {
@@ -132,7 +130,7 @@ describe('the overview', () => {
 
   it('names no straggler for one slow second, whatever the span', async () => {
     const { look } = withLast([BUSY, BUSY, BUSY], [BUSY, BUSY, gpu({ mhz: 1700 })]);
-    expect(await look('w', 'w')).toMatch(/n9 +90 +90 +90 .*span 1 s/s);
+    expect(await look('w', 'w')).toMatch(/n9 +90 +90 +90 .*mean of 1 s/s);
   });
 
   it("puts a host with a failing driver first, though another vendor's answers", async () => {
@@ -140,11 +138,11 @@ describe('the overview', () => {
     expect(screen).toMatch(/▸n9 .*! Intel is away/);
   });
 
-  it('is not left paused by a host that was', async () => {
+  it('can be paused, and stays so while a host is opened and closed', async () => {
     const { look, dispatch, feed, effects } = open();
-    await look(' ', 'enter');
+    await look(' ');
     dispatch({ type: 'feed', feed: { ...feed, isPaused: true } });
-    await look('escape');
+    expect(await look('enter', 'escape')).toMatch(/1 Hosts.*Space go on/s);
     expect(effects).toEqual([{ type: 'toggle-pause' }]);
   });
 });
@@ -175,5 +173,26 @@ it('follows only the open one of many hosts in full, and keeps its past', async 
 
   feed.watch(undefined);
   expect(bytes()).toBe(roughBytes);
+  feed.stop();
+});
+
+it('takes every host back in time together, as far as any has a past', async () => {
+  const sources = [30, 20].map((count, n) => [
+    `n${n}`,
+    {
+      stop: vi.fn(),
+      async *events() {
+        for (const frame of framesOf(`n${n}`, [BUSY], count)) yield { frame };
+      },
+    },
+  ]);
+  const feed = new LiveFeed(new Map(sources), 1000);
+  void feed.start();
+  await vi.waitUntil(() => feed.state.hosts[0].endMs === 30_000);
+  const moments = () => feed.state.hosts.map(({ atMs }) => atMs);
+  feed.step(-5000);
+  expect([feed.state.isPaused, moments()]).toEqual([true, [25_000, 15_000]]);
+  feed.jump(-Infinity);
+  expect(moments()).toEqual([100, 100]);
   feed.stop();
 });

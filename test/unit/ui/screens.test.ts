@@ -6,12 +6,12 @@ import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
 import { BUNDLE } from '../../../scripts/bundle.ts';
 import { frameSchema } from '../../../src/model/frame-schema.ts';
-import { Recording } from '../../../src/sources/recording/recording.ts';
 import { BINDINGS } from '../../../src/ui/state/keys.ts';
 import { anyFrame, anyText } from '../../support/frames.ts';
 import { anyTree } from '../../support/boxes.ts';
 import { scratchFolder } from '../../support/gpmtop.ts';
 import { renderScreen as withStockInk, renderTree } from '../../support/render.ts';
+import { framesOf, gpu } from '../../support/runs.ts';
 
 let withLeanInk: typeof withStockInk;
 let renderLeanTree: typeof renderTree;
@@ -20,7 +20,7 @@ beforeAll(async () => {
   const outfile = join(scratchFolder(), 'render.mjs');
   await build({ ...BUNDLE, entryPoints: ['test/support/render.ts'], outfile });
   ({ renderScreen: withLeanInk, renderTree: renderLeanTree } = await import(outfile));
-});
+}, 60_000);
 
 const anyHost = fc.record({
   name: fc.oneof(fc.constant(''), anyText),
@@ -53,7 +53,11 @@ const anyScreen = fc.record({
       height: fc.nat(6999).map((n) => 1 + (n % 70)),
     }),
   ),
-  theme: fc.record({ hasColour: fc.boolean(), isAscii: fc.boolean() }),
+  theme: fc.record({
+    hasColour: fc.boolean(),
+    isAscii: fc.boolean(),
+    depth: fc.constantFrom(4, 8, 24),
+  }),
 });
 
 /** What a terminal of that size shows, cell by cell, and whether anything wrapped or scrolled. */
@@ -99,7 +103,7 @@ it('fits any frame on any terminal, with nothing but text and styles', async () 
     expect(text).not.toMatch(input.theme.isAscii ? /[^\n -~]/ : /[^\n\P{C}]/u);
     expect(text).not.toMatch(/NaN|undefined|Infinity/);
     expect((await emulate(screen, input.size)).hasSpilled, text).toBe(false);
-    if (!input.theme.hasColour) expect(screen).not.toMatch(/\[3\d[;m]/);
+    if (!input.theme.hasColour) expect(screen).not.toMatch(/\[[349]\d[;m]/);
   });
   await fc.assert(property, { seed: 2, numRuns: 200, endOnFailure: true });
 });
@@ -152,15 +156,11 @@ it.each([
 ])(
   'keeps raw and corrected in view at %i by %i, whichever panel is zoomed',
   async (width, height) => {
-    const frames = [];
-    const recording = await Recording.open('assets/demo.jsonl.gz');
-    for await (const frame of recording.frames({ onNotice: expect.unreachable }))
-      frames.push(frame);
-    const state = { hosts: [{ frames: frames.slice(0, 50) }], pace: '' };
-    for (const keys of [[], ['2', 'f'], ['3', 'f'], ['4', 'f']]) {
+    const frames = framesOf(20, () => gpu(42));
+    const state = { hosts: [{ frames }], pace: '' };
+    for (const keys of [[], ...Array.from('12345', (panel) => [panel, 'f'])]) {
       const screen = withLeanInk({ state, keys, size: { width, height }, theme: {} });
-      // The demo's starved job computes for about 0.24 s in every 0.59 s.
-      expect(stripVTControlCharacters(screen)).toMatch(/ 0 .*(?: +(?:3[5-9]|4[0-4])\.\d){2}/);
+      expect(stripVTControlCharacters(screen)).toMatch(/ 0( .*)?( +42\.0%){2}/);
     }
   },
 );

@@ -9,6 +9,6 @@ it('knows the width of every sign in the source, since the library that measures
     .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8'))
     .join('');
   const signs = [...new Set(source)].filter((sign) => sign > '~');
-  expect(signs).toContain('■');
+  expect(signs).toContain('━');
   expect(signs.filter((sign) => !isNarrow(sign))).toEqual([]);
 });

@@ -1,116 +1,113 @@
-import { sumBy } from '../../../base/numbers.ts';
-import { formatDuration } from '../../../base/units.ts';
-import { isMig, targetLabel } from '../../../model/frame.ts';
-import type { Metric } from '../../../model/metrics.ts';
-import { chartLines } from '../../chart/chart.ts';
+import { findCorrected, type Metric } from '../../../model/metrics.ts';
+import { AXIS_WIDTH, drawRows } from '../../chart/plot.ts';
 import { columnAt, timeAxis } from '../../chart/time-axis.ts';
-import { AXIS_WIDTH, chartColumns, findWindow, rangeAfter } from '../../chart/window.ts';
-import { innerSize } from '../../layout.ts';
+import { chartColumns, findWindow, rangeAfter } from '../../chart/window.ts';
+import type { Area } from '../../layout.ts';
 import { useMouse, useViewModel } from '../../state/hooks.ts';
 import type { ViewModel } from '../../state/view-model.ts';
-import { formatRange } from '../../text/meters.ts';
-import { dim, type Rich } from '../../text/spans.ts';
-import { Panel, panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import { blank, dim, fit, measureWidth, spread, styled, type Rich } from '../../text/spans.ts';
+import { Lines } from '../../widgets/panel.tsx';
+import { listMarks } from '../events/rows.ts';
 import type { TargetRow } from '../gpus/rows.ts';
-import { stateLine } from '../gpus/state-words.ts';
+import { meterStrip } from '../meters/lines.ts';
 import { listCharts } from '../metrics/rows.ts';
-import { across, buildChart, buildOverlay, type Canvas } from './traces.ts';
+import { comparePeers, listLanes, shareRows, type Grid } from './lanes.ts';
 
-const MIN_ROWS = 2;
-const MIN_FIRST_ROWS = 4;
-/** With this many lines, the times have one of their own. */
-const TALL_FROM = 16;
+/** With this many lines there is a time axis, then a line of meters, and then the times have their own. */
+const FROM_LINES = { axis: 4, meters: 12, times: 20 };
+/** A compared GPU's name and figure. */
+const PEER_WIDTH = 14;
 
-/** The first chart has twice the rows of the others. Those that would get too few are left out. */
-function shareLines(charts: readonly Metric[], lines: number): number[] {
-  const count = Math.min(
-    charts.length,
-    1 + Math.max(0, Math.floor((lines - MIN_FIRST_ROWS) / MIN_ROWS)),
-  );
-  const weights = charts.slice(1, count).map(({ points }) => (points ? 1.4 : 1));
-  const unit = lines / (2 + sumBy(weights, Number));
-  const rest = weights.map((weight) => Math.max(MIN_ROWS, Math.floor(weight * unit)));
-  return count > 0 ? [lines - sumBy(rest, Number), ...rest] : [];
+interface Place extends Grid {
+  width: number;
+  height: number;
+  cursor: number | undefined;
 }
 
-function bodyLines(
-  { gpus, host, feed, ui }: ViewModel,
+function drawLanes(
   subject: TargetRow,
-  canvas: Canvas,
-  height: number,
+  metrics: readonly Metric[],
+  place: Place,
+  hasMore: boolean,
 ): Rich[] {
-  const { window, width, columns, cursor } = canvas;
-  const charts = listCharts(ui, subject.target);
-  const axisLines = height >= TALL_FROM ? 2 : 1;
-  const lines = height - axisLines;
-  if (lines < MIN_ROWS || columns < 5) return [];
-  if (!charts[0]) return [dim(' Press c to pick what is charted.')];
-
-  const rows = ui.overlay ? gpus.rows : undefined;
-  const drawn = rows
-    ? chartLines(
-        buildOverlay(
-          rows,
-          rows.findIndex(({ target }) => target.device === subject.target.device),
-          charts[0],
-          canvas,
-        ),
-        width,
-        lines,
-        cursor,
-      )
-    : shareLines(charts, lines).flatMap((rowsOfOne, n) => {
-        const of = charts[n];
-        return of
-          ? chartLines(buildChart(subject, of, canvas, rowsOfOne), width, rowsOfOne, cursor)
-          : [];
-      });
-  const marked = (rows ?? [subject]).map((row) => across(row, window));
-  const isLive = !host.whole && !feed.isPaused;
-  return [...drawn, ...timeAxis(window, marked, { columns, height: axisLines, isLive })];
+  const lanes = listLanes(subject, metrics, place);
+  const heights = shareRows(lanes, place.height);
+  const hidden = lanes.length - heights.length;
+  return heights.flatMap((height, n) => {
+    const rows = drawRows(lanes[n]?.plot(height) ?? [], place.cursor);
+    const title = [blank(AXIS_WIDTH), lanes[n]?.title()];
+    const note = n === 0 && hidden > 0 && hasMore && dim(`  ${hidden} more: press 2, then f `);
+    return [
+      measureWidth([title, note]) <= place.width ? spread(title, note, place.width) : title,
+      ...rows,
+    ];
+  });
 }
 
-function namePanel({ subject, ui }: ViewModel): string {
-  if (!subject) return 'Charts';
-  const { device, slice } = subject.target;
-  if (ui.overlay) return `All GPUs: ${listCharts(ui, subject.target)[0]?.label ?? ''}`;
-  if (slice) return `Slice ${targetLabel(device.index, slice)}`;
-  return `GPU ${device.index}${device.slices.some(isMig) ? ', over its slices' : ''}`;
+/** Those around the chosen one, where not all fit. */
+function drawPeers({ peers, subject }: ViewModel, of: Metric, place: Place): Rich[] {
+  const count = Math.min(peers.length, place.height - 1);
+  const chosen = peers.findIndex(({ key }) => key === subject?.key);
+  const first = Math.max(0, Math.min(chosen - Math.floor(count / 2), peers.length - count));
+  const height = Math.floor((place.height - 1) / count);
+  const lanes = comparePeers(peers.slice(first, first + count), of, place, height);
+  const title = styled(
+    'strong',
+    `${(findCorrected(of) ?? of).label}, by ${peers[0]?.target.slice ? 'slice' : 'GPU'}`,
+  );
+  return [
+    [blank(AXIS_WIDTH), title, count < peers.length && dim(`  ${count} of ${peers.length}`)],
+    ...lanes.flatMap(({ name, figure, rows }, n) => {
+      const label = spread(
+        styled(first + n === chosen ? 'accent' : undefined, ` ${name}`),
+        figure,
+        PEER_WIDTH,
+      );
+      return drawRows(rows, place.cursor).map((row, level) => [
+        row,
+        level === 0 && fit(label, PEER_WIDTH),
+      ]);
+    }),
+  ];
 }
 
-/** Why the chosen GPU or slice is not faster, and when that changed. */
-export function ChartsPanel(place: PanelPlace) {
+/** How the chosen GPU or slice has fared over the range. */
+export function ChartsPanel({ area }: { area: Area }) {
   const model = useViewModel();
-  const { host, subject, feed, ui } = model;
-  const [{ area }, { rangeMs }, { isPaused }] = [place, ui, feed];
-  const { width, height } = innerSize(area);
-  const columns = chartColumns(width);
-  const window = findWindow(host, rangeMs, columns);
-  const hasCursor = isPaused || window.timeline !== host.timeline;
+  const { host, subject, feed, ui, size } = model;
+  const { width } = area;
+  const columns = chartColumns(width - (ui.compared ? PEER_WIDTH : 0));
+  const window = findWindow(host, ui.rangeMs, columns);
+  const hasCursor = feed.isPaused || window.timeline !== host.timeline;
   const cursor = hasCursor ? Math.max(0, columnAt(window, columns, window.atMs)) : undefined;
 
   useMouse(area, {
-    wheel: (direction) => rangeAfter(host, rangeMs, direction),
-    click(x, y) {
+    wheel: (direction) => rangeAfter(host, ui.rangeMs, direction),
+    click(x) {
       const share = (x - AXIS_WIDTH + 1) / columns;
-      if (y < 1 || share <= 0 || share > 1) return { focus: 'charts' };
+      if (share <= 0 || share > 1) return { focus: 'charts' };
       const byMs = window.fromMs + share * (window.toMs - window.fromMs) - window.atMs;
       return { focus: 'charts', effect: { type: 'point-at', byMs } };
     },
   });
+  if (!subject || columns < 5) return null;
 
-  const range = Number.isFinite(rangeMs)
-    ? `${hasCursor ? '' : 'last '}${formatRange(rangeMs)}`
-    : `all ${formatDuration(window.toMs - window.fromMs + 500)}`;
-  const body = subject
-    ? bodyLines(model, subject, { window, width, columns, cursor }, height - 1)
-    : [];
-  return (
-    <Panel
-      area={area}
-      title={panelTitle(place, namePanel(model))}
-      note={[host.trouble && 'stale ', body.length > 0 && dim(range)]}
-      lines={subject ? [[' ', stateLine(subject)], ...body] : []}
-    />
-  );
+  const hasStrip = width === size.width && area.height >= FROM_LINES.meters && !ui.compared;
+  const strip = hasStrip ? [meterStrip(subject, ui.precision, width)] : [];
+  const axisLines =
+    Number(area.height >= FROM_LINES.axis) + Number(area.height >= FROM_LINES.times);
+  const place = { window, columns, cursor, width, height: area.height - strip.length - axisLines };
+  const metrics = listCharts(ui, subject.target);
+  if (!metrics[0])
+    return <Lines width={width} lines={[dim(' Press c to pick what is charted.')]} />;
+  const marks = listMarks(model.listEvents(), ui.compared ? undefined : subject.target);
+  const isLive = !host.whole && !feed.isPaused;
+  const lines = [
+    ...strip,
+    ...(ui.compared
+      ? drawPeers(model, metrics[0], place)
+      : drawLanes(subject, metrics, place, !ui.isZoomed)),
+    ...timeAxis(window, marks, { columns, height: axisLines, isLive }),
+  ];
+  return <Lines width={width} lines={lines.slice(0, area.height)} />;
 }

@@ -1,10 +1,9 @@
-import { jobProcesses, userName } from '../../../model/job.ts';
 import { faultsAt, type Host } from '../../feeds/feed.ts';
-import type { Field } from '../../state/table.ts';
 import { unknown } from '../../text/meters.ts';
 import { dim, fit, styled, type Rich } from '../../text/spans.ts';
+import type { Field } from '../../widgets/table.ts';
 import { shortName } from '../gpus/columns.ts';
-import { recentEvent, stateCell } from '../gpus/state-words.ts';
+import { findWorstGpu, recentEvent, stateCell } from '../gpus/state-words.ts';
 import { GPU_STATUSES, type GpuSummary, type Totals } from './gpu-summary.ts';
 import { kilowattsCell, percentCell, shareCell } from './totals.ts';
 
@@ -39,39 +38,29 @@ function cells({ summaries }: HostRow, room: number): Rich {
   ]);
 }
 
-/** The GPU to look at first: the one in most trouble, and then the one that loses most. */
-export function findWorst({ summaries }: HostRow): GpuSummary | undefined {
-  const weight = ({ gpu, status }: GpuSummary) =>
-    1e6 * status.trouble +
-    (gpu.verdicts[0]?.lossPercent ?? 0) +
-    Number(status !== GPU_STATUSES.free);
-  return summaries.reduce<GpuSummary | undefined>(
-    (worst, summary) => (worst && weight(worst) >= weight(summary) ? worst : summary),
-    undefined,
-  );
-}
-
 const getKind = ({ gpu }: GpuSummary) =>
   faultsAt(gpu.host, gpu.target.device)[0]?.name ?? recentEvent(gpu)?.name ?? gpu.verdicts[0]?.kind;
 
 /** That GPU's state, and which it is, or how many are like it. */
 function state(row: HostRow): Rich {
-  const worst = findWorst(row);
+  const gpu = findWorstGpu(row.summaries.map((summary) => summary.gpu));
+  const worst = row.summaries.find((summary) => summary.gpu === gpu);
   const [warning] = row.host.warnings ?? [];
   if (warning && worst?.status !== GPU_STATUSES.faulty) return styled('danger', `! ${warning}`);
   if (!worst) return dim('no GPUs');
-  if (worst.status === GPU_STATUSES.free) return styled('corrected', 'free');
+  if (worst.status === GPU_STATUSES.free) return dim('free');
   const alike = row.summaries.filter((summary) => getKind(summary) === getKind(worst)).length;
   const which =
-    alike > 1 ? `${alike}× ` : row.summaries.length > 1 && `#${worst.gpu.target.device.index} `;
+    alike > 1
+      ? `${alike} GPUs `
+      : row.summaries.length > 1 && `GPU ${worst.gpu.target.device.index} `;
   return [which && dim(which), stateCell(worst.gpu)];
 }
 
-function listUsers({ summaries }: HostRow): string {
-  const processes = summaries.flatMap(({ gpu }) => jobProcesses(gpu.target));
-  const users = processes.flatMap((each) => userName(each) ?? []);
-  return [...new Set(users)].join(',');
-}
+const listUsers = ({ summaries }: HostRow) =>
+  [...new Set(summaries.flatMap(({ gpu }) => gpu.jobs.flatMap(({ user }) => user ?? [])))].join(
+    ',',
+  );
 
 function figure(
   header: string,
@@ -81,6 +70,7 @@ function figure(
   cell: (totals: Totals) => Rich,
 ): Field<HostRow> {
   return {
+    id: header,
     header,
     width,
     rank,
@@ -96,16 +86,16 @@ const nameCards = ({ summaries }: HostRow, room: number) =>
 
 // prettier-ignore
 export const HOST_FIELDS: readonly Field<HostRow>[] = [
-  { header: 'HOST', width: 8, cell: ({ key }) => styled('strong', key),
+  { id: 'HOST', header: 'HOST', width: 8, cell: ({ key }) => styled('strong', key),
     order: ({ key }) => key.replace(/\d+/g, (digits) => digits.padStart(12, '0')) },
-  { header: 'GPUS', width: 8, cell: cells, isDescending: true, order: ({ totals }) => totals.busy },
-  figure('RAW', 5, 1, ({ raw }) => raw, ({ raw }) => percentCell(raw, 'raw')),
-  figure('CORR', 5, 1, ({ corrected }) => corrected, ({ corrected }) => percentCell(corrected, 'correctedFigure')),
+  { id: 'GPUS', header: 'GPUS', width: 8, cell: cells, isDescending: true, order: ({ totals }) => totals.busy },
+  figure('RAW', 5, 0, ({ raw }) => raw, ({ raw }) => percentCell(raw, 'dim')),
+  figure('CORRECTED', 9, 0, ({ corrected }) => corrected, ({ corrected }) => percentCell(corrected, 'corrected')),
   figure('TENSOR', 6, 3, ({ tensor }) => tensor?.value, ({ tensor }) => shareCell(tensor)),
-  figure('FREE', 4, 6, ({ free }) => free, ({ free }) => styled(free > 0 ? 'corrected' : 'dim', String(free))),
+  figure('FREE', 4, 6, ({ free }) => free, ({ free }) => styled(free > 0 ? undefined : 'dim', String(free))),
   figure('kW', 5, 5, ({ watts }) => watts?.value, ({ watts }) => kilowattsCell(watts)),
   figure('TEMP', 4, 7, ({ hottest }) => hottest, ({ hottest }) => hottest === undefined ? unknown(undefined) : `${hottest.toFixed(0)}°C`),
-  { header: 'STATE', width: 20, upTo: 30, cell: state, isDescending: true, order: ({ trouble }) => trouble },
-  { header: 'CARD', width: 8, upTo: 12, rank: 8, cell: nameCards, order: (row) => nameCards(row, Infinity) },
-  { header: 'USERS', width: 10, upTo: 40, rank: 4, cell: listUsers, order: (row) => listUsers(row) || undefined },
+  { id: 'STATE', header: 'STATE', width: 20, upTo: 30, rank: 1, cell: state, isDescending: true, order: ({ trouble }) => trouble },
+  { id: 'CARD', header: 'CARD', width: 8, upTo: 12, rank: 8, cell: nameCards, order: (row) => nameCards(row, Infinity) },
+  { id: 'USERS', header: 'USERS', width: 10, upTo: 40, rank: 4, cell: listUsers, order: (row) => listUsers(row) || undefined },
 ];

@@ -1,6 +1,5 @@
 // The few figures of each GPU that the overview shows, and their sums.
 import { sumBy, sumKnown, type Estimate } from '../../../base/numbers.ts';
-import { isFree } from '../../../insight/free.ts';
 import { isUpperBound, meanUpToNow, valueAtEnd } from '../../../insight/subject.ts';
 import type { Precision } from '../../../model/cards.ts';
 import { isMig } from '../../../model/frame.ts';
@@ -9,8 +8,8 @@ import { IDLE_BELOW } from '../../../model/metrics/speed.ts';
 import { valueOf } from '../../../model/reading.ts';
 import { faultsAt } from '../../feeds/feed.ts';
 import type { Style } from '../../text/theme.ts';
-import type { TargetRow } from '../gpus/rows.ts';
-import { recentEvent } from '../gpus/state-words.ts';
+import { isFreeAt, type TargetRow } from '../gpus/rows.ts';
+import { rankVerdicts, recentEvent, SEVERITIES } from '../gpus/state-words.ts';
 
 export interface GpuStatus {
   /** What a search finds it by. */
@@ -24,26 +23,31 @@ export interface GpuStatus {
   holds: (gpu: TargetRow) => boolean;
 }
 
-function isAllFree({ target: { device } }: TargetRow): boolean {
+function isAllFree(gpu: TargetRow): boolean {
+  const { device } = gpu.target;
   const slices = device.slices.filter(isMig);
   return slices.length > 0
-    ? slices.every((slice) => isFree({ device, slice }))
-    : isFree({ device });
+    ? slices.every((slice) => isFreeAt({ ...gpu, target: { device, slice } }))
+    : isFreeAt(gpu);
 }
 
 /** How a GPU stands, at a glance. Its cell shows the first of these that holds. */
 // prettier-ignore
 export const GPU_STATUSES = {
-  faulty: { word: 'faulty', sign: '!', style: 'alarm', trouble: 5, meaning: 'has a fault',
+  faulty: { word: 'faulty', sign: '!', style: 'badge-red', trouble: 5, meaning: 'has a fault',
     holds: ({ host, target }) => faultsAt(host, target.device).length > 0 },
   erring: { word: 'error', sign: '!', style: 'danger', trouble: 3, meaning: "reported a program's error in the last minute",
     holds: (gpu) => recentEvent(gpu) !== undefined },
+  hung: { word: 'hung', sign: '×', style: 'danger', trouble: 3, meaning: 'has a job that is hung',
+    holds: ({ verdicts }) => verdicts.some(({ kind }) => kind === 'hung') },
   straggler: { word: 'straggler', sign: '▼', style: 'danger', trouble: 2, meaning: 'holds its job back',
     holds: ({ verdicts }) => verdicts.some(({ kind }) => kind === 'straggler') },
-  free: { word: 'free', sign: '·', style: 'corrected', trouble: 0, meaning: 'is free', holds: isAllFree },
+  free: { word: 'free', sign: '·', style: 'dim', trouble: 0, meaning: 'is free', holds: isAllFree },
   held: { word: 'held idle', sign: '○', style: 'warning', trouble: 1, meaning: 'is held, and idle',
     holds: ({ verdicts }) => verdicts[0]?.kind === 'holding' },
-  other: { word: '', sign: '', style: 'corrected', trouble: 0, meaning: 'works: its corrected SM activity, or else its time busy',
+  slow: { word: '', sign: '', style: 'amber', trouble: 0.5, meaning: 'loses much time, as its STATE says',
+    holds: ({ verdicts }) => rankVerdicts(verdicts) >= SEVERITIES.warning.rank },
+  other: { word: '', sign: '', style: 'good', trouble: 0, meaning: 'works: its corrected SM activity, or else its time busy',
     holds: () => true },
 } satisfies Record<string, GpuStatus>;
 

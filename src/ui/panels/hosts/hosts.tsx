@@ -1,20 +1,22 @@
 import { clamp } from '../../../base/numbers.ts';
 import { formatSeconds } from '../../../base/units.ts';
-import { innerSize } from '../../layout.ts';
+import type { Area } from '../../layout.ts';
+import { selectHost } from '../../state/binding.ts';
 import { useViewModel } from '../../state/hooks.ts';
-import { tableProps, type Field } from '../../state/table.ts';
+import { tableProps } from '../../state/table.ts';
 import { dim, measureWidth, styled, type Rich } from '../../text/spans.ts';
-import { panelTitle, type PanelPlace } from '../../widgets/panel.tsx';
+import { panelTitle } from '../../widgets/panel.tsx';
 import { TablePanel } from '../../widgets/table-panel.tsx';
+import type { Field } from '../../widgets/table.ts';
 import { CELL_WIDTH, HOST_FIELDS, type HostRow } from './columns.ts';
 import { GPU_STATUSES } from './gpu-summary.ts';
 
 const LONGEST_NAME = 24;
 /** What raw, corrected and the state need beside the names and cells. */
-const OTHER_COLUMNS = 36;
+const OTHER_COLUMNS = 40;
 
-const { free, held, straggler, faulty } = GPU_STATUSES;
-const LEGEND = [free, held, straggler, faulty].map(({ style, sign, word }, n) => [
+const { free, held, straggler, hung, faulty } = GPU_STATUSES;
+const LEGEND = [free, held, straggler, hung, faulty].map(({ style, sign, word }, n) => [
   n > 0 && '  ',
   styled(style, sign),
   dim(` ${word}`),
@@ -41,35 +43,36 @@ function fieldsFor(rows: readonly HostRow[], width: number): Field<HostRow>[] {
 /** What a row says after its name, where it has no figures. */
 function absence({ host, summaries }: HostRow): { after: number; text: Rich } | undefined {
   const faults = summaries.filter(({ status }) => status === faulty);
-  const before = faults.map(({ gpu }) => `#${gpu.target.device.index}`).join(' ');
+  const before = faults.map(({ gpu }) => gpu.target.device.index).join(', ');
   if (host.trouble)
     return {
       after: 1,
-      text: [styled('danger', `! ${host.trouble}`), before && dim(` · ${before} faulty before`)],
+      text: [
+        styled('danger', `! ${host.trouble}`),
+        before && dim(` · GPU ${before} faulty before`),
+      ],
     };
   return host.frame ? undefined : { after: 1, text: dim('connecting') };
 }
 
 /** A row a host, with a cell for each GPU. */
-export function HostsPanel(place: PanelPlace) {
+export function HostsPanel({ area }: { area: Area }) {
   const { fleet, ui } = useViewModel();
   if (!fleet) return null;
-  const [{ area }, { hosts, onlyJob: job }, search] = [place, fleet, ui.tables.hosts.filter];
-  const { width } = innerSize(area);
-  const isNarrowed = Boolean(search || job);
+  const [{ hosts }, search, { width }] = [fleet, ui.tables.hosts.filter, area];
   return (
     <TablePanel
       area={area}
       title={[
-        panelTitle(place, 'Hosts'),
-        job && [dim(' of '), [job.user, job.label].filter(Boolean).join(', ')],
+        panelTitle('hosts', 'Hosts'),
         search && [dim(` · ${hosts.rows.length} match `), search],
       ]}
       note={[
-        (!isNarrowed || width >= 110) && LEGEND,
-        width >= 110 && dim(`  last ${formatSeconds(ui.spanMs)}`),
+        (!search || width >= 110) && LEGEND,
+        width >= 110 && dim(`  mean of ${formatSeconds(ui.spanMs)}`),
       ]}
       {...tableProps(ui, 'hosts', fieldsFor(hosts.rows, width))}
+      onSelect={(row) => ({ focus: 'hosts', ...selectHost(ui, row.key) })}
       mark="pointer"
       override={absence}
       empty={dim(' No host matches the filter.')}

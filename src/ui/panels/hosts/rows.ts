@@ -8,7 +8,6 @@ import { arrangeRows, toList } from '../../state/table.ts';
 import type { UiState } from '../../state/ui-state.ts';
 import { listTargetRows, type TargetRow } from '../gpus/rows.ts';
 import { recentEvent, verdictWords } from '../gpus/state-words.ts';
-import { arrangeJobs } from '../jobs/rows.ts';
 import { HOST_FIELDS, type HostRow } from './columns.ts';
 import { DOWN_SEVERITY, summarizeGpu, sumTotals } from './gpu-summary.ts';
 
@@ -69,19 +68,13 @@ const listTexts = ({ host, summaries }: HostRow) => [
 /** Several hosts at a glance. The totals are of all that answer, whatever the filter. */
 export function buildFleet(hosts: readonly Host[], jobs: JobSummary[], ui: UiState) {
   const { rows, totals } = summarizeFleet(hosts, jobs, ui.spanMs, ui.precision);
-  const onlyJob = jobs.find(({ key }) => key === ui.onlyJob);
-  const ofJob = rows.filter(
-    ({ host }) => onlyJob?.gpus.some(({ timeline }) => timeline === host.timeline) ?? true,
-  );
   const { hosts: state } = ui.tables;
   return {
     totals,
     hosts: {
       fields: HOST_FIELDS,
-      ...toList(arrangeRows(ofJob, HOST_FIELDS, state, listTexts), state.cursor),
+      ...toList(arrangeRows(rows, HOST_FIELDS, state, listTexts), state.cursor),
     },
-    jobs: arrangeJobs(jobs, ui.tables.jobs),
-    onlyJob,
   };
 }
 

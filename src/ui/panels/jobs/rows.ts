@@ -1,54 +1,122 @@
-import { sumKnown } from '../../../base/numbers.ts';
-import { formatBytes } from '../../../base/units.ts';
-import { totalLoss, type JobSummary } from '../../../insight/jobs.ts';
-import { getMetric } from '../../../model/metrics.ts';
-import { arrangeRows, toList, type Field } from '../../state/table.ts';
-import type { TableState } from '../../state/ui-state.ts';
-import { shortenCommand, unknown } from '../../text/meters.ts';
-import { dim, styled, type Rich } from '../../text/spans.ts';
-import { verdictBadge, verdictWords } from '../gpus/state-words.ts';
-import { shareCell, totalCell } from '../hosts/totals.ts';
+import { memoize } from '../../../base/memoize.ts';
+import type { Job } from '../../../history/jobs.ts';
+import type { JobSummary } from '../../../insight/jobs.ts';
+import { describeOwner, isDesktop, userName } from '../../../model/job.ts';
+import { isChosen, type ProcessChoice } from '../../../sources/select.ts';
+import type { Host } from '../../feeds/feed.ts';
+import { arrangeRows, toList } from '../../state/table.ts';
+import type { TableState, UiState } from '../../state/ui-state.ts';
+import { verdictWords } from '../gpus/state-words.ts';
+import { groupByProcess, labelPlace, listProcesses, type GpuProcess } from '../processes/rows.ts';
+import { getWorkers, HOSTS_ID, JOB_FIELDS, type JobRow } from './columns.ts';
 
-const sumMemory = ({ gpus }: JobSummary) => sumKnown(gpus.map(({ uses }) => uses.at(-1)?.bytes));
-
-function tensorShare({ usage }: JobSummary) {
-  const figure = usage?.figures.get(getMetric('ANY_TENSOR_UTIL_OF_PEAK'));
-  return sumKnown([figure?.mean], figure?.isUpperBound);
+/** The history knows the jobs of the latest processes. An earlier one goes by the jobs that its GPU had. */
+function findJob(placed: GpuProcess, byJob: ReadonlyMap<Job, JobSummary>): JobSummary | undefined {
+  const { host, device, process } = placed;
+  const known = host.timeline.jobs.getJob(process);
+  if (known && byJob.has(known)) return byJob.get(known);
+  if (isDesktop(process, device)) return undefined;
+  const there = [...byJob].filter(([, { gpus }]) =>
+    gpus.some(({ timeline, label }) => timeline === host.timeline && label === labelPlace(placed)),
+  );
+  const find = (field: 'pid' | 'parentPid') =>
+    there.find(([job]) => job.process?.[field] === process[field]);
+  return (there.length === 1 ? there[0] : (find('pid') ?? find('parentPid')))?.[1];
 }
 
-/** The first, and how many more. */
-const hostsCell = ({ hosts: [first, ...others] }: JobSummary): Rich => [
-  first,
-  others.length > 0 && dim(` +${others.length}`),
+/** A process's start tells it from a later one with its PID. */
+const keyProcess = ({ host, process }: GpuProcess) =>
+  `${host.name} ${process.pid} ${process.startTicks}`;
+
+/** A row for each job of these hosts, and for each process that is in none, as far as the flags allow. */
+const listTopRows = memoize(
+  (
+    all: readonly Host[],
+    open: Host | undefined,
+    jobs: readonly JobSummary[],
+    only: ProcessChoice,
+  ): JobRow[] => {
+    const own = jobs.filter(
+      ({ gpus }) => !open || gpus.some(({ timeline }) => timeline === open.timeline),
+    );
+    const byJob = new Map(
+      own.flatMap((summary) =>
+        summary.gpus.flatMap(({ uses }) => uses.map(({ job }) => [job, summary])),
+      ),
+    );
+    const members = new Map<JobSummary | undefined, GpuProcess[]>();
+    for (const placed of (open ? [open] : all.filter(({ trouble }) => !trouble)).flatMap((host) =>
+      listProcesses(host),
+    )) {
+      if (!isChosen(placed.process, only)) continue;
+      const job = findJob(placed, byJob);
+      if (!members.get(job)?.push(placed)) members.set(job, [placed]);
+    }
+    const lone = open ? groupByProcess(members.get(undefined) ?? []) : [];
+    return [
+      ...own
+        .filter((job) => members.has(job) || !(only.user ?? only.pid))
+        .map((job) => ({
+          key: job.key,
+          kind: 'job' as const,
+          job,
+          processes: members.get(job) ?? [],
+        })),
+      ...lone.map((processes) => ({
+        key: keyProcess(processes[0]),
+        kind: 'process' as const,
+        job: undefined,
+        processes,
+      })),
+    ];
+  },
+);
+
+const listTexts = ({ job, processes }: JobRow) => [
+  ...(job ? [job.label, job.command, ...job.hosts, ...job.verdicts.map(verdictWords)] : []),
+  ...processes.flatMap(({ process }) => [
+    process.pid,
+    userName(process),
+    process.command,
+    describeOwner(process),
+    process.containerId,
+    process.podId,
+  ]),
 ];
 
-// prettier-ignore
-const JOB_FIELDS: readonly Field<JobSummary>[] = [
-  { header: 'USER', width: 8, upTo: 12, cell: ({ user }) => user ?? unknown(undefined), order: ({ user }) => user ?? undefined },
-  { header: 'JOB', width: 12, upTo: 22, cell: ({ label }) => label, order: ({ label }) => label },
-  { header: 'GPUS', width: 4, align: 'right', isDescending: true,
-    cell: ({ gpus }) => styled('strong', String(gpus.length)), order: ({ gpus }) => gpus.length },
-  { header: 'VERDICT', width: 16, upTo: 20, rank: 1, isDescending: true, order: totalLoss,
-    cell: ({ verdicts: [first] }, room) => first ? verdictBadge(first, room) : unknown(undefined) },
-  { header: 'TENSOR', width: 7, align: 'right', rank: 2, isDescending: true,
-    cell: (job) => shareCell(tensorShare(job)), order: (job) => tensorShare(job)?.value },
-  { header: 'MEMORY', width: 7, align: 'right', rank: 4, isDescending: true,
-    cell: (job) => totalCell(sumMemory(job), formatBytes, 'memory'), order: (job) => sumMemory(job)?.value },
-  { header: 'HOSTS', width: 12, upTo: 20, rank: 3, isDescending: true, cell: hostsCell, order: ({ hosts }) => hosts.length },
-  { header: 'COMMAND', width: 20, upTo: 4096, rank: 5,
-    cell: ({ command }, room) => command === null ? unknown(undefined) : shortenCommand(command, room), order: ({ command }) => command ?? undefined },
-];
+/** A job's row, and under it those of its ranks and its workers. */
+function openRow(row: JobRow): JobRow[] {
+  const members = groupByProcess(row.processes).map((processes): JobRow => ({
+    key: keyProcess(processes[0]),
+    kind: 'member',
+    job: row.job,
+    processes,
+  }));
+  const workers: JobRow = {
+    key: `${row.key} workers`,
+    kind: 'workers',
+    job: row.job,
+    processes: [],
+  };
+  return [{ ...row, isOpen: true }, ...members, ...(getWorkers(row)?.count ? [workers] : [])];
+}
 
-const listTexts = ({ user, label, owner, command, hosts, verdicts }: JobSummary) => [
-  user,
-  label,
-  owner,
-  command,
-  ...hosts,
-  ...verdicts.map(verdictWords),
-];
-
-export const arrangeJobs = (jobs: readonly JobSummary[], state: TableState) => ({
-  fields: JOB_FIELDS,
-  ...toList(arrangeRows(jobs, JOB_FIELDS, state, listTexts), state.cursor),
-});
+/** Of the open host, or else of all. No row stands in for a chosen one that has gone. */
+export function listJobRows(
+  hosts: readonly Host[],
+  open: Host | undefined,
+  jobs: readonly JobSummary[],
+  ui: UiState,
+) {
+  const all = listTopRows(hosts, open, jobs, ui.only);
+  const state: TableState = {
+    ...ui.tables.jobs,
+    filter: ui.tables[open ? 'jobs' : 'hosts'].filter,
+  };
+  const top = arrangeRows(all, JOB_FIELDS, state, listTexts);
+  const rows = top.flatMap((row) => (ui.openJobs.includes(row.key) ? openRow(row) : row));
+  const fields = JOB_FIELDS.filter(({ id, isUsed, rank }) =>
+    id === HOSTS_ID ? !open : !isUsed || !rank || all.some(isUsed),
+  );
+  return { all, top, fields, ...toList(rows, state.cursor, -1) };
+}

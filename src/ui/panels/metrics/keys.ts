@@ -7,37 +7,60 @@ const CHOICES = METRICS.filter(({ name }) => !name.endsWith('_CORRECTED')).sort(
   (a, b) => Number(a.isMinor ?? false) - Number(b.isMinor ?? false),
 );
 
-/** The metrics that have the query in their label, name, group or meaning. */
+/** The metrics that have each word of the query. Those that are called so come first. */
 export function metricsMatching(query: string): Metric[] {
-  const wanted = query.toLowerCase();
-  return CHOICES.filter(
-    ({ id, name, label, group, meaning }) =>
-      String(id) === wanted ||
-      `${label} ${name} ${group} ${meaning}`.toLowerCase().includes(wanted),
+  const wanted = query.trim().toLowerCase();
+  const has = (text: string) =>
+    wanted.split(' ').every((word) => text.toLowerCase().includes(word));
+  const rate = ({ id, name, label, group, meaning }: Metric) =>
+    [
+      [String(id), label.toLowerCase(), name.toLowerCase()].includes(wanted),
+      label.toLowerCase().startsWith(wanted),
+      has(`${label} ${name}`),
+      has(`${label} ${name} ${group} ${meaning}`),
+    ].indexOf(true);
+  return CHOICES.filter((each) => rate(each) >= 0).sort((a, b) => rate(a) - rate(b));
+}
+
+type ListName = ModeOf<'picker'>['list'];
+
+const changeList = (list: ListName, names: readonly string[]): Change => ({
+  [list]: names,
+  effect: { type: 'save', config: { [list]: names } },
+});
+
+/** A chart goes first, where it is sure to have room. */
+export function withMetric(list: ListName, ui: UiState, name: string): Change {
+  const others = ui[list].filter((other) => other !== name);
+  return changeList(list, list === 'charts' ? [name, ...others] : [...others, name]);
+}
+
+/** Adds a metric to a list, or takes it out. */
+export function toggled(list: ListName, ui: UiState, name: string): Change {
+  if (!ui[list].includes(name)) return withMetric(list, ui, name);
+  return changeList(
+    list,
+    ui[list].filter((other) => other !== name),
   );
 }
 
-/** Adds a metric to the list that the picker is open on, or takes it out. */
-export function toggled(
-  list: ModeOf<'picker'>['list'],
-  names: readonly string[],
-  name: string,
-): Change {
-  const changed = names.includes(name) ? names.filter((other) => other !== name) : [...names, name];
-  return { [list]: changed, metricRow: 0, effect: { type: 'save', config: { [list]: changed } } };
-}
-
-export const openPicker = (list: ModeOf<'picker'>['list']): Change => ({
+export const openPicker = (list: ListName): Change => ({
   mode: { kind: 'picker', list, query: '', row: 0 },
 });
 
+/** Space toggles until a filter is typed, which may then hold spaces. */
 export function inPicker(key: string, mode: ModeOf<'picker'>, ui: UiState): Change {
-  if (key === 'escape' || key === 'enter') return TO_PANELS;
-  const choices = metricsMatching(mode.query);
-  const by = MOVES[key];
-  if (by) return { mode: { ...mode, row: movedIndex(mode.row, by, choices.length) } };
-  if (key !== ' ') return { mode: { ...mode, query: typed(mode.query, key), row: 0 } };
-
-  const name = choices[mode.row]?.name;
-  return name ? toggled(mode.list, ui[mode.list], name) : {};
+  if (key === 'escape') return TO_PANELS;
+  const { list, query, row } = mode;
+  const choices = metricsMatching(query);
+  const [by, name] = [MOVES[key], choices[row]?.name];
+  if (by) return { mode: { ...mode, row: movedIndex(row, by, choices.length) } };
+  if (key === 'enter')
+    return {
+      ...TO_PANELS,
+      ...(name && !mode.hasToggled && (query || row > 0) && withMetric(list, ui, name)),
+    };
+  if (key === 'tab' || (key === ' ' && !query))
+    return name ? { mode: { ...mode, hasToggled: true }, ...toggled(list, ui, name) } : {};
+  return { mode: { ...mode, query: typed(query, key), row: 0, hasToggled: false } };
 }

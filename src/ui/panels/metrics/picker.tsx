@@ -18,7 +18,7 @@ export function Picker({ area, mode }: { area: Area; mode: ModeOf<'picker'> }) {
     {
       header: '',
       width: 3,
-      cell: ({ name }) => (chosen.includes(name) ? styled('correctedFigure', '[x]') : dim('[ ]')),
+      cell: ({ name }) => (chosen.includes(name) ? styled('corrected', '[x]') : dim('[ ]')),
     },
     { header: 'METRIC', width: 21, rank: 1, cell: ({ label, name }) => label !== name && label },
     { header: 'NAME', width: 27, upTo: 32, cell: ({ name }) => name },
@@ -46,8 +46,9 @@ export function Picker({ area, mode }: { area: Area; mode: ModeOf<'picker'> }) {
       cursor={mode.row}
       mark="bar"
       onSelect={({ name }, row) =>
-        row === mode.row ? toggled(mode.list, chosen, name) : { mode: { ...mode, row } }
+        row === mode.row ? toggled(mode.list, ui, name) : { mode: { ...mode, row } }
       }
+      onScroll={(of) => ({ mode: { ...mode, row: rows.indexOf(of) } })}
     />
   );
 }

@@ -57,8 +57,8 @@ export function listMetrics({ metrics, precision }: UiState, target: Target | un
 }
 
 /** Likewise for the charts, where utilization stands in for SM activity. */
-export function listCharts({ charts, overlay, precision }: UiState, target: Target): Metric[] {
-  const names = (overlay ? [overlay] : charts).map((name) =>
+export function listCharts({ charts, compared, precision }: UiState, target: Target): Metric[] {
+  const names = (compared ? [compared] : charts).map((name) =>
     name === 'TENSOR_TFLOPS' && !precision ? 'ANY_TENSOR_UTIL_OF_PEAK' : name,
   );
   const chosen = forPrecision(findMetrics(names), precision);

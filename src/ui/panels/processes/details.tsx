@@ -1,27 +1,27 @@
 import { sumBy } from '../../../base/numbers.ts';
 import { formatBytes, formatDuration, MIB } from '../../../base/units.ts';
 import { GAP } from '../../../history/track.ts';
-import { targetLabel, type Process } from '../../../model/frame.ts';
+import type { Process } from '../../../model/frame.ts';
 import { userName } from '../../../model/job.ts';
 import { isKnown, valueOf } from '../../../model/reading.ts';
-import { chartLines } from '../../chart/chart.ts';
+import { drawRows, plotArea } from '../../chart/plot.ts';
 import { timeAxis } from '../../chart/time-axis.ts';
 import { chartColumns } from '../../chart/window.ts';
 import type { Host } from '../../feeds/feed.ts';
-import { innerSize, type Area, type Size } from '../../layout.ts';
+import type { Area, Size } from '../../layout.ts';
 import type { ModeOf } from '../../state/ui-state.ts';
+import type { ViewModel } from '../../state/view-model.ts';
 import { dim, fit, styled, type Rich } from '../../text/spans.ts';
 import { sanitizeForScreen, textWithin } from '../../text/width.ts';
 import { Panel } from '../../widgets/panel.tsx';
-import { buildTraces } from '../charts/traces.ts';
-import type { ProcessRow } from './rows.ts';
+import { labelPlace, listProcesses, type GpuProcess } from './rows.ts';
 
 /** The command has up to this share of the lines, and scrolls within them. */
-const commandRoom = (area: Area) => Math.max(1, Math.floor(innerSize(area).height / 3));
+const commandRoom = (area: Area) => Math.max(1, Math.floor(area.height / 3));
 
 /** A whole command, broken at the edge of an area. */
 function commandLines({ command }: Process, area: Area): string[] {
-  const width = Math.max(2, innerSize(area).width - 2);
+  const width = Math.max(2, area.width - 2);
   const lines = [];
   for (let rest = sanitizeForScreen(command ?? '–'); rest; rest = rest.slice(lines.at(-1)?.length))
     lines.push(textWithin(rest, width) || rest.charAt(0));
@@ -31,23 +31,15 @@ function commandLines({ command }: Process, area: Area): string[] {
 export const lastCommandRow = (process: Process, area: Area) =>
   Math.max(0, commandLines(process, area).length - commandRoom(area));
 
-interface Props {
-  area: Area;
-  mode: ModeOf<'process'>;
-  host: Host;
-  /** Every process on the host's GPUs. */
-  rows: readonly ProcessRow[];
-}
-
 const MIN_CHART_MS = 10_000;
 
-function factLines(process: Process, own: readonly ProcessRow[], { frame }: Host): Rich[] {
+function factLines(process: Process, own: readonly GpuProcess[], { frame }: Host): Rich[] {
   const { uid, parentPid, runTimeMs, cpuPercent, hostMemoryBytes } = process;
   const parent = frame?.ancestors?.find(({ pid }) => pid === parentPid);
-  const places = own.map(
-    ({ device, process: { slice, gpuMemoryBytes: bytes } }) =>
-      `${targetLabel(device?.index ?? 0, slice)}${isKnown(bytes) ? ` (${formatBytes(bytes)})` : ''}`,
-  );
+  const places = own.map((each) => {
+    const bytes = each.process.gpuMemoryBytes;
+    return `${labelPlace(each)}${isKnown(bytes) ? ` (${formatBytes(bytes)})` : ''}`;
+  });
   const facts = {
     User: process.user && isKnown(uid) ? `${process.user} (uid ${uid})` : userName(process),
     'Slurm job': process.slurmJob,
@@ -79,22 +71,34 @@ function memoryLines({ pid }: Process, { timeline, atMs }: Host, { width, height
     return alive.length > 0 && mean >= 0 ? { mean, min: mean, max: mean, weight: 1 } : GAP;
   });
   const peak = Math.max(...lives.map(({ value }) => valueOf(value.peakBytes) ?? NaN));
-  const legend = [
-    styled('memory', 'GPU memory'),
-    peak >= 0 && dim(`at most ${formatBytes(peak)}${lives.length > 1 ? ' on one' : ''}`),
-  ];
-  const chart = { traces: buildTraces(series, 'memory', height - 1), unit: 'MiB' as const, legend };
+  const top = Math.max(1, peak || 0, ...series.map(({ max }) => MIB * max || 0));
   const window = { timeline, atMs, fromMs: atMs - lengthMs, toMs: atMs };
   return [
-    ...chartLines(chart, width, height - 1),
+    [
+      ' ',
+      styled('strong', 'GPU memory'),
+      peak >= 0 && dim(`  at most ${formatBytes(peak)}${lives.length > 1 ? ' on one GPU' : ''}`),
+    ],
+    ...drawRows(
+      plotArea(series, { top: top / MIB, topLabel: formatBytes(top), hue: 'purple' }, height - 2),
+    ),
     ...timeAxis(window, [], { columns, height: 1, isLive: false }),
   ];
 }
 
 /** One process: its whole command, whose it is, and its memory over time. */
-export function ProcessDetails({ area, mode, host, rows }: Props) {
+export function ProcessDetails({
+  area,
+  mode,
+  model,
+}: {
+  area: Area;
+  mode: ModeOf<'process'>;
+  model: ViewModel;
+}) {
+  const host = model.feed.hosts.find(({ name }) => name === mode.host) ?? model.host;
   const { pid, startTicks } = mode.process;
-  const own = rows.filter(
+  const own = listProcesses(host).filter(
     ({ process }) => process.pid === pid && process.startTicks === startTicks,
   );
   const process = own[0]?.process ?? mode.process;
@@ -107,7 +111,7 @@ export function ProcessDetails({ area, mode, host, rows }: Props) {
     ...factLines(process, own, host),
     '',
   ];
-  const { width, height } = innerSize(area);
+  const [width, height] = [area.width, area.height - 1];
   return (
     <Panel
       area={area}

@@ -1,29 +1,44 @@
+// The processes on a host's GPUs, and the columns that add them up.
+import { memoizeEach } from '../../../base/memoize.ts';
+import { groupBy, sumKnown } from '../../../base/numbers.ts';
 import { formatBytes, formatDuration } from '../../../base/units.ts';
-import { targetLabel, type Device, type Frame, type Process } from '../../../model/frame.ts';
-import { describeOwner, userName } from '../../../model/job.ts';
+import { targetLabel, type Device, type Process } from '../../../model/frame.ts';
 import { isKnown, valueOf, type Reading } from '../../../model/reading.ts';
-import { isChosen } from '../../../sources/select.ts';
 import { processesAt, type Host } from '../../feeds/feed.ts';
-import { arrangeRows, toList, type Field } from '../../state/table.ts';
-import type { UiState } from '../../state/ui-state.ts';
-import { reading, unknown } from '../../text/meters.ts';
-import { styled, type Rich } from '../../text/spans.ts';
+import { unknown } from '../../text/meters.ts';
+import type { Field } from '../../widgets/table.ts';
 
-export interface ProcessRow {
-  key: string;
-  /** An ancestor in the tree has none. */
-  device: Device | undefined;
+/** A process on one of its GPUs. */
+export interface GpuProcess {
+  host: Host;
+  device: Device;
   process: Process;
-  /** The lines that lead to it in the tree. */
-  branch?: string;
 }
 
-/** What tells a process from a later one with its PID. */
-export const identifyProcess = ({ pid, startTicks }: Process) => `${pid} ${startTicks}`;
+export const listProcesses = memoizeEach((host: Host): GpuProcess[] =>
+  (host.frame?.devices ?? []).flatMap((device) =>
+    processesAt(host, device).map((process) => ({ host, device, process })),
+  ),
+);
 
-export interface ProcessField extends Field<ProcessRow> {
-  /** Whether any row has something to put in it. */
-  isUsed?: (row: ProcessRow) => boolean;
+export const labelPlace = ({ device, process }: GpuProcess) =>
+  targetLabel(device.index, process.slice);
+
+/** A process that is on several GPUs is listed on each. */
+export const groupByProcess = (all: readonly GpuProcess[]) =>
+  groupBy(all, ({ host, process }) => `${process.pid} ${host.name}`);
+
+export const listDistinct = (all: readonly GpuProcess[]) =>
+  all.length < 2 ? all : groupByProcess(all).map(([first]) => first);
+
+/** A job, or one of its processes. */
+export interface ProcessGroup {
+  processes: readonly GpuProcess[];
+}
+
+export interface ProcessField<Row = ProcessGroup> extends Field<Row> {
+  /** Whether a row has something to put in it. A column that none fills is left out. */
+  isUsed?: (row: Row) => boolean;
 }
 
 const TYPE_LETTERS = {
@@ -36,164 +51,55 @@ const TYPE_LETTERS = {
   other: 'O',
 };
 
-const getType = ({ types }: Process) =>
-  types.map((type) => TYPE_LETTERS[type]).join(types.length > 2 ? '' : '+');
-const locate = ({ device, process }: ProcessRow) =>
-  device && targetLabel(device.index, process.slice);
+function listTypes({ processes }: ProcessGroup): string {
+  const types = [...new Set(processes.flatMap(({ process }) => process.types))];
+  return types.map((type) => TYPE_LETTERS[type]).join(types.length > 2 ? '' : '+');
+}
 
-function amount(
-  header: string,
-  width: number,
-  rank: number,
-  value: (process: Process) => Reading,
-  show: (value: number) => Rich,
+/** How a figure of several processes becomes one: as the GPUs' sum or their mean, or as the host's sum or max. */
+type Combining = 'sum' | 'mean' | 'host-sum' | 'max';
+
+function figure(
+  [id, header = id]: [string, string?],
+  [width, rank]: [number, number],
+  read: (process: Process) => Reading,
+  how: Combining,
+  write: (value: number) => string,
 ): ProcessField {
+  function combine({ processes }: ProcessGroup) {
+    const counted = how === 'host-sum' ? listDistinct(processes) : processes;
+    const values = counted.map(({ process }) => valueOf(read(process)));
+    if (how === 'max') return sumKnown([values.toSorted((a = -1, b = -1) => b - a)[0]]);
+    const sum = sumKnown(values);
+    const places =
+      how === 'mean' ? groupBy(processes, (each) => each.host.name + labelPlace(each)).length : 1;
+    return sum && { value: sum.value / places, sign: sum.sign };
+  }
   return {
-    header,
-    width,
-    rank,
-    align: 'right',
-    cell: ({ device, process }, room) => device && reading(value(process), show, room),
-    order: ({ process }) => valueOf(value(process)),
-    isDescending: true,
+    ...{ id, header, width, rank, align: 'right', isDescending: true },
+    cell(row, room) {
+      const [total, [first]] = [combine(row), row.processes];
+      if (total) return total.sign + write(total.value);
+      const reason = first && read(first.process);
+      return unknown(isKnown(reason) ? undefined : reason, room);
+    },
+    order: (row) => combine(row)?.value,
     // One that was merely not read this time keeps its place.
-    isUsed: ({ process }) => value(process) !== 'unsupported',
+    isUsed: ({ processes }) => processes.some(({ process }) => read(process) !== 'unsupported'),
   };
 }
 
-function words(
-  header: string,
-  size: Pick<ProcessField, 'width' | 'upTo' | 'rank'>,
-  value: (process: Process) => string | null | undefined,
-): ProcessField {
-  return {
-    header,
-    ...size,
-    cell: ({ process }) => value(process) ?? unknown(undefined),
-    order: ({ process }) => value(process) ?? undefined,
-  };
-}
+const percent = (value: number) => `${value.toFixed(0)}%`;
 
-const whole = (value: number) => value.toFixed(0);
-
+// prettier-ignore
 export const PROCESS_FIELDS: readonly ProcessField[] = [
-  {
-    header: 'GPU',
-    width: 3,
-    cell: locate,
-    order: ({ device, process }) =>
-      (device?.index ?? 0) * 1000 + (process.slice?.gpuInstanceId ?? 0),
-  },
-  {
-    header: 'PID',
-    width: 7,
-    align: 'right',
-    cell: ({ process }) => String(process.pid),
-    order: ({ process }) => process.pid,
-  },
-  words('USER', { width: 8, upTo: 12, rank: 2 }, userName),
-  words('TYPE', { width: 4, rank: 7 }, getType),
-  amount(
-    'GPU MEM',
-    8,
-    0,
-    (process) => process.gpuMemoryBytes,
-    (bytes) => styled('memory', formatBytes(bytes)),
-  ),
-  {
-    ...amount('SHARED', 7, 8, (process) => process.sharedMemoryBytes, formatBytes),
-    isUsed: ({ process }) => isKnown(process.sharedMemoryBytes),
-  },
-  amount('SM%', 4, 1, (process) => process.smPercent, whole),
-  amount('CPU%', 5, 3, (process) => process.cpuPercent, whole),
-  amount('HOST MEM', 8, 6, (process) => process.hostMemoryBytes, formatBytes),
-  amount('TIME', 8, 4, (process) => process.runTimeMs, formatDuration),
-  {
-    ...words('OWNER', { width: 12, upTo: 22, rank: 5 }, describeOwner),
-    isUsed: ({ process }) => describeOwner(process) !== undefined,
-  },
-  words('COMMAND', { width: 30, upTo: 4096 }, (process) => process.command ?? undefined),
+  { id: 'TYPE', header: 'TYPE', width: 4, rank: 9, cell: listTypes, order: listTypes,
+    isUsed: (row) => !['C', ''].includes(listTypes(row)) },
+  figure(['GPU MEM', 'GPU MEMORY'], [10, 0], (process) => process.gpuMemoryBytes, 'sum', formatBytes),
+  { ...figure(['SHARED'], [7, 10], (process) => process.sharedMemoryBytes, 'sum', formatBytes),
+    isUsed: ({ processes }) => processes.some(({ process }) => valueOf(process.sharedMemoryBytes)) },
+  figure(['SM%', 'SM'], [4, 8], (process) => process.smPercent, 'mean', percent),
+  figure(['CPU%', 'CPU'], [5, 4], (process) => process.cpuPercent, 'host-sum', percent),
+  figure(['HOST MEM', 'RAM'], [6, 7], (process) => process.hostMemoryBytes, 'host-sum', formatBytes),
+  figure(['TIME'], [8, 3], (process) => process.runTimeMs, 'max', formatDuration),
 ];
-
-const listTexts = ({ process }: ProcessRow) => [
-  process.pid,
-  userName(process),
-  process.command,
-  describeOwner(process),
-  process.containerId,
-  process.podId,
-];
-
-/** An ancestor is on no GPU, and has no figures. */
-const NO_FIGURES: Omit<Process, 'pid' | 'user' | 'command'> = {
-  slice: null,
-  types: [],
-  gpuMemoryBytes: 'not-collected',
-  sharedMemoryBytes: 'not-collected',
-  smPercent: 'not-collected',
-  uid: 'not-collected',
-  cpuPercent: 'not-collected',
-  hostMemoryBytes: 'not-collected',
-  runTimeMs: 'not-collected',
-  startTicks: 'not-collected',
-  slurmJob: null,
-  containerId: null,
-  podId: null,
-};
-
-/** The rows under their ancestors. Siblings keep their order, and a process has a row for each GPU. */
-function asTree(rows: readonly ProcessRow[], ancestors: Frame['ancestors'] = []): ProcessRow[] {
-  const elders = new Map(ancestors.map((ancestor) => [ancestor.pid, ancestor]));
-  const rowsByPid = new Map<number, ProcessRow[]>();
-  for (const row of rows)
-    rowsByPid.set(row.process.pid, [...(rowsByPid.get(row.process.pid) ?? []), row]);
-
-  // Those with no parent here are the children of -1.
-  const children = new Map<number, number[]>();
-  const placed = new Set<number>();
-  const place = (pid: number, parentPid: number | undefined, path: number[]) => {
-    if (placed.has(pid)) return;
-    placed.add(pid);
-    const parent =
-      parentPid === undefined || path.includes(parentPid) ? undefined : elders.get(parentPid);
-    const under = parent?.pid ?? -1;
-    children.set(under, [...(children.get(under) ?? []), pid]);
-    if (!parent) return;
-    if (!rowsByPid.has(under))
-      rowsByPid.set(under, [
-        { key: `/${under}`, device: undefined, process: { ...NO_FIGURES, ...parent } },
-      ]);
-    place(under, parent.parentPid, [...path, under]);
-  };
-  for (const { process } of rows) place(process.pid, valueOf(process.parentPid), [process.pid]);
-
-  const walk = (parent: number, indent: string): ProcessRow[] =>
-    (children.get(parent) ?? []).flatMap((pid, n, all) => {
-      const isLast = n === all.length - 1;
-      const [branch, below] = parent < 0 ? ['', ''] : isLast ? ['└─', '  '] : ['├─', '│ '];
-      const own = (rowsByPid.get(pid) ?? []).map((row) => ({ ...row, branch: indent + branch }));
-      return [...own, ...walk(pid, indent + below)];
-    });
-  return walk(-1, '');
-}
-
-/** Every process on a host's GPUs that the flags allow, and the columns that any of them fills. */
-export function listProcesses(host: Host, { only, isTree, tables: { processes: state } }: UiState) {
-  const all: ProcessRow[] = (host.frame?.devices ?? []).flatMap((device) =>
-    processesAt(host, device)
-      .filter((process) => isChosen(process, only))
-      .map((process) => ({
-        key: `${targetLabel(device.index, process.slice)}/${process.pid}`,
-        device,
-        process,
-      })),
-  );
-  const fields = PROCESS_FIELDS.filter(({ isUsed, rank }) => !isUsed || !rank || all.some(isUsed));
-  const byPid = all.toSorted((a, b) => a.process.pid - b.process.pid);
-  const rows = arrangeRows(byPid, PROCESS_FIELDS, state, listTexts);
-  return {
-    all,
-    fields,
-    ...toList(isTree ? asTree(rows, host.frame?.ancestors) : rows, state.cursor),
-  };
-}
