@@ -79,13 +79,13 @@ const profiled = (name: string): Read => {
 };
 
 // prettier-ignore
-const ROWS: [field: string, kind: 'gauge' | 'count', help: string, read: Read][] = [
+const ROWS: [field: string, kind: Family['kind'], help: string, read: Read][] = [
   ['DEV_SM_CLOCK', 'gauge', 'The SM clock, in MHz', ofGpu('SM_CLOCK')],
   ['DEV_MEM_CLOCK', 'gauge', 'The memory clock, in MHz', ofGpu('MEMORY_CLOCK')],
   ['DEV_GPU_TEMP', 'gauge', "The GPU's temperature, in C", ofGpu('TEMPERATURE')],
   ['DEV_MEMORY_TEMP', 'gauge', "The memory's temperature, in C", ofGpu('MEMORY_TEMPERATURE')],
   ['DEV_POWER_USAGE', 'gauge', 'The power drawn, in W', ofGpu('POWER')],
-  ['DEV_TOTAL_ENERGY_CONSUMPTION', 'count', 'Energy used since the driver was loaded, in mJ', ({ device }) => mapReading(device.energyJoules, (joules) => Math.round(joules * 1000))],
+  ['DEV_TOTAL_ENERGY_CONSUMPTION', 'lifetime', 'Energy used since the driver was loaded, in mJ', ({ device }) => mapReading(device.energyJoules, (joules) => Math.round(joules * 1000))],
   ['DEV_GPU_UTIL', 'gauge', 'Time in which any kernel ran, in %', ofGpu('UTILIZATION')],
   ['DEV_MEM_COPY_UTIL', 'gauge', 'Time in which memory was read or written, in %', ofGpu('MEMORY_UTILIZATION')],
   ['DEV_ENC_UTIL', 'gauge', 'Activity of the video encoders, in %', ofGpu('ENCODER_UTIL')],

@@ -54,10 +54,12 @@ export class Exporter {
   });
   readonly #families: Family[];
   readonly #tally = new EventTally();
-  readonly #lagMs: number;
+  readonly #lagMs: { rate: number; total: number };
 
   constructor(choices: Choices & { interval?: number | undefined } = {}) {
-    this.#lagMs = findSteadyWindowMs(choices.interval);
+    const longestMs = findSteadyWindowMs(choices.interval);
+    // Without dcgm-exporter's names, energy is cached, and may be read in every second window only.
+    this.#lagMs = { rate: longestMs, total: (choices.dcgm ? 1 : 2) * longestMs };
     this.#families = familiesFor(choices);
   }
 
@@ -74,7 +76,7 @@ export class Exporter {
     const { frame = event.frame } = this.#timeline;
     this.#measuredMs += frame.durationMs;
     const counted = this.#families
-      .filter(({ kind }) => kind === 'rate' || kind === 'total')
+      .filter(({ kind }) => kind !== 'gauge' && kind !== 'count')
       .map((family) => [family, this.#count(family, frame, nowMs)] as const);
     // A sampler that starts, and dies before it ends a window, has fixed nothing.
     if (frame.durationMs === 0) return;
@@ -126,14 +128,14 @@ export class Exporter {
   #count(family: Family, frame: Frame, nowMs: number): Series[] {
     const counters = this.#counters.get(family) ?? new Map<string, Kept>();
     this.#counters.set(family, counters);
-    // A cached total may be read only in every second window.
-    const lagMs = (family.kind === 'total' ? 2 : 1) * this.#lagMs;
+    const lagMs = this.#lagMs[family.kind === 'rate' ? 'rate' : 'total'];
     const series = this.#listSamples(family, frame).map(([labels, value]): Series => {
       const key = toKey(labels);
-      const kept = counters.get(key) ?? { counter: new SmoothCounter(lagMs), seenMs: 0 };
+      const start = family.kind === 'lifetime' ? value : 0;
+      const kept = counters.get(key) ?? { counter: new SmoothCounter(lagMs, start), seenMs: 0 };
       counters.set(key, kept);
       kept.seenMs = this.#measuredMs;
-      if (family.kind === 'total') kept.counter.update(value, frame.durationMs, nowMs);
+      if (family.kind !== 'rate') kept.counter.update(value, frame.durationMs, nowMs);
       else kept.counter.add((value * frame.durationMs) / 1000, frame.durationMs, nowMs);
       return [labels, kept.counter];
     });

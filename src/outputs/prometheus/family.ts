@@ -37,9 +37,10 @@ export interface Family {
   help: string;
   /**
    * A gauge and a count are shown as they are read. A rate reads what it gains a second, and a
-   * total the driver's own sum; both become counters that start at 0 and rise smoothly.
+   * total the driver's own sum; both become counters that start at 0 and rise smoothly. A
+   * lifetime is a total that starts where the driver's stands.
    */
-  kind: 'gauge' | 'count' | 'rate' | 'total';
+  kind: 'gauge' | 'count' | 'rate' | 'total' | 'lifetime';
   read: (
     device: Device,
     around: { frame: Frame; tally: EventTally; judge: (target: Target) => Verdict[] },

@@ -11,12 +11,13 @@ export class SmoothCounter {
   readonly #lagMs: number;
   /** What it will read at each time to come. */
   #points: Point[] = [];
-  #sum = 0;
+  #sum: number;
   #lastTotal: number | undefined;
   #unmovedMs = 0;
 
   /** It runs one window behind. Where windows vary in length, `lagMs` must be the longest. */
-  constructor(lagMs = 0) {
+  constructor(lagMs = 0, start = 0) {
+    this.#sum = start;
     this.#lagMs = lagMs;
   }
 

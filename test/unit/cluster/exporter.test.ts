@@ -29,6 +29,15 @@ test('a counter keeps its rate where windows grow and shrink', async () => {
   values.forEach((value, n) => expect(value).toBeCloseTo(0.6 * Math.max(0, n - 4), 9));
 });
 
+test("DCGM's energy keeps the driver's total, and rises evenly through long windows", async () => {
+  const exporter = new Exporter({ dcgm: true });
+  for (const n of [0, 1, 2]) {
+    const device = deviceWith({ vendor: 'NVIDIA', energyJoules: 7000 + 500 * n });
+    exporter.add({ frame: frameWith([device], n, 5000) }, 5000 * n);
+  }
+  expect(await exporter.scrape(12_000)).toMatch(/^DCGM_FI_DEV_TOTAL_ENERGY.* 7700000$/m);
+});
+
 test('a counter never falls, and pays out all that it gains, however late its windows', () => {
   const window = fc.tuple(fc.double({ min: 0, max: 2, noNaN: true }), fc.nat(3000), fc.nat(7000));
   fc.assert(
