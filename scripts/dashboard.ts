@@ -81,7 +81,7 @@ function chart(
 }
 
 const heldIdle = series('verdict', 'kind="holding"');
-const owners = `group by (instance, gpu, gpu_instance, compute_instance, user, slurm_job, pod) (${series('owner_memory_bytes')})`;
+const owners = `group by (instance, gpu, gpu_instance, compute_instance, user, slurm_job, namespace, pod) (${series('owner_memory_bytes')})`;
 const bothWays = (link: string) =>
   `${rate(`${link}_sent_bytes`, WHOLE)} + ${rate(`${link}_received_bytes`, WHOLE)}`;
 /** A sliced GPU may have a figure of its own, which already holds those of its slices. */
@@ -106,8 +106,8 @@ const ROWS = {
     table('Xid errors', `1000 * max by (instance, gpu, xid, meaning, remedy) (last_over_time(${series('xid_last_timestamp_seconds')}[$__range]))`, { heading: 'last', unit: 'dateTimeFromNow' }),
   ],
   'Owners (with serve --owners)': [
-    table('Held, by owner', `count by (user, slurm_job, pod) (${owners})`, { heading: 'GPUs and slices', unit: 'none' }),
-    table('Idle, by owner', `sum by (user, slurm_job, pod) (${owners} * on (instance, gpu, gpu_instance, compute_instance) group_left () ${heldIdle}) > 0`, { heading: 'GPUs and slices', unit: 'none' }),
+    table('Held, by owner', `count by (user, slurm_job, namespace, pod) (${owners})`, { heading: 'GPUs and slices', unit: 'none' }),
+    table('Idle, by owner', `sum by (user, slurm_job, namespace, pod) (${owners} * on (instance, gpu, gpu_instance, compute_instance) group_left () ${heldIdle}) > 0`, { heading: 'GPUs and slices', unit: 'none' }),
   ],
   Work: [
     chart('SM activity, corrected', rate('sm_active_seconds'), RATIO).max(1),

@@ -311,7 +311,9 @@ export class JobTracker {
     return [...byJob].map(([job, processes]) => {
       let use = earlier.find((each) => each.job === job);
       use ??= job.launch ? undefined : job.uses.at(-1);
-      if (!use) job.uses.push((use = new GpuUse(job, track, window, isOlder)));
+      // A long window may have begun before the job did.
+      const fromMs = Math.min(window.toMs, Math.max(window.fromMs, job.startMs || 0));
+      if (!use) job.uses.push((use = new GpuUse(job, track, { ...window, fromMs }, isOlder)));
       [use.processes, use.isOver] = [processes, false];
       const bytes = job.launch
         ? sumBy(processes, ({ gpuMemoryBytes }) => valueOf(gpuMemoryBytes) ?? NaN)

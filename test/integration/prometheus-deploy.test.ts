@@ -115,7 +115,7 @@ describe('a fleet', () => {
     xidMs = Date.now();
     drivers.a.updateGpu(0, { xids: [13] });
     drivers.b.updateGpu(0, { xids: [48, 999] });
-    await scraped(22);
+    await scraped(27);
   });
 
   afterAll(() => Promise.all(stops.map((stop) => stop())));

@@ -6,7 +6,7 @@ import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../../m
 import { splitRest } from './idle-backoff.ts';
 import { beginRun, type Run } from './run.ts';
 import { splitChange } from './steady-load.ts';
-import { isCool, LATCH_MS, type Step } from './step.ts';
+import { STEP_METRICS, isCool, LATCH_MS, type Step } from './step.ts';
 import { correctWindow, type Window } from './window.ts';
 
 /** A GPU's or a slice's counters. Samples are opaque: only ratios between two can be had. */
@@ -160,7 +160,7 @@ export class GpmTracker<Sample extends object> {
     nowMs: number,
     readingMhz: number,
   ): Reason | undefined {
-    const ratios = this.#counters.evaluate(run.last, sample, SM_METRICS);
+    const ratios = this.#counters.evaluate(run.last, sample, STEP_METRICS);
     const [step = 'failed'] = ratios;
     const after = this.#activity(run.anchor.sample, sample);
     if (!isKnown(step)) return step;

@@ -6,7 +6,14 @@ import { SM_METRICS } from '../../model/gpm-metrics.ts';
 import { inBatches } from '../../model/points.ts';
 import { mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { burstGains } from './bursts.ts';
-import { LATCH_MS, meanByCycles, meanByTime, measureActivity, type Step } from './step.ts';
+import {
+  isWaiting,
+  LATCH_MS,
+  meanByCycles,
+  meanByTime,
+  measureActivity,
+  type Step,
+} from './step.ts';
 
 export interface Window {
   startMs: number;
@@ -78,6 +85,10 @@ export function correctWindow(window: Window): Gpm {
   });
 
   const activity = window.hasClock ? (raw.SM_UTIL ?? 'unsupported') : 'unsupported';
+  const waitingPercent = round(
+    meanByTime(steps, (step) => 100 * Number(isWaiting(step))),
+    1,
+  );
   const ceiling = valueOf(corrected.SM_UTIL) ?? 100;
   return {
     raw,
@@ -88,6 +99,7 @@ export function correctWindow(window: Window): Gpm {
     effectiveSmClockMhz: window.hasClock ? round(meanMhz, 1) : 'unsupported',
     isClockUpperBound: !window.isTrusted,
     points: buildPoints(window, gains),
+    ...(waitingPercent > 0 && { waitingPercent }),
     ...(window.isEstimate && { isEstimate: true }),
   };
 }

@@ -23,8 +23,9 @@ const decimals = (count: number) => (value: number) => round(value, count);
 const steps = (step: number) => (value: number) => step * Math.round(value / step);
 const digits = (count: number) => (value: number) => Number(round(value, 2).toPrecision(count));
 
-/** To a tenth of a point, or a hundredth below 10%. */
-const percent: Rounding = (value) => round(value, value < 10 ? 2 : 1);
+/** To a tenth of a point, or a hundredth below 10%. A trace of work stays, since it tells work from a wait. */
+const percent: Rounding = (value) =>
+  value < 0.01 ? Number(round(value, 4).toPrecision(1)) : round(value, value < 10 ? 2 : 1);
 
 function chooseRounding({ name, unit }: GpmMetric): Rounding {
   if (unit === 'MiB/s') return digits(/^(NVLINK_L|C2C_LINK)/.test(name) ? 2 : 3);

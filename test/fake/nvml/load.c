@@ -58,6 +58,8 @@ static void set_activity(Row *row, double sm, double graphics) {
   row->at[SM] = sm;
   row->at[OCCUPANCY] = sm / 2;
   row->at[INTEGER] = sm / 40;
+  // With no arithmetic and no traffic at all, it would be a wait for a peer.
+  row->at[FP16] = sm > 0 ? 0.001 : 0;
   row->at[GRAPHICS] = row->at[GPU_UTIL] = graphics;
 }
 

@@ -22,7 +22,9 @@ test("the alerts know the screen's faults and verdicts", () => {
   expect(FAULTS.map(({ name }) => name)).toEqual(expect.arrayContaining(named.split('|')));
   expect(rules).toContain(`fault!~"${named}"`);
   const kinds = rules.match(/(?<=gpmtop_verdict\{kind=")[^"]+/g);
-  expect(kinds).toEqual(['holding', 'throttled', 'straggler']);
+  expect([...new Set(kinds)].sort().join(' ')).toBe(
+    'holding hung leaking straggler throttled waiting',
+  );
   expect(VERDICT_KINDS).toEqual(expect.arrayContaining(kinds));
 });
 

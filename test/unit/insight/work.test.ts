@@ -134,3 +134,33 @@ describe('one window', () => {
     expect([rate(79.6), rate(19.6)]).toEqual([400, 'no-permission']);
   });
 });
+
+describe('waiting for a peer, on an H100', () => {
+  function measureWaiting(trace: string) {
+    const all = readTrace(tracePath(trace));
+    const names = parse(readFileSync(tracePath(trace)), { columns: true }).map(({ load }) => load);
+    const loadOf = new Map(all.map((row, n) => [row, names[n]]));
+    const windows = simulate(all, {});
+    return Object.fromEntries(
+      [...new Set(names)]
+        .filter((name) => name && name !== 'lead')
+        .map((name) => {
+          const own = windows.filter(({ rows }) => rows.every((row) => loadOf.get(row) === name));
+          const sum = own.reduce((total, { gpm }) => total + (gpm.waitingPercent ?? 0), 0);
+          return [name, Math.round(sum / own.length)];
+        }),
+    );
+  }
+
+  it('is all of a hang, and the whole steps that a late rank costs', () => {
+    expect(measureWaiting('h100-nccl')).toEqual({
+      'hang-nccl': expect.closeTo(100, -1),
+      'late-nccl': expect.closeTo(37, -1),
+    });
+  });
+
+  it('is none of any other job', () => {
+    const waiting = Object.entries(measureWaiting('h100-jobs')).filter(([, percent]) => percent);
+    expect(waiting).toEqual([['hang', expect.closeTo(77, -1)]]);
+  });
+});
