@@ -65,7 +65,7 @@ try {
       () => readIntoHistory('first'),
       0.5,
     ],
-    ['The last day likewise', () => readIntoHistory('day'), 1],
+    ['The last day likewise', () => readIntoHistory('day')],
     ['An earlier day, for one chart', () => readIntoHistory('chart'), 1],
     ['The last 30 days into a timeline', () => readIntoHistory('month')],
     ['`jobs --since 30d`', () => measure(month), 1],

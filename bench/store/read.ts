@@ -1,4 +1,5 @@
 // Reads the recent past into a history, as the live view does, and prints what that took.
+import { readFileSync } from 'node:fs';
 import { fitting } from '../../src/history/tiers.ts';
 import { History } from '../../src/history/timeline.ts';
 import { DAY_MS, MINUTE_MS } from '../../src/store/layout.ts';
@@ -22,7 +23,9 @@ async function read(): Promise<void> {
   if (timeline.endMs < 0.5 * lengthMs || timeline.gaps.all.length > 0)
     throw new Error(`the ${span} is not whole`);
   const wallS = (performance.now() - startMs) / 1000;
-  const peakMb = (1024 * process.resourceUsage().maxRSS) / 1e6;
+  // The kernel's maxRSS would start at that of the benchmark's own process.
+  const peakKib = /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1];
+  const peakMb = (1024 * Number(peakKib)) / 1e6;
   console.log(JSON.stringify({ wallS, cpuS: (user + system) / 1e6, peakMb }));
 }
 

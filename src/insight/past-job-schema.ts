@@ -52,5 +52,4 @@ export const pastJobSchema = z.object({
 const compiled = z.compile(pastJobSchema);
 
 /** Undefined for anything else. It is not copied, so that it keeps the fields that are not listed. */
-export const checkPastJob = (value: unknown) =>
-  compiled.validate(value) ? (value as z.infer<typeof pastJobSchema>) : undefined;
+export const checkPastJob = (value: unknown) => (compiled.validate(value) ? value : undefined);

@@ -8,7 +8,7 @@ export const HEADER_BYTES = MEMBER_MARK.length + 4;
 /** Twice the longest line, packed or not. A member that claims more is damaged. */
 export const LARGEST_MEMBER_BYTES = 64 * 2 ** 20;
 const PLAIN_HEADER_BYTES = 10;
-const UNPACK = { chunkSize: 64 * 1024, maxOutputLength: LARGEST_MEMBER_BYTES };
+const MAX_CHUNK_BYTES = 2 ** 20;
 
 export const isGzip = (bytes: Buffer) => bytes[0] === 0x1f && bytes[1] === 0x8b;
 export const isMarked = (bytes: Buffer) =>
@@ -63,7 +63,13 @@ export function unpackMember(bytes: Buffer): Buffer | undefined {
   const length = memberLength(bytes);
   if (length === 0 || length > bytes.length) return undefined;
   try {
-    return gunzipSync(bytes.subarray(0, length), UNPACK);
+    // A member ends with the length of its text, which spares a small one a large buffer.
+    const chunkSize =
+      Math.min(bytes.readUInt32LE(length - 4), MAX_CHUNK_BYTES) + constants.Z_MIN_CHUNK;
+    return gunzipSync(bytes.subarray(0, length), {
+      chunkSize,
+      maxOutputLength: LARGEST_MEMBER_BYTES,
+    });
   } catch {
     return undefined;
   }

@@ -11,6 +11,8 @@ import { isAlive, readState } from './state.ts';
 /** The jobs that were seen in a range of Unix time, or those of them that have an id. */
 export interface JobQuery extends Interval {
   id?: string | undefined;
+  /** The only quantities that are wanted, since all of them are most of a summary. */
+  metrics?: string[] | undefined;
 }
 
 /** A Slurm job may leave the GPUs of all its hosts for so long, and still be joined. */
@@ -22,6 +24,12 @@ const decoder = new TextDecoder();
 /** A pod's UID is shown by its first eight digits. */
 const hasId = (job: PastJob, id: string | undefined) =>
   id === undefined || job.id === id || job.job === `pod ${id}` || job.id.startsWith(`${id}-`);
+
+function withMetrics(job: PastJob, metrics: string[] | undefined): PastJob {
+  if (!metrics) return job;
+  const kept = Object.entries(job.quantities).filter(([name]) => metrics.includes(name));
+  return { ...job, quantities: Object.fromEntries(kept) };
+}
 
 /** Undefined for a line that is damaged, or is something else. */
 export function parseRecord(line: Buffer): PastJob | undefined {
@@ -50,12 +58,11 @@ export async function* readRecords(
     if (segment.kind !== JOBS || segment.startMs < fromMs) continue;
     const lines: Buffer[] = [];
     for await (const { bytes } of readSegment(segment))
-      // A copy, since a line is a small part of the memory that it was unpacked into.
-      if (bytes.includes(query.id ?? '')) lines.push(Buffer.from(bytes));
+      if (bytes.includes(query.id ?? '')) lines.push(bytes);
     for (let line; (line = lines.pop());) {
       const job = parseRecord(line);
       if (!job && line.toString().trim()) onDamage(segment.path);
-      if (job && hasId(job, query.id)) yield job;
+      if (job && hasId(job, query.id)) yield withMetrics(job, query.metrics);
     }
   }
 }

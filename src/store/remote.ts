@@ -19,6 +19,7 @@ const querySchema = z.object({
   fromMs: z.number(),
   toMs: z.number(),
   id: z.string().optional(),
+  metrics: z.array(z.string()).optional(),
   maxGpuWindows: z.number().optional(),
 });
 

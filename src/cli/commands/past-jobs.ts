@@ -1,4 +1,5 @@
 // `gpmtop jobs --since`.
+import { setFlagsFromString } from 'node:v8';
 import { UsageError } from '../../base/errors.ts';
 import { compareNaturally } from '../../base/text.ts';
 import {
@@ -54,12 +55,14 @@ export async function pastJobs(flags: Flags): Promise<number> {
   const range = chooseRange(flags);
   const past = await openPast(flags);
 
+  // The heap would else grow with the garbage of all that is read.
+  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
   // Only the rows that may be printed are held.
   const max = flags['by-user'] ? 0 : (flags.count ?? format.defaultCount);
   const [totals, getValue] = [new UserTotals(range), SORT_VALUES[flags.sort ?? 'end']];
   const entries: Entry[] = [];
   let last: Entry | undefined;
-  for await (const job of past.readJobs({ ...range, id: flags.job })) {
+  for await (const job of past.readJobs({ ...range, id: flags.job, metrics: format.metrics })) {
     if (!isChosen(job, flags)) continue;
     totals.add(job);
     const entry: Entry = { value: getValue(job), startTimeMs: job.startTimeMs, row: undefined };

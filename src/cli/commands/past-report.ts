@@ -51,7 +51,7 @@ function addToScopes(scopes: Map<string, Scope>, job: PastJob, within: Interval)
 
 async function findJob(past: Past, id: string, range: Interval, { gpu }: Flags): Promise<Subject> {
   const found: PastJob[] = [];
-  for await (const job of past.readJobs({ ...range, id })) found.push(job);
+  for await (const job of past.readJobs({ ...range, id, metrics: [] })) found.push(job);
   const job = maxBy(found, ({ endTimeMs }) => endTimeMs);
   if (!job) throw new Failure(`no job ${id} was recorded; \`gpmtop jobs --since 7d\` lists some`);
   if (found.length > 1)
@@ -71,7 +71,7 @@ async function findJob(past: Past, id: string, range: Interval, { gpu }: Flags):
 
 async function findUsers(past: Past, user: string[], range: Interval): Promise<Subject> {
   const scopes = new Map<string, Scope>();
-  for await (const job of past.readJobs(range))
+  for await (const job of past.readJobs({ ...range, metrics: [] }))
     if (user.some((name) => name === job.user || name === String(job.uid)))
       addToScopes(scopes, job, range);
   if (scopes.size === 0)

@@ -27,6 +27,8 @@ interface Listing<Row> {
 /** A job becomes a row at once, which takes less memory. */
 export interface PastJobFormat<Row = unknown> {
   defaultCount: number;
+  /** The metrics that it shows, where it does not show all. */
+  metrics?: string[];
   toRow: (job: PastJob) => Row;
   write(listing: Listing<Row>): Iterable<string>;
 }
@@ -56,6 +58,7 @@ function lengthText({ durationMs, isRunning, isEndSeen }: PastJob): string {
 
 const TEXT: PastJobFormat<string[]> = {
   defaultCount: 50,
+  metrics: [],
   toRow: (job) => [
     job.key.includes('pod ') ? job.id.slice(0, 8) : job.id,
     job.user ?? 'unknown',
@@ -74,7 +77,10 @@ const TEXT: PastJobFormat<string[]> = {
   *write({ range, rows, users }) {
     const count = sumBy(users, ({ jobCount }) => jobCount);
     const when = `${range.fromMs > 0 ? `from ${toMinute(range.fromMs)} ` : ''}to ${toMinute(range.toMs)}`;
-    if (count === 0) return yield `No such job was recorded ${when}.\n`;
+    if (count === 0) {
+      yield `No such job was recorded ${when}.\n`;
+      return;
+    }
     const hours = ['>Held', '>Used', '>Wasted', '>kWh'];
     const jobs = ['ID', 'User', 'GPUs', 'End', '>Length', ...hours, 'Verdict', 'Command'];
     const sums = textTable(
@@ -187,6 +193,7 @@ const toCells = <T>(columns: Columns<T>, row: T) => Object.values(columns).map((
 
 const CSV: PastJobFormat<Cell[]> = {
   defaultCount: Infinity,
+  metrics: ['SM_UTIL_CORRECTED', 'SM_UTIL'],
   toRow: (job) => toCells(JOB_COLUMNS, job),
   *write({ rows, users }) {
     yield csvLines([Object.keys(rows ? JOB_COLUMNS : USER_COLUMNS)]);
