@@ -1,5 +1,5 @@
 // What a full store of eight busy GPUs takes, and how fast it is read. usage: npm run bench:store
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,13 +7,19 @@ import { buildSync } from 'esbuild';
 import { groupBy, median, sumBy } from '../src/base/numbers.ts';
 import { printTable } from './markdown.ts';
 import { measure } from './report/measure.ts';
-import { fillStore, HOST, LONG_JOB } from './store/fill.ts';
+import { HOST, LONG_JOB } from './store/plan.ts';
 
 const JOBS = 5000;
 const RUNS = 3;
 
 const folder = mkdtempSync(join(tmpdir(), 'gpmtop-bench-'));
 const [store, tenfold] = [join(folder, 'store'), join(folder, 'tenfold')];
+
+/** In a process of its own, since the peak memory of this one's children starts at its size. */
+function fill(...args: (string | number)[]): void {
+  const command = [...process.execArgv, 'bench/store/fill.ts', ...args.map(String)];
+  execFileSync(process.execPath, command, { stdio: 'inherit' });
+}
 
 /** In a new process, since a user waits for cold code. */
 function readIntoHistory(what: string) {
@@ -31,8 +37,8 @@ function readIntoHistory(what: string) {
 }
 
 try {
-  fillStore(tenfold, 10 * JOBS, { hasFrames: false });
-  fillStore(store, JOBS);
+  fill(tenfold, 10 * JOBS, 'no-frames');
+  fill(store, JOBS);
   const host = join(store, 'v1', HOST);
   const byKind = groupBy(
     readdirSync(host).filter((name) => name.endsWith('.gz')),

@@ -22,10 +22,8 @@ import { mergeFrames } from '../../src/store/merge.ts';
 import { redactFrame } from '../../src/store/redact.ts';
 import { JobSummaries } from '../../src/store/summaries.ts';
 import { busyFrame } from '../report/frames.ts';
+import { HOST, LONG_JOB } from './plan.ts';
 
-export const HOST = 'simulated';
-/** The job that the simulated frames hold. Its summary says that it ran for these hours before now. */
-export const LONG_JOB = { id: '88123', fromHours: 14, toHours: 4 };
 /** From one checkpoint of the simulated job to the next. */
 const CYCLE_S = 900;
 /** Under a load that never holds still, a window lasts a second, and so many are packed together. */
@@ -81,7 +79,7 @@ function summarize(cycle: Frame[]): PastJob {
   return { ...running.job, isRunning: false, isEndSeen: true };
 }
 
-export function fillStore(store: string, jobCount: number, { hasFrames = true } = {}): void {
+function fillStore(store: string, jobCount: number, hasFrames: boolean): void {
   const folder = locateHost(store, HOST);
   mkdirSync(folder, { recursive: true });
   const nowMs = Date.now();
@@ -149,3 +147,6 @@ export function fillStore(store: string, jobCount: number, { hasFrames = true } 
     }
   }
 }
+
+const [store = '', jobCount, option] = process.argv.slice(2);
+fillStore(store, Number(jobCount), option !== 'no-frames');
