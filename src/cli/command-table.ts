@@ -1,4 +1,4 @@
-import { FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
+import { FLAGS, STORE_FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
 
 /** Runs a command. It may return an exit status other than 0. */
 export type Run = (flags: Flags, operands: string[]) => Promise<number | undefined> | Promise<void>;
@@ -17,8 +17,6 @@ export interface Command {
 }
 
 const sysmon = () => import('./commands/readings.ts');
-
-export const STORE_FLAGS: FlagName[] = ['keep', 'keep-detail', 'max-size', 'on-event'];
 
 export const COMMANDS: readonly Command[] = [
   {

@@ -311,6 +311,9 @@ export const FLAGS = {
 
 export type FlagName = keyof typeof FLAGS;
 
+/** Those of `record`, and of `serve --record`. */
+export const STORE_FLAGS: FlagName[] = ['keep', 'keep-detail', 'max-size', 'on-event'];
+
 type Parsed = { [Name in FlagName]?: ReturnType<(typeof FLAGS)[Name]['parse']> };
 
 /** `precisions` has one for each operand, where they differ. */

@@ -23,6 +23,7 @@ import {
   type Kind,
   type Segment,
 } from './layout.ts';
+import { isAlive, readState } from './state.ts';
 
 export interface Limits {
   /** For how long frames are kept at full detail, and merged. */
@@ -137,7 +138,9 @@ export class SegmentWriter {
     } catch (error) {
       throw new Failure(`cannot record in ${this.#store}: ${errorText(error)}`);
     }
-    if (tryLock(lock) === 'busy') {
+    const result = tryLock(lock);
+    // Some network file systems have no locks.
+    if (result === 'busy' || (result === 'unsupported' && isAlive(readState(this.folder)))) {
       fs.closeSync(lock);
       throw new Failure(`another gpmtop is already recording in ${this.folder}`);
     }

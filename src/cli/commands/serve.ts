@@ -6,8 +6,7 @@ import { tuneForLightWork } from '../../os/v8-tuning.ts';
 import { Exporter } from '../../outputs/prometheus/exporter.ts';
 import { describeAddress, listen } from '../../outputs/prometheus/server.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { STORE_FLAGS } from '../command-table.ts';
-import { asAddress, DEFAULT_ADDRESS, refuseFlags, type Flags } from '../flags.ts';
+import { asAddress, DEFAULT_ADDRESS, refuseFlags, STORE_FLAGS, type Flags } from '../flags.ts';
 import { ALWAYS_ON, samplerOptions } from '../sources.ts';
 
 /** Gauges, health and the list of slices are as old as a window, which a scrape must not outlast. */

@@ -11,7 +11,7 @@ describe.concurrent('gpmtop jobs', () => {
     const { status, stdout } = await jobs([busy, {}, busy]);
     expect(status).toBe(0);
     expect(stdout).toMatch(
-      new RegExp(`^${process.pid} +\\S+ +0, 2 +compute-bound .* 97\\.0 .*node`, 'm'),
+      new RegExp(`^${process.pid} +\\S+ +0, 2 +healthy, compute-bound .* 97\\.0 .*node`, 'm'),
     );
   });
 

@@ -11,7 +11,7 @@ describe.concurrent('the command line', () => {
     ['list --append', /--append.*choose from.*--gpu/],
     ['metrics --metrics sm_util,nope', /"nope".*choose from.*SM_UTIL/],
     ['log --gpu 7', /"7".*choose from 0, 1/],
-    ['log --format xml', /"xml".*csv, jsonl, smitool/],
+    ['log --format xml', /"xml".*csv, jsonl, .*smitool/],
     ['snapshot --format csv', /"csv".*json, cudamemstat/],
     ['log --interval 50', /"50".*from 200/],
     ['log --duration soon', /"soon".*seconds/],
