@@ -47,6 +47,8 @@ describe.concurrent('a recorder', () => {
     const frames = await collect(reader.readFrames({ fromMs: 0, toMs: killedMs }, Infinity));
     expect(killedMs - frames.at(-1).endTimeMs).toBeLessThan(10_000);
 
+    // Under half a second would be no gap.
+    await until(() => Date.now() > killedMs + 1000);
     const next = start(['serve', '--record', '--listen', '127.0.0.1:0'], options);
     await until(hasSaved(store, killedMs));
     const listening = /http:\S+/.exec(next.output.stderr)[0];
@@ -58,7 +60,7 @@ describe.concurrent('a recorder', () => {
       { id: String(process.pid), isEndSeen: false, verdicts: [{ kind: 'compute-bound' }] },
     ]);
     expect(jobs[0].seenFromMs).toBeLessThan(killedMs);
-    expect((await run(['report', '--since', '1h'], options)).stdout).toMatch(/no data|gap/);
+    expect((await run(['report', '--since', '1h'], options)).stdout).toMatch(/\d gaps?, of/);
   });
 
   it('runs a command for a fault', async () => {
