@@ -24,6 +24,7 @@ const KEYS: Record<string, string> = {
   Down: '\x1b[B',
   Right: '\x1b[C',
   Left: '\x1b[D',
+  Home: '\x1b[H',
   End: '\x1b[F',
   F9: '\x1b[20~',
   'Ctrl-C': '\x03',

@@ -2,7 +2,7 @@
 import asciichart from 'asciichart';
 import { clamp } from '../../base/numbers.ts';
 import type { Summary } from '../../history/series.ts';
-import { dim, fit, styled, type Rich, type Span } from '../text/spans.ts';
+import { dim, fit, type Rich, type Span } from '../text/spans.ts';
 import type { Hue, Style } from '../text/theme.ts';
 
 /** The figures at the left of a plot, with the space after them. */
@@ -72,7 +72,7 @@ export function plotSigned(values: readonly number[], minRange: number, height: 
   const rows = makeRows(height, values.length);
   const known = values.filter((value) => !Number.isNaN(value));
   const [above, below] = [Math.max(0, ...known), -Math.min(0, ...known)];
-  const hasBelow = height > 1 && below > minRange / 20;
+  const hasBelow = height > 1 && below > Math.max(minRange / 20, above / (4 * height));
   const down = hasBelow ? clamp(Math.round((height * below) / (above + below)), 1, height - 1) : 0;
   const up = height - down;
   const perRow = Math.ceil(Math.max(minRange / height, above / up, below / Math.max(1, down)));
@@ -138,7 +138,7 @@ export function toSpans({ glyphs, styles }: Omit<Row, 'label'>): Span[] {
     // Blanks join the run before them, unless its background would show.
     const isSame = styles[column] === style || (!styles[column] && !style?.startsWith('shaded'));
     if (isSame && column < styles.length) continue;
-    spans.push(styled(style, text.slice(from, column)));
+    spans.push({ text: text.slice(from, column), style, width: column - from });
     from = column;
   }
   return spans;

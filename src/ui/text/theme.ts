@@ -106,9 +106,11 @@ function listCodes(style: Style, theme: Theme): string[] {
   const blend = (as: string) => mix(background ?? DEFAULT_BACKGROUND, tone, SHARES[as] ?? 1);
   const code = (rgb: Rgb) => (depth === 24 ? `2;${rgb.join(';')}` : `5;${toIndex(rgb)}`);
   if (!hasShades(theme)) return [...attributes, `38;${code(tone)}`];
+  // Among the 256, a slightly fainter hue is another hue.
+  const front = depth === 24 || form === 'faint' ? blend(form) : tone;
   return [
     ...attributes,
-    `38;${code(blend(form))}`,
+    `38;${code(front)}`,
     ...(form === 'shaded' ? [`48;${code(blend('faint'))}`] : []),
   ];
 }

@@ -104,6 +104,7 @@ it('explains the evidence, the rule, the lines, and raw and corrected', async ()
   expect(screen).toMatch(
     /Evidence Main thread: 13%.* 100% at train\.py:32, in step Rule Short pauses/,
   );
+  expect(screen).not.toContain('HEALTHY');
   expect(screen).toMatch(/Raw 15\.0% 15\.0% 15\.0% .* Corrected The share of time/);
 });
 

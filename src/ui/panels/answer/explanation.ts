@@ -41,10 +41,10 @@ const define = (term: string, paragraphs: readonly Rich[], width: number): Rich[
     .flatMap((each) => wrapRich(each, width - TERM_WIDTH - 2))
     .map((line, n) => [' ', fit(n === 0 && dim(term), TERM_WIDTH), line]);
 
-function explainVerdict(verdict: Verdict, width: number): Rich[] {
+function explainVerdict(verdict: Verdict, isFirst: boolean, width: number): Rich[] {
   const { evidence, rule } = wordVerdict(verdict);
   return [
-    ...drawAnswer(answerVerdict(verdict, true), '', width),
+    ...drawAnswer(answerVerdict(verdict, { isInFull: true, isFirst }), '', width),
     ...define('Evidence', evidence, width),
     ...define('Rule', rule ? [rule] : [], width),
   ];
@@ -76,7 +76,7 @@ export function explanationLines({ subject, size, ui }: ViewModel): Rich[] {
   const width = Math.min(size.width, MAX_WIDTH);
   const sections = [
     ...listFaultAnswers(subject).map((answer) => drawAnswer(answer, '', width)),
-    ...explainRow(subject).map((verdict) => explainVerdict(verdict, width)),
+    ...explainRow(subject).map((verdict, n) => explainVerdict(verdict, n === 0, width)),
     hasGpm(subject.target.device) ? explainFigures(subject, width) : [],
     meterLines(subject, ui.precision).map((draw) => [' ', draw(Math.min(width - 2, METERS_WIDTH))]),
   ];

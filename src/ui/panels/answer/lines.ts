@@ -23,10 +23,16 @@ const asSentence = (text = '') => toSentence(text.replace(/\.$/, ''));
 const SAID_BY_BADGE =
   /^(?:(?:starved|stalled|leaking|straggler)[^:]*: |(?:maybe )?hung for [^,]*, |\S+ \S+% \((.*)\)$)/;
 
-export function answerVerdict(verdict: Verdict, isInFull = false): Answer {
+/** Only a job's first verdict can call it healthy. */
+export function answerVerdict(verdict: Verdict, { isInFull = false, isFirst = true } = {}): Answer {
   const { short, text, where, advice, severity } = wordVerdict(verdict);
-  const badge = severity === 'healthy' ? 'healthy' : short;
-  const answer = { badge, hue: SEVERITIES[severity].hue, text, where, advice };
+  const [badge, hue]: [string, Hue] =
+    severity !== 'healthy'
+      ? [short, SEVERITIES[severity].hue]
+      : isFirst
+        ? ['healthy', 'good']
+        : [short, 'dim'];
+  const answer = { badge, hue, text, where, advice };
   if (isInFull) return answer;
   // A healthy job has nothing to try.
   return severity === 'healthy'

@@ -1,5 +1,5 @@
 // The lanes of the chart: each has a title row with its figures, and a plot.
-import { sumBy } from '../../../base/numbers.ts';
+import { maxBy, sumBy } from '../../../base/numbers.ts';
 import { formatSeconds } from '../../../base/units.ts';
 import { lengthOf } from '../../../history/intervals.ts';
 import type { Summary } from '../../../history/series.ts';
@@ -98,16 +98,12 @@ function describeThrottling(row: TargetRow, hasMarks: boolean): Rich {
   ];
 }
 
-const findThrottling = (
-  { target: { device } }: TargetRow,
-  of: Metric,
-  { window, columns }: Grid,
-) =>
-  of === CLOCK
-    ? window.timeline
-        .query({ device }, THROTTLED, window, columns)
-        .map(({ mean }) => mean >= MARKED_FROM)
+function findThrottling({ target: { device } }: TargetRow, of: Metric, { window, columns }: Grid) {
+  const read = (count: number) => window.timeline.query({ device }, THROTTLED, window, count);
+  return of === CLOCK && read(1)[0]?.max
+    ? read(columns).map(({ mean }) => mean >= MARKED_FROM)
     : [];
+}
 
 function metricLane(row: TargetRow, of: Metric, grid: Grid): Lane {
   const scale = { unit: of.unit, hue: chooseHue(of), limit: findLimit(row, of) };
@@ -194,10 +190,14 @@ export const listLanes = (row: TargetRow, metrics: readonly Metric[], grid: Grid
 
 /** The rows of each lane's plot. Those that do not fit are left out, the last first. */
 export function shareRows(lanes: readonly Lane[], lines: number): number[] {
+  // The lane that matters most keeps a third of the height.
+  const main = maxBy(lanes, ({ weight }) => weight);
   let left = lines;
-  const kept = lanes.filter(({ minRows }) => (left -= 1 + minRows) >= 0);
-  if (kept.length === 0) return lines > 1 && lanes.length > 0 ? [lines - 1] : [];
-  const rows = kept.map(({ minRows }) => minRows);
+  const rows = lanes
+    .map((lane) => Math.max(lane.minRows, lane === main ? Math.floor(lines / 3) : 0))
+    .filter((needed) => (left -= 1 + needed) >= 0);
+  if (rows.length === 0) return lines > 1 && lanes.length > 0 ? [lines - 1] : [];
+  const kept = lanes.slice(0, rows.length);
   for (let spare = lines - kept.length - sumBy(rows, Number); spare > 0; spare--) {
     const claims = kept.map(({ weight }, n) => weight / ((rows[n] ?? 0) + 0.5));
     const next = claims.indexOf(Math.max(...claims));

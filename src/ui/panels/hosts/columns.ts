@@ -51,7 +51,7 @@ function state(row: HostRow): Rich {
   if (worst.status === GPU_STATUSES.free) return dim('free');
   const alike = row.summaries.filter((summary) => getKind(summary) === getKind(worst)).length;
   const which =
-    alike > 1
+    alike > 1 && worst.gpu.holdsUp === 0
       ? `${alike} GPUs `
       : row.summaries.length > 1 && `GPU ${worst.gpu.target.device.index} `;
   return [which && dim(which), stateCell(worst.gpu)];

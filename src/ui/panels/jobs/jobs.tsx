@@ -37,6 +37,7 @@ export function JobsPanel({ area }: { area: Area }) {
   // Words take no more room than they need, so that the command has the rest.
   const fields = jobs.fields.map((field) => {
     const { id, upTo, width, cell } = field;
+    if (id === 'PID' && rows.some(({ isOpen }) => isOpen)) return { ...field, rank: 1 };
     if (!upTo || id === 'COMMAND') return field;
     const widest = Math.max(
       ...rows.slice(0, MAX_MEASURED).map((row) => measureWidth(cell(row, upTo))),
