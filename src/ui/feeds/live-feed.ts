@@ -1,4 +1,4 @@
-import { memoizeEach } from '../../base/memoize.ts';
+import { memoize, memoizeEach } from '../../base/memoize.ts';
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration, formatSeconds } from '../../base/units.ts';
 import type { Job } from '../../history/jobs.ts';
@@ -34,6 +34,11 @@ const measureReach = memoizeEach(({ timeline, frame, endMs }: Host) => {
   return Math.max(0, endMs * (1 - forgotten / REACH_COLUMNS) - TICK_MS);
 });
 
+/** The same hosts for the same moment, so that a key in a pause measures nothing again. */
+const moveBack = memoize((hosts: readonly Host[], backMs: number) =>
+  hosts.map((host) => ({ ...host, atMs: host.endMs - Math.min(backMs, measureReach(host)) })),
+);
+
 /** Follows this machine, whose name is empty, or several others. */
 export class LiveFeed extends Feed {
   readonly #sources: ReadonlyMap<string, FrameSource>;
@@ -61,10 +66,7 @@ export class LiveFeed extends Feed {
 
     const { hosts, backMs } = this.#pause;
     return {
-      hosts: hosts.map((host) => ({
-        ...host,
-        atMs: host.endMs - Math.min(backMs, measureReach(host)),
-      })),
+      hosts: moveBack(hosts, backMs),
       isPaused: true,
       pace,
       canSignal: false,

@@ -1,6 +1,6 @@
 // The processes on a host's GPUs, and the columns that add them up.
-import { memoizeEach } from '../../../base/memoize.ts';
-import { groupBy, sumKnown } from '../../../base/numbers.ts';
+import { memoize, memoizeEach } from '../../../base/memoize.ts';
+import { groupBy, maxBy, sumKnown } from '../../../base/numbers.ts';
 import { formatBytes, formatDuration } from '../../../base/units.ts';
 import { targetLabel, type Device, type Process } from '../../../model/frame.ts';
 import { isKnown, valueOf, type Reading } from '../../../model/reading.ts';
@@ -28,8 +28,9 @@ export const labelPlace = ({ device, process }: GpuProcess) =>
 export const groupByProcess = (all: readonly GpuProcess[]) =>
   groupBy(all, ({ host, process }) => `${process.pid} ${host.name}`);
 
-export const listDistinct = (all: readonly GpuProcess[]) =>
-  all.length < 2 ? all : groupByProcess(all).map(([first]) => first);
+export const listDistinct = memoize((all: readonly GpuProcess[]) =>
+  groupByProcess(all).map(([first]) => first),
+);
 
 /** A job, or one of its processes. */
 export interface ProcessGroup {
@@ -56,6 +57,10 @@ function listTypes({ processes }: ProcessGroup): string {
   return types.map((type) => TYPE_LETTERS[type]).join(types.length > 2 ? '' : '+');
 }
 
+const countPlaces = (all: readonly GpuProcess[]) =>
+  new Set(all.map((each) => (each.process.slice ? each.host.name + labelPlace(each) : each.device)))
+    .size;
+
 /** How a figure of several processes becomes one: as the GPUs' sum or their mean, or as the host's sum or max. */
 type Combining = 'sum' | 'mean' | 'host-sum' | 'max';
 
@@ -66,15 +71,15 @@ function figure(
   how: Combining,
   write: (value: number) => string,
 ): ProcessField {
-  function combine({ processes }: ProcessGroup) {
+  // A job may have thousands of processes, and a key must not wait for their sums.
+  const combine = memoizeEach(({ processes }: ProcessGroup) => {
     const counted = how === 'host-sum' ? listDistinct(processes) : processes;
     const values = counted.map(({ process }) => valueOf(read(process)));
-    if (how === 'max') return sumKnown([values.toSorted((a = -1, b = -1) => b - a)[0]]);
+    if (how === 'max') return sumKnown([maxBy(values, (value) => value ?? -1)]);
     const sum = sumKnown(values);
-    const places =
-      how === 'mean' ? groupBy(processes, (each) => each.host.name + labelPlace(each)).length : 1;
+    const places = how === 'mean' ? countPlaces(processes) : 1;
     return sum && { value: sum.value / places, sign: sum.sign };
-  }
+  });
   return {
     ...{ id, header, width, rank, align: 'right', isDescending: true },
     cell(row, room) {
@@ -94,7 +99,7 @@ const percent = (value: number) => `${value.toFixed(0)}%`;
 // prettier-ignore
 export const PROCESS_FIELDS: readonly ProcessField[] = [
   { id: 'TYPE', header: 'TYPE', width: 4, rank: 9, cell: listTypes, order: listTypes,
-    isUsed: (row) => !['C', ''].includes(listTypes(row)) },
+    isUsed: ({ processes }) => processes.some(({ process }) => process.types.some((type) => type !== 'compute')) },
   figure(['GPU MEM', 'GPU MEMORY'], [10, 0], (process) => process.gpuMemoryBytes, 'sum', formatBytes),
   { ...figure(['SHARED'], [7, 10], (process) => process.sharedMemoryBytes, 'sum', formatBytes),
     isUsed: ({ processes }) => processes.some(({ process }) => valueOf(process.sharedMemoryBytes)) },
