@@ -10,7 +10,7 @@ export const saveReport: SaveReport = async (request) => {
     import('../insight/report/range.ts'),
     import('../outputs/report/html.ts'),
   ]);
-  const report = reportOnRange("a range of gpmtop's screen", request);
+  const report = reportOnRange(request);
   if (!report) throw new Failure('the range in view has no readings');
   const html = reportHtml(report);
   const time = localTime(report.endTimeMs).replaceAll(':', '').replace(' ', '-');

@@ -68,7 +68,7 @@ function listClaims(size: Size, content: Content, focus: Focus, lower: Claim | u
     top === 'hosts' && upTo('jobs', jobLines, size.height / 4),
     top === 'hosts' && focus !== 'jobs' && upTo(top, topLines, Infinity),
     ['charts', CHARTS.min, true],
-    upTo('jobs', jobLines, share('jobs', 0.22)),
+    upTo('jobs', jobLines, share('jobs', 0.23)),
     ['charts', CHARTS.fair],
     upTo(top, topLines, size.height / 2),
     ['charts', CHARTS.good],

@@ -18,6 +18,7 @@ import { MAIN_METRICS, type DeviceReport, type Report } from './report.ts';
 const HOUR_MS = 3_600_000;
 
 export interface RangeRequest {
+  name: string;
   timelines: readonly Timeline[];
   /** In Unix time. */
   fromTimeMs: number;
@@ -59,8 +60,8 @@ function countHours({ gpus }: JobSummary, rangeOf: (timeline: Timeline) => Inter
 }
 
 /** Undefined where the range holds no window. */
-export function reportOnRange(name: string, request: RangeRequest): Report | undefined {
-  const { timelines, fromTimeMs, toTimeMs, precision } = request;
+export function reportOnRange(request: RangeRequest): Report | undefined {
+  const { name, timelines, fromTimeMs, toTimeMs, precision } = request;
   const ranges = new Map(
     timelines.flatMap((timeline): [Timeline, Interval][] => {
       const wanted = { fromMs: timeline.timeAt(fromTimeMs), toMs: timeline.timeAt(toTimeMs) };
@@ -155,7 +156,7 @@ export function reportOnRange(name: string, request: RangeRequest): Report | und
       ...addHours(own.map(({ hours }) => hours)),
     })),
     notes: [
-      "Saved from the screen, whose history is coarser further back. A job's start, length and peak memory are of its whole life.",
+      "Saved from the screen, whose history is coarser further back. A job's start, length and peak memory are of its whole life",
     ],
   };
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { deviceWith, frameWith, hostWith, steadyGpm } from '../../support/frames.ts';
-import { GIB, processWith } from '../../support/runs.ts';
+import { buildTimeline, deviceWith, frameWith, hostWith, steadyGpm } from '../../support/frames.ts';
+import { framesOf, GIB, gpu, processWith } from '../../support/runs.ts';
 import { openScreen } from '../../support/screen.ts';
 
 const BUSY = { gpm: steadyGpm(97, 1980), smClockMhz: 1980, maxSmClockMhz: 1980, processes: [] };
@@ -144,4 +144,16 @@ it('zooms with the wheel, saves the range, and points at a moment with a click',
     { type: 'save', config: { rangeSeconds: 30 } },
     { type: 'point-at', byMs: expect.closeTo(-15_000, -3.1) },
   ]);
+});
+
+it("marks a replay's events at their time, in a range that is closer than its whole", async () => {
+  const frames = framesOf(300, (second) => gpu(second >= 270 && second < 285 ? 0 : 99));
+  const whole = { timeline: buildTimeline(frames), lengthMs: 300_000 };
+  const screen = await open({ ...hostWith(frames.slice(180)), whole }, undefined, {
+    height: 50,
+  }).look();
+  const [, axis] = /^ {7}(─+═+─+) $/m.exec(screen);
+  expect([axis.indexOf('═'), axis.lastIndexOf('═') + 1]).toEqual(
+    [0.5, 0.75].map((share) => share * axis.length),
+  );
 });

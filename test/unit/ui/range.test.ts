@@ -11,7 +11,7 @@ const FRAMES = framesOf(120, (second) => {
 });
 
 const reportOn = (from: number, to: number) =>
-  reportOnRange('range', {
+  reportOnRange({
     timelines: [buildTimeline(FRAMES)],
     fromTimeMs: START_MS + 1000 * from,
     toTimeMs: START_MS + 1000 * to,

@@ -7,7 +7,7 @@ import { useMouse, useViewModel } from '../../state/hooks.ts';
 import type { ViewModel } from '../../state/view-model.ts';
 import { blank, dim, fit, measureWidth, spread, styled, type Rich } from '../../text/spans.ts';
 import { Lines } from '../../widgets/panel.tsx';
-import { listMarks } from '../events/rows.ts';
+import { findMoment, listMarks } from '../events/rows.ts';
 import type { TargetRow } from '../gpus/rows.ts';
 import { meterStrip } from '../meters/lines.ts';
 import { listCharts } from '../metrics/rows.ts';
@@ -100,7 +100,9 @@ export function ChartsPanel({ area }: { area: Area }) {
   const metrics = listCharts(ui, subject.target);
   if (!metrics[0])
     return <Lines width={width} lines={[dim(' Press c to pick what is charted.')]} />;
-  const marks = listMarks(model.listEvents(), ui.compared ? undefined : subject.target);
+  // A replay's events are on the timeline of its whole, and a close range is on another.
+  const shiftMs = window.atMs - findMoment(host);
+  const marks = listMarks(model.listEvents(), ui.compared ? undefined : subject.target, shiftMs);
   const isLive = !host.whole && !feed.isPaused;
   const lines = [
     ...strip,

@@ -31,7 +31,8 @@ function saveReport(model: KeyContext): Change {
   const timelines = (fleet ? feed.hosts : [host]).map(
     (each) => findWindow(each, ui.rangeMs, 1).timeline,
   );
-  const request = { timelines, fromTimeMs, toTimeMs, precision: ui.precision };
+  const name = feed.banner?.title ? `${feed.banner.badge}: ${feed.banner.title}` : 'The live view';
+  const request = { name, timelines, fromTimeMs, toTimeMs, precision: ui.precision };
   return {
     message: 'Saving a report…',
     effect: { type: 'save-report', request },

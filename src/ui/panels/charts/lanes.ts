@@ -1,5 +1,5 @@
 // The lanes of the chart: each has a title row with its figures, and a plot.
-import { maxBy, sumBy } from '../../../base/numbers.ts';
+import { sumBy } from '../../../base/numbers.ts';
 import { formatSeconds } from '../../../base/units.ts';
 import { lengthOf } from '../../../history/intervals.ts';
 import type { Summary } from '../../../history/series.ts';
@@ -28,6 +28,8 @@ import { chooseTarget } from '../metrics/rows.ts';
 export interface Lane {
   title: () => Rich;
   minRows: number;
+  /** The share of the height that it keeps, even if later lanes are then left out. */
+  minShare?: number;
   /** Its claim on the rows that are left over. */
   weight: number;
   plot: (height: number) => Row[];
@@ -115,6 +117,7 @@ function metricLane(row: TargetRow, of: Metric, grid: Grid): Lane {
       of === CLOCK && describeThrottling(row, marks.includes(true)),
     ],
     minRows: isLine(scale) ? 3 : 2,
+    minShare: of === RAW || of.name === 'UTILIZATION' ? 1 / 3 : 0,
     weight: of.unit === '%' ? 3.2 : isLine(scale) ? 2.1 : 0.8,
     plot(height) {
       const extent = query(row, findCorrected(of) ?? of, grid);
@@ -170,6 +173,7 @@ function gapLane(row: TargetRow, { window, columns }: Grid): Lane {
       ];
     },
     minRows: 1,
+    minShare: 1 / 8,
     weight: 1.4,
     plot(height) {
       const [raw = [], corrected = []] = [RAW, CORRECTED].map((of) =>
@@ -190,11 +194,9 @@ export const listLanes = (row: TargetRow, metrics: readonly Metric[], grid: Grid
 
 /** The rows of each lane's plot. Those that do not fit are left out, the last first. */
 export function shareRows(lanes: readonly Lane[], lines: number): number[] {
-  // The lane that matters most keeps a third of the height.
-  const main = maxBy(lanes, ({ weight }) => weight);
   let left = lines;
   const rows = lanes
-    .map((lane) => Math.max(lane.minRows, lane === main ? Math.floor(lines / 3) : 0))
+    .map(({ minRows, minShare = 0 }) => Math.max(minRows, Math.floor(lines * minShare)))
     .filter((needed) => (left -= 1 + needed) >= 0);
   if (rows.length === 0) return lines > 1 && lanes.length > 0 ? [lines - 1] : [];
   const kept = lanes.slice(0, rows.length);

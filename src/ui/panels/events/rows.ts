@@ -157,7 +157,11 @@ export function describeEvent(row: EventRow, hasSeveralGpus: boolean): string {
 }
 
 /** Those of one GPU or slice, or of all. A slice has its GPU's too, and a GPU its slices'. */
-export function listMarks(rows: readonly EventRow[], of: Target | undefined): Mark[] {
+export function listMarks(
+  rows: readonly EventRow[],
+  of: Target | undefined,
+  shiftMs: number,
+): Mark[] {
   const isOwn = (target: Target) =>
     !of ||
     (target.device.index === of.device.index &&
@@ -165,7 +169,12 @@ export function listMarks(rows: readonly EventRow[], of: Target | undefined): Ma
   return Object.entries(LOOKS).flatMap(([name, look]) =>
     rows.flatMap(({ kind, targets, fromMs, toMs }) =>
       kind === name && look?.sign && targets.some(isOwn)
-        ? { fromMs, toMs: look.lasts ? toMs : fromMs, sign: look.sign, style: look.style }
+        ? {
+            fromMs: fromMs + shiftMs,
+            toMs: (look.lasts ? toMs : fromMs) + shiftMs,
+            sign: look.sign,
+            style: look.style,
+          }
         : [],
     ),
   );

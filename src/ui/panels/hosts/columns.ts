@@ -95,7 +95,7 @@ export const HOST_FIELDS: readonly Field<HostRow>[] = [
   figure('FREE', 4, 6, ({ free }) => free, ({ free }) => styled(free > 0 ? undefined : 'dim', String(free))),
   figure('kW', 5, 5, ({ watts }) => watts?.value, ({ watts }) => kilowattsCell(watts)),
   figure('TEMP', 4, 7, ({ hottest }) => hottest, ({ hottest }) => hottest === undefined ? unknown(undefined) : `${hottest.toFixed(0)}°C`),
-  { id: 'STATE', header: 'STATE', width: 20, upTo: 30, rank: 1, cell: state, isDescending: true, order: ({ trouble }) => trouble },
+  { id: 'STATE', header: 'STATE', width: 22, upTo: 30, rank: 1, cell: state, isDescending: true, order: ({ trouble }) => trouble },
   { id: 'CARD', header: 'CARD', width: 8, upTo: 12, rank: 8, cell: nameCards, order: (row) => nameCards(row, Infinity) },
   { id: 'USERS', header: 'USERS', width: 10, upTo: 40, rank: 4, cell: listUsers, order: (row) => listUsers(row) || undefined },
 ];

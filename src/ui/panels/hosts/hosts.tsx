@@ -13,7 +13,7 @@ import { GPU_STATUSES } from './gpu-summary.ts';
 
 const LONGEST_NAME = 24;
 /** What raw, corrected and the state need beside the names and cells. */
-const OTHER_COLUMNS = 40;
+const OTHER_COLUMNS = 42;
 
 const { free, held, straggler, hung, faulty } = GPU_STATUSES;
 const LEGEND = [free, held, straggler, hung, faulty].map(({ style, sign, word }, n) => [
