@@ -27,7 +27,9 @@ function compareNext({ ui, peers }: KeyContext): Change {
 function saveReport(model: KeyContext): Change {
   const { host, fleet, feed, ui } = model;
   const { timeline, fromMs, toMs } = findWindow(host, ui.rangeMs, countColumns(model));
-  const [fromTimeMs, toTimeMs] = [timeline.wallTimeAt(fromMs), timeline.wallTimeAt(toMs)];
+  // A paused view's timeline goes on past what is shown.
+  const endMs = timeline === host.timeline ? Math.min(toMs, host.endMs) : toMs;
+  const [fromTimeMs, toTimeMs] = [timeline.wallTimeAt(fromMs), timeline.wallTimeAt(endMs)];
   const timelines = (fleet ? feed.hosts : [host]).map(
     (each) => findWindow(each, ui.rangeMs, 1).timeline,
   );
