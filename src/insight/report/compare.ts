@@ -1,5 +1,5 @@
-// How two recordings differ. Rates and shares are of the jobs' time after their start-up.
-import { sumBy, type Estimate } from '../../base/numbers.ts';
+// How recordings differ from the first of them. Rates and shares are of the jobs' time after their start-up.
+import { groupBy, sumBy, type Estimate } from '../../base/numbers.ts';
 import { plural } from '../../base/text.ts';
 import { formatNumber } from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
@@ -17,10 +17,11 @@ interface Row {
   read: (report: Report) => Estimate | undefined;
 }
 
-export interface Difference extends Omit<Row, 'read'> {
+/** From the first run to another. */
+export interface Change {
   a: Estimate | undefined;
   b: Estimate | undefined;
-  /** From A to B. Infinite where only A is 0, and NaN where either is unknown. */
+  /** Infinite where only `a` is 0, and NaN where either is unknown. */
   changePercent: number;
   /** Both are so small that their ratio says nothing. */
   isSlight: boolean;
@@ -28,12 +29,23 @@ export interface Difference extends Omit<Row, 'read'> {
   isRough: boolean;
 }
 
+export interface Difference extends Omit<Row, 'read'> {
+  /** One for each run. */
+  values: (Estimate | undefined)[];
+  /** One for each run after the first. */
+  changes: Change[];
+  /** The name of the figure that already tells this difference. */
+  sameAs?: string | undefined;
+}
+
 export interface Comparison {
-  runs: [Report, Report];
+  runs: Report[];
   /** The largest first. */
   differences: Difference[];
   findings: Finding[];
 }
+
+export const nameRun = (run: number) => String.fromCharCode('A'.charCodeAt(0) + run);
 
 const SLIGHT_BELOW: Partial<Record<string, number>> = {
   '%': 1,
@@ -45,6 +57,9 @@ const SLIGHT_BELOW: Partial<Record<string, number>> = {
 /** A smaller change, in percent, is called none. */
 const ALIKE_WITHIN = 3;
 const MAX_FINDINGS_A_RUN = 3;
+
+/** `A and B`, or `A, B and C`. */
+const listWords = (words: readonly string[]) => words.join(', ').replace(/, (?!.*, )/, ' and ');
 
 const BUSY = getMetric('BUSY');
 
@@ -101,7 +116,7 @@ const OF_ANY_RUN: Row[] = [
   { name: 'TIME_THROTTLED', label: 'Time lost to throttling', unit: '%', read: time((spent) => known(spent.throttled, spent.sign)) },
   { name: 'TIME_IDLE', label: 'Time idle', unit: '%', read: time((spent) => known(spent.idle, spent.isUpperBound ? '≥' : '')) },
   { name: 'GPU_HOURS_USED', label: 'GPU-hours used', unit: '', read: hours('used') },
-  { name: 'GPU_HOURS_IDLE', label: 'GPU-hours held idle', unit: '', read: hours('idle') },
+  { name: 'GPU_HOURS_IDLE', label: 'GPU-hours held idle, with start-up', unit: '', read: hours('idle') },
   { name: 'ENERGY', label: 'Energy, in all', unit: 'kWh', read: ({ gpus }) => known(totalEnergy(gpus)?.kilowattHours, totalEnergy(gpus)?.isEstimate ? '~' : '') },
   { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => querySummary(subject, getMetric('MEMORY_USED'))?.max ?? []))) },
 ];
@@ -135,18 +150,65 @@ const ofRates = (precisions: string): Row[] => [
   { name: 'TFLOP_PER_JOULE', label: `Work for the energy, ${precisions}`, unit: 'TFLOP/J', read: (run) => scaled(readRate(run), 1 / (meanWhileWorking(run, getMetric('POWER'))?.value ?? NaN)) },
 ];
 
-function measureDifference({ read, ...row }: Row, runs: [Report, Report]): Difference {
-  const [a, b] = runs.map(read);
+function measureChange(a: Estimate | undefined, b: Estimate | undefined, unit = ''): Change {
   const [from, to] = [a?.value ?? NaN, b?.value ?? NaN];
   const changePercent = from === to ? 0 : (100 * (to - from)) / Math.abs(from);
-  const isSlight = Math.max(from, to) < (SLIGHT_BELOW[row.unit] ?? 0);
-  return { ...row, a, b, changePercent, isSlight, isRough: [a, b].some((each) => each?.sign) };
+  const isSlight = Math.max(from, to) < (SLIGHT_BELOW[unit] ?? 0);
+  return { a, b, changePercent, isSlight, isRough: [a, b].some((each) => each?.sign) };
+}
+
+function measureDifference({ read, ...row }: Row, runs: readonly Report[]): Difference {
+  const values = runs.map(read);
+  const changes = values.slice(1).map((value) => measureChange(values[0], value, row.unit));
+  return { ...row, values, changes };
+}
+
+/** Figures that mostly move together, the most telling first. */
+const RELATED = [
+  ['TIME_WORKING', 'BUSY', 'UTILIZATION'],
+  ['SM_UTIL_CORRECTED', 'SM_UTIL_OF_PEAK', 'SM_UTIL'],
+  [
+    'TENSOR_TFLOPS',
+    'TFLOPS_IN_ALL',
+    'TFLOPS_WHILE_BUSY',
+    'ANY_TENSOR_UTIL_OF_PEAK',
+    'ANY_TENSOR_UTIL_CORRECTED',
+  ],
+  ['DRAM_BW_UTIL', 'DRAM_GB_PER_SEC'],
+  ['NVLINK_TOTAL_TX_PER_SEC', 'NVLINK_TOTAL_RX_PER_SEC'],
+  ['PEAK_MEMORY', 'MEMORY_USED'],
+  ['SM_CLOCK_EFFECTIVE', 'SM_CLOCK'],
+];
+/** Two related figures tell the same if their changes are within this share of each other. */
+const SAME_WITHIN = 0.05;
+
+/** Whether `row` says nothing of any run that `other` does not. */
+const repeats = (row: Difference, other: Difference) =>
+  row.changes.every(({ changePercent: own, isSlight }, n) => {
+    const { changePercent = NaN, isSlight: isOtherSlight } = other.changes[n] ?? {};
+    if (isSlight || isOtherSlight) return isSlight;
+    return own === changePercent || Math.abs((100 + own) / (100 + changePercent) - 1) < SAME_WITHIN;
+  }) && row.values.every((value, n) => !value || other.values[n]);
+
+/** Sets `sameAs`. A metric that was asked for is always listed. */
+function markRepeats(differences: readonly Difference[], chosen: readonly string[]): void {
+  const find = (name: string) => differences.find((row) => row.name === name) ?? [];
+  for (const names of RELATED) {
+    const rows = names.flatMap(find);
+    const listed = rows.filter(({ name }) => chosen.includes(name));
+    for (const row of rows.filter((each) => !listed.includes(each))) {
+      row.sameAs = listed.find((other) => repeats(row, other))?.name;
+      if (!row.sameAs) listed.push(row);
+    }
+  }
+  // It is what working and throttled time leave.
+  for (const row of ['TIME_IDLE'].flatMap(find)) row.sameAs = 'TIME_WORKING';
 }
 
 const valueText = ({ value, sign }: Estimate) => sign + formatNumber(value);
 
 /** `2.3 times as much`, `12% more` or `12% less`. */
-function changeText({ changePercent: percent, isRough }: Difference): string {
+function changeText({ changePercent: percent, isRough }: Change): string {
   if (Math.abs(percent) < ALIKE_WITHIN) return 'about as much';
   if (percent >= 1e4) return 'far more';
   const about = isRough ? 'about ' : '';
@@ -155,28 +217,31 @@ function changeText({ changePercent: percent, isRough }: Difference): string {
 }
 
 /** Which run did more, and whether by being busy for longer or by being faster while it was. */
-function headline(runs: [Report, Report], units: string[]): Finding[] {
-  const of = (read: Row['read']) =>
-    measureDifference({ name: '', label: '', unit: '', read }, runs);
-  const against = ({ a, b }: Difference, unitA = '%', unitB = unitA) =>
+function headline(runs: [Report, Report], letter: string, runCount: number): Finding[] {
+  const units = runs.flatMap((run) => sureRate(run) ?? []).map(nameRate);
+  const of = (read: Row['read']) => measureChange(read(runs[0]), read(runs[1]));
+  const subject = runCount > 2 ? `Compared with A, run ${letter}` : letter;
+  const against = ({ a, b }: Change, unitA = '%', unitB = unitA) =>
     a && b ? `${valueText(b)}${unitB} against ${valueText(a)}${unitA}` : undefined;
   const [busy, rate] = [of((run) => meanWhileWorking(run, BUSY)), of(readRate)];
   const [busyText, rateText] = [against(busy), against(rate, ...units.map((unit) => ` ${unit}`))];
   const [first, second] = runs.map((run) => findWorkers(run).length);
   const sizes =
-    first === second ? '' : ` A had ${plural(first ?? 0, 'GPU')} at work, and B ${second ?? 0}.`;
+    first === second
+      ? ''
+      : ` A had ${plural(first ?? 0, 'GPU')} at work, and ${letter} ${second ?? 0}.`;
   const [steps, energy] = [of(readSteps), of(readStepEnergy)];
   const [stepsText, energyText] = [against(steps, ''), against(energy, ' J')];
   if (stepsText) {
-    const text = `B did ${changeText(steps).replace('much', 'many').replace('less', 'fewer')} steps a second: ${stepsText}.`;
+    const text = `${subject} did ${changeText(steps).replace('much', 'many').replace('less', 'fewer')} steps a second: ${stepsText}.`;
     const advice = energyText ? `A step took ${changeText(energy)} energy: ${energyText}.` : '';
     return [{ level: 'note', text, advice: (advice + sizes).trim() }];
   }
   if (!rateText) {
-    const text = `B was busy for ${changeText(busy)} of its time: ${busyText ?? ''}.`;
+    const text = `${subject} was busy for ${changeText(busy)} of its time: ${busyText ?? ''}.`;
     const isOpen = runs.every((run) => mainRates(run).length > 0);
     const advice = isOpen
-      ? 'Which did more arithmetic depends on their precisions, which the counters cannot tell. Give them, as in --precision tf32,bf16.'
+      ? `Which did more arithmetic depends on their precisions, which the counters cannot tell. Give them, as in --precision tf32${',bf16'.repeat(runCount - 1)}.`
       : '';
     return busyText ? [{ level: 'note', text, advice: (advice + sizes).trim() }] : [];
   }
@@ -191,47 +256,70 @@ function headline(runs: [Report, Report], units: string[]): Finding[] {
   return [
     {
       level: 'note',
-      text: `B did ${changeText(rate)} arithmetic a second on each GPU: ${rateText}.`,
+      text: `${subject} did ${changeText(rate)} arithmetic a second on each GPU: ${rateText}.`,
       advice:
-        `${whileBusy ? `${lead}B was busy ${busyText ?? ''} of the time, and did ${whileBusy} while it was.` : ''}${sizes}`.trim(),
+        `${whileBusy ? `${lead}${letter} was busy ${busyText ?? ''} of the time, and did ${whileBusy} while it was.` : ''}${sizes}`.trim(),
     },
   ];
 }
 
-export function compare(a: Report, b: Report): Comparison {
-  const runs: Comparison['runs'] = [a, b];
-  const units = runs.flatMap((run) => sureRate(run) ?? []).map(nameRate);
-  const precisions = `in ${[...new Set(units.map((unit) => unit.replace(/.* /, '')))].join(' and ')}`;
-  // A figure for a supposed precision would suppose the same of both runs.
-  const ofMetrics = a.metrics
-    .filter(({ precision }) => !precision || (precision.isDeclared && b.precision))
+function listRows(first: Report, runs: readonly Report[]): Row[] {
+  const listOnce = (names: string[]) => listWords([...new Set(names)]);
+  const rates = runs.flatMap((run) => sureRate(run) ?? []);
+  const precisions = `in ${listOnce(rates.map((rate) => nameRate(rate).replace(/.* /, '')))}`;
+  const declared = runs.flatMap(({ precision }) => precision ?? []);
+  // A figure for a supposed precision would suppose the same of every run.
+  const ofMetrics = first.metrics
+    .filter(
+      ({ precision }) => !precision || (precision.isDeclared && declared.length === runs.length),
+    )
     .map(({ name, label, unit, precision }) => ({
       ...{ name, unit },
-      label: precision && b.precision !== a.precision ? `${label} and ${b.precision ?? ''}` : label,
+      label: precision ? label.replace(precision.name, listOnce(declared)) : label,
       read(run: Report) {
         const own = run.metrics.find((each) => each.name === name);
         return own && meanWhileWorking(run, own);
       },
     }));
-  const sizeOf = ({ changePercent, isSlight }: Difference) =>
-    Number.isNaN(changePercent)
-      ? -2
-      : isSlight
-        ? -1
-        : Math.min(Math.abs(changePercent), Number.MAX_VALUE);
-  const differences = [
-    ...ofMetrics,
-    ...(units.length > 1 ? ofRates(precisions) : []),
-    ...OF_ANY_RUN,
-  ]
-    .filter(({ name }) => name !== 'TFLOPS_IN_ALL' || runs.some(({ gpus }) => gpus.length > 1))
-    .map((row) => measureDifference(row, runs))
-    .filter((row) => row.a ?? row.b)
-    .sort((one, other) => sizeOf(other) - sizeOf(one));
-  const own = runs.flatMap((run, n) =>
+  return [...ofMetrics, ...(rates.length > 1 ? ofRates(precisions) : []), ...OF_ANY_RUN].filter(
+    ({ name }) => name !== 'TFLOPS_IN_ALL' || runs.some(({ gpus }) => gpus.length > 1),
+  );
+}
+
+/** Each run's own main findings. What holds of several is said once. */
+function listOwnFindings(runs: readonly Report[]): Finding[] {
+  const all = runs.flatMap((run, n) =>
     listFindings(run)
       .filter((finding, place) => isFault(finding) || place < MAX_FINDINGS_A_RUN)
-      .map((finding) => ({ ...finding, text: `In ${n ? 'B' : 'A'}: ${finding.text}` })),
+      .map((finding) => ({ finding, letter: nameRun(n) })),
   );
-  return { runs, differences, findings: [...headline(runs, units), ...withoutRepeatedAdvice(own)] };
+  return groupBy(all, ({ finding }) => JSON.stringify(finding)).map((alike) => {
+    const [{ finding }] = alike;
+    const letters = listWords([...new Set(alike.map(({ letter }) => letter))]);
+    return { ...finding, text: `In ${letters}: ${finding.text}` };
+  });
+}
+
+function sizeOf({ changePercent, isSlight }: Change): number {
+  if (Number.isNaN(changePercent)) return -2;
+  return isSlight ? -1 : Math.min(Math.abs(changePercent), Number.MAX_VALUE);
+}
+
+export function compare(first: Report, ...others: Report[]): Comparison {
+  const runs = [first, ...others];
+  const largest = ({ changes }: Difference) => Math.max(...changes.map(sizeOf));
+  const differences = listRows(first, runs)
+    .map((row) => measureDifference(row, runs))
+    .filter(({ values }) => values.some(Boolean))
+    .sort((one, other) => largest(other) - largest(one));
+  markRepeats(
+    differences,
+    (first.chosen ? first.metrics : []).map(({ name }) => name),
+  );
+  const headlines = others.flatMap((run, n) => headline([first, run], nameRun(n + 1), runs.length));
+  // Where some runs count their steps, that comes first.
+  const isOfSteps = ({ text }: Finding) => Number(text.includes('steps a second'));
+  headlines.sort((one, other) => isOfSteps(other) - isOfSteps(one));
+  const findings = [headlines, listOwnFindings(runs)].flatMap(withoutRepeatedAdvice);
+  return { runs, differences, findings };
 }

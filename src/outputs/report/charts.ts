@@ -2,7 +2,7 @@ import { weightedMean } from '../../base/numbers.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { TICK_MS, type Summary } from '../../history/series.ts';
 import { ticksToFit } from '../../history/tiers.ts';
-import { findWorkers, sureRate } from '../../insight/report/compare.ts';
+import { findWorkers, nameRun, sureRate } from '../../insight/report/compare.ts';
 import { namePlaces, type Event } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { isUpperBound, queryColumns, querySummary } from '../../insight/subject.ts';
@@ -164,7 +164,7 @@ export function comparisonCharts(runs: readonly Report[]): PageData {
           () => 1,
         );
       });
-      return { label: n ? 'B' : 'A', color: n, mean: toValues(means) };
+      return { label: nameRun(n), color: n, mean: toValues(means) };
     });
     return buildChart(of, runs.flatMap(findWorkers), lines);
   });

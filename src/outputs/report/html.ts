@@ -5,7 +5,7 @@ import { clamp, maxBy } from '../../base/numbers.ts';
 import { sanitize, sanitizeJson } from '../../base/text.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
-import type { Comparison, Difference } from '../../insight/report/compare.ts';
+import { nameRun, type Change, type Comparison } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import {
   explainVerdicts,
@@ -96,7 +96,8 @@ const withPlainNames = (from: tables.Table, metrics: (Metric | undefined)[]): ta
   ]),
 });
 
-const letter = (run: number) => (run ? 'B' : 'A');
+/** That of the run's lines in the charts. */
+const runColor = (run: number) => `background:var(--line-${run})`;
 
 const section = (title: string, content: Markup | false) =>
   content && markup`<section><h2>${title}</h2>${content}</section>\n`;
@@ -121,11 +122,11 @@ const timeBar = (usage: Usage | undefined) =>
 const TIME_KEY = markup`<p class="aside key">${PARTS_OF_TIME.map((part) => markup`<i class="${part}"></i>${part}`)}</p>`;
 
 /** On a scale of ratios, so that half as much and twice as much look alike. */
-function changeBar(row: Difference | undefined): Markup {
-  const ratio = row && !row.isSlight ? 1 + row.changePercent / 100 : NaN;
+function changeBar({ isSlight, changePercent }: Change, run: number): Markup {
+  const ratio = isSlight ? NaN : 1 + changePercent / 100;
   const reach = 50 * clamp(Math.log(ratio) / Math.log(FULL_RATIO), -1, 1) || 0;
   const place = `left:${(50 + Math.min(0, reach)).toFixed(1)}%;width:${Math.abs(reach).toFixed(1)}%`;
-  return markup`<div class="change"><i class="${reach < 0 ? 'a' : 'b'}" style="${place}"></i></div>`;
+  return markup`<div class="change"><i style="${place};${runColor(run)}"></i></div>`;
 }
 
 const totalTiles = (report: Report) =>
@@ -146,7 +147,7 @@ function explainActivity(runs: readonly Report[]): Markup | undefined {
   const widest = maxBy(measured, ({ raw, corrected }) => Math.abs(raw - corrected));
   return (
     widest &&
-    markup`<p class="aside reading"><b>SM activity</b> is how much of the GPU's streaming multiprocessors (SMs) had work. <b>Raw</b> is NVIDIA's figure, a share of clock cycles: it reads too high when the clock drops while idle, and too low when it is throttled while busy. <b>Corrected</b> is the share of time, and is the one to go by. They differ only over a span in which the clock moves. Over ${runs.length > 1 ? `all of ${letter(widest.run)}` : 'the whole recording'}, ${namePlaces([widest.device])} reads ${widest.raw.toFixed(1)}% raw and ${widest.corrected.toFixed(1)}% corrected.</p>`
+    markup`<p class="aside reading"><b>SM activity</b> is how much of the GPU's streaming multiprocessors (SMs) had work. <b>Raw</b> is NVIDIA's figure, a share of clock cycles: it reads too high when the clock drops while idle, and too low when it is throttled while busy. <b>Corrected</b> is the share of time, and is the one to go by. They differ only over a span in which the clock moves. Over ${runs.length > 1 ? `all of ${nameRun(widest.run)}` : 'the whole recording'}, ${namePlaces([widest.device])} reads ${widest.raw.toFixed(1)}% raw and ${widest.corrected.toFixed(1)}% corrected.</p>`
   );
 }
 
@@ -278,12 +279,14 @@ ${[
 }
 
 export function comparisonHtml(comparison: Comparison): string {
-  const { runs, findings, differences } = comparison;
-  const title = runs.map(({ name }) => basename(name)).join(' against ');
+  const { runs, findings } = comparison;
+  const differences = tables.listDifferences(comparison);
+  const [first, ...others] = runs.map(({ name }) => basename(name));
+  const title = `${first ?? ''} against ${others.length > 2 ? `${others.length} other runs` : others.join(' and ')}`;
   const metrics = differences.map(({ name }) => findMetric(name));
   const cards = runs.map(
     (run, n) =>
-      markup`<div class="run"><h3><span class="letter ${letter(n).toLowerCase()}">${letter(n)}</span>${run.name}</h3>${factList(run)}</div>`,
+      markup`<div class="run"><h3><span class="letter" style="${runColor(n)}">${nameRun(n)}</span>${run.name}</h3>${factList(run)}</div>`,
   );
   const body = markup`<header><p class="kicker">GPU comparison</p><h1>${title}</h1></header>
 <div class="pair">${cards}</div>
@@ -293,12 +296,12 @@ ${[
   section(
     'Differences, the largest first',
     table(withPlainNames(tables.differencesTable(comparison), metrics), (n) => ({
-      drawn: changeBar(differences[n]),
+      drawn: markup`${differences[n]?.changes.map((change, at) => changeBar(change, at + 1))}`,
     })),
   ),
   ...runs.map((run, n) =>
     section(
-      `${letter(n)} in detail`,
+      `${nameRun(n)} in detail`,
       markup`${overview(run)}${run.devices.map((device) => deviceDetails(run, device, false))}`,
     ),
   ),

@@ -225,10 +225,19 @@ export function comparisonJson({ runs, findings, differences }: Comparison): str
   return written({
     gpmtopReport: VERSION,
     findings,
-    differences: differences.map(({ name, label, unit, a, b, changePercent, isSlight }) => ({
-      ...{ name, label, unit, a: a?.value, b: b?.value },
-      ...{ changePercent, isSlight, aIs: is(a), bIs: is(b) },
-    })),
+    differences: differences.map(({ name, label, unit, values, changes, sameAs }) => {
+      const { a, b, changePercent, isSlight } = changes[0] ?? {};
+      return {
+        ...{ name, label, unit, a: a?.value, b: b?.value },
+        ...{ changePercent, isSlight, aIs: is(a), bIs: is(b), sameAs },
+        values: values.map((found, run) => ({
+          value: found?.value,
+          valueIs: is(found),
+          changePercent: changes[run - 1]?.changePercent,
+          isSlight: changes[run - 1]?.isSlight,
+        })),
+      };
+    }),
     runs: runs.map(runJson),
   });
 }

@@ -11,7 +11,7 @@ import {
 } from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { totalLoss, type JobSummary } from '../../insight/jobs.ts';
-import type { Comparison, Difference } from '../../insight/report/compare.ts';
+import { nameRun, type Change, type Comparison } from '../../insight/report/compare.ts';
 import { listLabels, namePlaces, wallTimeFrom, type Event } from '../../insight/report/events.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
 import { measureEnergy, measureFigure, querySummary, type Figure } from '../../insight/subject.ts';
@@ -243,7 +243,7 @@ export function eventsTable(
   return { headers: ['Time', '>Length', 'Where', 'What'], rows, note };
 }
 
-function changeText({ changePercent: percent, isSlight, isRough }: Difference): string {
+function changeText({ changePercent: percent, isSlight, isRough }: Change): string {
   if (Number.isNaN(percent) || isSlight) return '-';
   if (!Number.isFinite(percent)) return 'from 0';
   const size = Math.abs(percent).toFixed(Math.abs(percent) < 10 ? 1 : 0);
@@ -251,18 +251,24 @@ function changeText({ changePercent: percent, isSlight, isRough }: Difference): 
   return `${isRough ? '~' : ''}${sign}${size}%`;
 }
 
-export function differencesTable({ differences }: Comparison): Table {
+/** Each once. */
+export const listDifferences = ({ differences }: Comparison) =>
+  differences.filter(({ sameAs }) => !sameAs);
+
+export function differencesTable(comparison: Comparison): Table {
+  const letters = comparison.runs.map((_, n) => nameRun(n));
+  const changes =
+    letters.length > 2 ? letters.slice(1).map((letter) => `A to ${letter}`) : ['Change'];
   const cell = (found: Estimate | undefined, unit: string) => {
     if (!found) return '-';
     return found.sign + numberText(unit === 'kWh' ? 1000 * found.value : found.value, unit);
   };
   return {
-    headers: ['Figure', '>A', '>B', '>Change', 'Unit'],
-    rows: differences.map((row) => [
+    headers: ['Figure', ...[...letters, ...changes].map((header) => `>${header}`), 'Unit'],
+    rows: listDifferences(comparison).map((row) => [
       row.label,
-      cell(row.a, row.unit),
-      cell(row.b, row.unit),
-      changeText(row),
+      ...row.values.map((value) => cell(value, row.unit)),
+      ...row.changes.map(changeText),
       row.unit === 'kWh' ? 'Wh' : unitText(row.unit),
     ]),
     note: 'Rates and shares are for one GPU, after start-up. Slight or unknown figures get no change.',

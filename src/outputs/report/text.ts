@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/numbers.ts';
 import { sanitize, wrap } from '../../base/text.ts';
 import type { JobSummary } from '../../insight/jobs.ts';
-import type { Comparison } from '../../insight/report/compare.ts';
+import { nameRun, type Comparison } from '../../insight/report/compare.ts';
 import { namePlaces } from '../../insight/report/events.ts';
 import { explainJobs, isFault, listFindings, type Finding } from '../../insight/report/findings.ts';
 import type { DeviceReport, Report } from '../../insight/report/report.ts';
@@ -88,7 +88,7 @@ export function comparisonText(comparison: Comparison): string {
   return joined([
     runs.flatMap((run, n) =>
       titled(
-        `${n ? 'B' : 'A'}: ${run.name}`,
+        `${nameRun(n)}: ${run.name}`,
         listFacts(run).flatMap((line) => wrap(line, '   ')),
       ),
     ),

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../../src/insight/report/compare.ts';
+import { findMetrics } from '../../../src/model/metrics.ts';
 import { comparisonJson, reportJson } from '../../../src/outputs/report/json.ts';
 import { comparisonText, reportText } from '../../../src/outputs/report/text.ts';
 import { anyFrame } from '../../support/frames.ts';
@@ -45,6 +46,56 @@ describe('a comparison', () => {
       .map(({ changePercent }) => Math.abs(changePercent));
     expect(sizes.length).toBeGreaterThan(15);
     expect(sizes).toEqual(sizes.toSorted((one, other) => other - one));
+  });
+
+  it('lists a difference once, and keeps its other forms in JSON', () => {
+    const labels = comparisonText(compare(a, b)).match(
+      /^ {2}(Busy|Time idle|Time working|Utilization) /gm,
+    );
+    expect(labels).toEqual(['  Time working ']);
+    expect(row('BUSY')).toMatchObject({ a: 40, b: 100, sameAs: 'TIME_WORKING' });
+    expect(row('TIME_WORKING').sameAs).toBeNull();
+  });
+
+  it('lists related figures that part, and those that were asked for', () => {
+    const throttled = steady(30, () => gpu(40, { mhz: 1485 }));
+    expect(comparisonText(compare(a, throttled))).toMatch(/SM cycles used, of max .* −25%/);
+    const metrics = findMetrics(['BUSY']);
+    const [one, other] = [40, 80].map((percent) =>
+      reportOn(
+        framesOf(30, () => gpu(percent)),
+        { metrics },
+      ),
+    );
+    expect(comparisonText(compare(one, other))).toMatch(/^ {2}Busy /m);
+  });
+
+  it('sets each of several runs against the first', () => {
+    const three = compare(
+      a,
+      b,
+      steady(30, () => gpu(20)),
+    );
+    const json = JSON.parse(comparisonJson(three));
+    expect(json.runs).toHaveLength(3);
+    expect(json.differences.find(({ name }) => name === 'SM_UTIL_CORRECTED')).toMatchObject({
+      ...{ a: 40, b: 100, changePercent: 150 },
+      values: [
+        { value: 40, changePercent: null },
+        { value: 100, changePercent: 150 },
+        { value: 20, changePercent: -50 },
+      ],
+    });
+    expect(json.findings[1].text).toMatch(/^Compared with A, run C did 50% less arithmetic/);
+    expect(comparisonText(three)).toMatch(
+      /SM activity, corrected +40.0 +100.0 +20.0 +\+150% +−50%/,
+    );
+  });
+
+  it('says once what holds of several runs', () => {
+    const texts = compare(a, b, a).findings.map(({ text }) => text);
+    expect(texts).toContainEqual(expect.stringMatching(/^In A and C: /));
+    expect(texts).not.toContainEqual(expect.stringMatching(/^In C: /));
   });
 
   it('says which run did more, and why', () => {
@@ -91,7 +142,9 @@ it('speaks of the precision only where it gives TFLOP/s', () => {
 });
 
 it('has every field of its JSON in the manual', () => {
-  const manual = readFileSync(new URL('../../../docs/report.md', import.meta.url), 'utf8');
+  const manual = ['report', 'reference']
+    .map((page) => readFileSync(new URL(`../../../docs/${page}.md`, import.meta.url), 'utf8'))
+    .join('');
   const words = new Set(manual.match(/`[^`\n]+`/g).flatMap((code) => code.match(/\w+/g)));
   const report = steady(100, threePhases);
   const fields = new Set<string>();
