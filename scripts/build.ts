@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build, type Metafile } from 'esbuild';
+import { manPage } from './man.ts';
 import { buildProgram } from './program.ts';
 
 /** The licence of each package whose code is in the bundle, which must travel with it. */
@@ -26,6 +27,7 @@ const programs = await Promise.all([
   buildProgram('src/cli/job/recorder-main.ts', 'dist/recorder.js'),
 ]);
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+writeFileSync('dist/gpmtop.1', manPage());
 // The script and style of an HTML report, which holds them and their licences.
 const { metafile: page } = await build({
   entryPoints: { page: 'src/outputs/report/page/main.ts' },

@@ -42,6 +42,8 @@ copy(process.execPath, 'runtime/node');
 copy(nodeLicence, 'runtime/LICENSE');
 console.log(buildWheel(folder));
 
+// man looks here once bin/ is on the PATH.
+copy('dist/gpmtop.1', 'share/man/man1/gpmtop.1');
 symlinkSync('bin/gpmtop', join(folder, 'gpmtop'));
 execFileSync('tar', ['-cJf', `${name}.tar.xz`, '--owner=0', '--group=0', name], {
   cwd: 'build',

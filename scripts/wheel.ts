@@ -57,6 +57,7 @@ export function buildWheel(program: string): string {
   copy(program, `${data}/data/libexec/gpmtop`);
   // Not an entry point: Python would change the signals and environment that `run` hands on.
   copy('bin/gpmtop', `${data}/scripts/gpmtop`);
+  copy('dist/gpmtop.1', `${data}/data/share/man/man1/gpmtop.1`);
   copy('LICENSE', `${info}/licenses/LICENSE`);
   copy(`${program}/runtime/LICENSE`, `${info}/licenses/LICENSE.node`);
   copy('node_modules/koffi/LICENSE.txt', `${info}/licenses/LICENSE.koffi`);

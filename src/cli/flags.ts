@@ -19,6 +19,7 @@ import {
 import { INTERVAL_MS } from '../model/sampler-protocol.ts';
 import { expandRanges } from '../sources/select.ts';
 import { asHosts } from './host-list.ts';
+import { unknownChoice } from './suggest.ts';
 
 export interface Flag<Value = unknown> {
   /** The placeholder for its value. A flag without one is a switch. */
@@ -26,6 +27,8 @@ export interface Flag<Value = unknown> {
   short?: string;
   /** Whether several uses add up, as if their values had commas between them. */
   isList?: boolean;
+  /** For completion. */
+  choices?: readonly string[];
   help: string;
   parse: (text: string) => Value;
 }
@@ -103,17 +106,18 @@ export type SortKey = (typeof SORT_KEYS)[number];
 function asSortKey(text: string): SortKey {
   const key = SORT_KEYS.find((name) => name === text.trim().toLowerCase());
   if (key) return key;
-  throw new UsageError(`unknown --sort "${text}"; choose from ${SORT_KEYS.join(', ')}`);
+  throw unknownChoice('--sort', text, SORT_KEYS);
 }
+
+const METRIC_NAMES = METRICS.map(({ name }) => name);
 
 function asMetrics(text: string): Metric[] {
   const chosen = asList('metrics', text).flatMap((name) => {
     const found = name.toLowerCase() === 'all' ? METRICS : findMetric(name);
     if (found) return found;
     const common = [...DEFAULT_METRICS, ...DEFAULT_SENSORS.slice(0, 6)].map((each) => each.name);
-    throw new UsageError(
-      `unknown metric "${name}"; choose from ${common.join(', ')}, all, or the others in \`gpmtop metrics --list\``,
-    );
+    const listed = `${common.join(', ')}, all, or the others in \`gpmtop metrics --list\``;
+    throw unknownChoice('metric', name, METRIC_NAMES, listed);
   });
   return [...new Set(chosen)];
 }
@@ -126,7 +130,7 @@ function asPid(text: string): number {
 function asPrecision(text: string): Precision {
   const precision = PRECISIONS.find((name) => name === text.trim().toLowerCase());
   if (precision) return precision;
-  throw new UsageError(`unknown --precision "${text}"; choose from ${PRECISIONS.join(', ')}`);
+  throw unknownChoice('--precision', text, PRECISIONS);
 }
 
 function asCount(text: string): number {
@@ -141,15 +145,18 @@ function asMemory(text: string): number {
 }
 
 /** Fills in `%h`, `%j`, `%p` and `%%`. Any other `%` stays. */
-function asPath(pattern: string): string {
+function asPath(flag: string, pattern: string): string {
   const values = { h: hostname(), j: process.env.SLURM_JOB_ID, p: String(process.pid), '%': '%' };
   return pattern.replace(/%([hjp%])/g, (_, letter: keyof typeof values) => {
     const value = values[letter];
     if (!value)
-      throw new UsageError('%j in --output needs a Slurm job, and SLURM_JOB_ID is not set');
+      throw new UsageError(`%j in --${flag} needs a Slurm job, and SLURM_JOB_ID is not set`);
     return value.replaceAll('/', '_');
   });
 }
+
+/** Recordings in one comparison. Its page has a colour for each. */
+export const MAX_COMPARED = 8;
 
 export const DEFAULT_ADDRESS = '127.0.0.1:9877';
 
@@ -164,7 +171,7 @@ export function asAddress(text: string): { host: string | undefined; port: numbe
 export const FLAGS = {
   interval: {
     takes: 'MS',
-    help: `the length of a window, as 500 or 0.5s (default ${INTERVAL_MS.default})`,
+    help: `the length of a window (one reading), as 500 or 0.5s (default ${INTERVAL_MS.default})`,
     parse: asTime('interval', 'milliseconds', INTERVAL_MS.min, INTERVAL_MS.max),
   },
   gpu: {
@@ -178,12 +185,14 @@ export const FLAGS = {
     takes: 'LIST',
     isList: true,
     help: 'these metrics and sensors, by name or id, or all',
+    choices: ['all', ...METRIC_NAMES.map((name) => name.toLowerCase())],
     parse: asMetrics,
   },
   precision: {
     takes: 'NAME',
     help: `what the tensor work is, for TFLOP/s: ${PRECISIONS.join(', ')}`,
     isList: true,
+    choices: PRECISIONS,
     parse: (text) => asList('precision', text).map(asPrecision),
   },
   format: { takes: 'NAME', help: 'the format of the output', parse: (text) => text.toLowerCase() },
@@ -191,10 +200,15 @@ export const FLAGS = {
     takes: 'FILE',
     short: 'o',
     help: 'write to this file, whose name chooses the format; %h is the host, %j the job, %p the PID',
-    parse: asPath,
+    parse: (text) => asPath('output', text),
   },
-  append: { help: 'continue that file, in place of moving it aside', parse: asSwitch },
-  force: { help: 'replace that file, whatever it holds', parse: asSwitch },
+  summary: {
+    takes: 'FILE',
+    help: "write a run's summary to this file, in the report's JSON form",
+    parse: (text) => asPath('summary', text),
+  },
+  append: { help: 'continue the output file, in place of moving it aside', parse: asSwitch },
+  force: { help: 'replace the output file, whatever it holds', parse: asSwitch },
   'full-commands': { help: 'keep whole command lines, with any secrets in them', parse: asSwitch },
   'on-event': {
     takes: 'COMMAND',
@@ -212,13 +226,17 @@ export const FLAGS = {
     help: 'start here in the recording: an offset (40m), a time of day or an ISO time',
     parse: asMoment('from'),
   },
-  to: { takes: 'TIME', help: 'end there', parse: asMoment('to') },
+  to: { takes: 'TIME', help: 'end here, given in the same ways', parse: asMoment('to') },
   since: {
     takes: 'TIME',
     help: 'read the store from then on: how long ago (8h, 2d), a time of day or an ISO time',
     parse: asPastTime('since'),
   },
-  until: { takes: 'TIME', help: 'and up to then (default: now)', parse: asPastTime('until') },
+  until: {
+    takes: 'TIME',
+    help: 'read the store up to then (default: now)',
+    parse: asPastTime('until'),
+  },
   job: {
     takes: 'ID',
     help: "this job in the store: a Slurm id, a pod's UID or its first PID",
@@ -230,7 +248,12 @@ export const FLAGS = {
     help: 'only past jobs with one of these verdicts or causes',
     parse: (text) => asList('verdict', text.toLowerCase()),
   },
-  sort: { takes: 'KEY', help: `order past jobs by ${SORT_KEYS.join(', ')}`, parse: asSortKey },
+  sort: {
+    takes: 'KEY',
+    help: `order past jobs by ${SORT_KEYS.join(', ')}`,
+    choices: SORT_KEYS,
+    parse: asSortKey,
+  },
   'by-user': { help: 'only the sums of past jobs by user', parse: asSwitch },
   record: { help: 'also keep the history, as `gpmtop record` does', parse: asSwitch },
   keep: {
@@ -240,7 +263,7 @@ export const FLAGS = {
   },
   'keep-detail': {
     takes: 'TIME',
-    help: 'keep it at full detail for this long (default 1d)',
+    help: 'keep the history at full detail for this long (default 1d)',
     parse: asAge('keep-detail'),
   },
   'max-size': {
@@ -262,6 +285,11 @@ export const FLAGS = {
   },
   memory: { takes: 'SIZE', help: 'each with this much free memory, as 20G', parse: asMemory },
   wait: { help: 'wait until there are enough', parse: asSwitch },
+  timeout: {
+    takes: 'SEC',
+    help: 'give up waiting after this long, as 90 or 1h30m (default: never)',
+    parse: asTime('timeout', 'seconds', 1, 2e6),
+  },
   host: {
     takes: 'LIST',
     isList: true,
@@ -297,11 +325,11 @@ export const FLAGS = {
   'no-mouse': { help: 'leave the mouse to the terminal, for selecting text', parse: asSwitch },
   ascii: { help: 'draw with ASCII characters only', parse: asSwitch },
   demo: { help: 'play a recording made on an H200', parse: asSwitch },
-  'or-demo': { help: 'play that recording if there is no GPU', parse: asSwitch },
+  'or-demo': { help: 'play the demo if there is no GPU', parse: asSwitch },
   processes: { short: 'p', help: 'the same as `gpmtop processes`', parse: asSwitch },
   list: {
     short: 'l',
-    help: 'the same as `gpmtop list`; after `metrics`, the catalogue',
+    help: 'the same as `gpmtop list`',
     parse: asSwitch,
   },
   details: { short: 'd', help: 'the same as `gpmtop details`', parse: asSwitch },
@@ -310,6 +338,12 @@ export const FLAGS = {
 } satisfies Record<string, Flag>;
 
 export type FlagName = keyof typeof FLAGS;
+
+/** Such as `-o, --output FILE`. The long forms of a list of these line up. */
+export function spellFlag(name: FlagName): string {
+  const { short, takes = '' }: Flag = FLAGS[name];
+  return `${short ? `-${short},` : '   '} --${name} ${takes}`.trimEnd();
+}
 
 /** Those of `record`, and of `serve --record`. */
 export const STORE_FLAGS: FlagName[] = ['keep', 'keep-detail', 'max-size', 'on-event'];
@@ -326,9 +360,7 @@ export type Flags = Omit<Parsed, 'precision'> & {
 export function chooseFormat<Format>(formats: Record<string, Format>, name: string): Format {
   const format = Object.hasOwn(formats, name) ? formats[name] : undefined;
   if (format) return format;
-  throw new UsageError(
-    `unknown --format "${name}"; choose from ${Object.keys(formats).join(', ')}`,
-  );
+  throw unknownChoice('--format', name, Object.keys(formats));
 }
 
 /** What a file's name promises, whether or not gpmtop can write that. */

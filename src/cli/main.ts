@@ -3,7 +3,7 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { Failure, NoGpuError } from '../base/errors.ts';
 import { prepareProcess } from '../os/node-process.ts';
 import { ClosedPipe, notice, print } from '../os/output.ts';
-import { helpText } from './command-table.ts';
+import { helpText } from './help.ts';
 import { parseCommandLine } from './parse.ts';
 
 async function main(argv: string[]): Promise<number> {

@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.ts';
 import type { Precision } from '../model/cards.ts';
 import { COMMANDS, usage, type Command } from './command-table.ts';
 import { FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
+import { didYouMean, findClosest, unknownChoice } from './suggest.ts';
 
 // Sorts the words of a command line into flags and operands, without knowing what they mean.
 
@@ -35,9 +36,9 @@ const camelCase = (name: string) =>
 
 /** meow takes the `-` of `--output -` for an operand. */
 function withDashesJoined(argv: string[]): string[] {
-  const isOutput = (word?: string) => word === '--output' || word === '-o';
+  const isOutput = (word = '') => ['--output', '-o', '--summary'].includes(word);
   return argv.flatMap((word, n) => {
-    if (isOutput(word) && argv[n + 1] === '-') return '--output=-';
+    if (isOutput(word) && argv[n + 1] === '-') return `${word === '-o' ? '--output' : word}=-`;
     return word === '-' && isOutput(argv[n - 1]) ? [] : word;
   });
 }
@@ -105,6 +106,8 @@ const RIVALS: [FlagName, FlagName][] = [
   ['job', 'user'],
 ];
 
+const RECORDING_NAME = /\.(jsonl?|ndjson|gz)$/i;
+
 function chooseCommand(word: string | undefined, given: Map<FlagName, string[]>): Command {
   let name = word;
   if (name === undefined) {
@@ -113,8 +116,28 @@ function chooseCommand(word: string | undefined, given: Map<FlagName, string[]>)
   }
   const command = COMMANDS.find((candidate) => candidate.name === name);
   if (command) return command;
-  const names = COMMANDS.flatMap((candidate) => candidate.name || []);
-  throw new UsageError(`unknown command "${name}"; choose from ${names.join(', ')}`);
+  if (RECORDING_NAME.test(name)) {
+    const file = /^[\w./-]+$/.test(name) ? name : 'FILE';
+    throw new UsageError(
+      `"${name}" is no command; play a recording with \`gpmtop replay ${file}\`, or explain it with \`gpmtop report ${file}\``,
+    );
+  }
+  throw unknownChoice(
+    'command',
+    name,
+    COMMANDS.flatMap((candidate) => candidate.name || []),
+  );
+}
+
+function refuseFlag(word: string, { name, flags, formats = {} }: Command): never {
+  const choices = [...flags, 'help'].map((flag) => `--${flag}`);
+  const bare = word.replace(/^-+/, '');
+  const guess = Object.hasOwn(formats, bare)
+    ? `--format ${bare}`
+    : findClosest(word, [...choices, '--version']);
+  throw new UsageError(
+    `unknown flag ${word} for \`${`gpmtop ${name}`.trim()}\`${didYouMean(guess)}; choose from ${choices.join(', ')}`,
+  );
 }
 
 function parseValue(name: FlagName, texts: string[]): unknown {
@@ -142,16 +165,14 @@ export function parseCommandLine(argv: string[]): Invocation {
     (name) => !command.flags.includes(name) && !EVERYWHERE.includes(name),
   );
   const bad = unknownFlag(own) ?? (foreign && `--${foreign}`);
-  if (bad) {
-    const choices = [...command.flags, 'help'].map((name) => `--${name}`);
-    throw new UsageError(`unknown flag ${bad} for \`${title}\`; choose from ${choices.join(', ')}`);
-  }
+  if (bad) refuseFlag(bad, command);
   const rivals = RIVALS.find((pair) => pair.every((name) => given.has(name)));
   if (rivals) throw new UsageError(`give --${rivals[0]} or --${rivals[1]}, not both`);
   if (given.has('remote-path') && !given.has('host'))
     throw new UsageError('--remote-path needs --host LIST');
+  if (given.has('timeout') && !given.has('wait')) throw new UsageError('--timeout needs --wait');
   const ofFile = (['append', 'force'] as const).find((name) => given.has(name));
-  if (ofFile && (given.get('output')?.at(-1) ?? '-') === '-')
+  if (ofFile && !given.has('summary') && (given.get('output')?.at(-1) ?? '-') === '-')
     throw new UsageError(`--${ofFile} needs --output FILE`);
   const flags: Flags = Object.fromEntries(
     [...given].map(([name, texts]) => [name, parseValue(name, texts)]),
@@ -162,7 +183,8 @@ export function parseCommandLine(argv: string[]): Invocation {
   if (precisions.length > 0) Object.assign(flags, { precision: precisions[0], precisions });
 
   if (!flags.help && !flags.version) {
-    const extra = command.wraps ? undefined : operands[command.operand?.split(' ').length ?? 0];
+    const takesMany = command.wraps ?? command.operand?.includes('...');
+    const extra = takesMany ? undefined : operands[command.operand ? 1 : 0];
     if (extra !== undefined)
       throw new UsageError(`unexpected argument "${extra}" for \`${title}\``);
     if (/^[^[]/.test(command.operand ?? '') && operands.length === 0)

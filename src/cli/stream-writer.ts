@@ -1,3 +1,6 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { Failure } from '../base/errors.ts';
 import { plural } from '../base/text.ts';
 import type { Frame } from '../model/frame.ts';
@@ -12,6 +15,20 @@ const OPENING_LENGTH = '"timestamp","device_id'.length;
 const OPENINGS = [STREAM_FORMATS, HOST_FORMATS]
   .flatMap((formats): StreamFormat[] => Object.values(formats))
   .map(({ opening }) => opening);
+
+/** The columns of a header, also as a spreadsheet saves it. */
+const listColumns = (header: string) => header.trim().replaceAll('"', '').split(',');
+
+/** A header may be longer than the head by which a file's format is told. */
+async function readFirstLine(path: string, isGzip: boolean): Promise<string> {
+  const bytes = createReadStream(path);
+  let text = '';
+  for await (const part of isGzip ? pipeline(bytes, createGunzip(), () => undefined) : bytes) {
+    text += String(part);
+    if (text.includes('\n')) break;
+  }
+  return text.split('\n', 1).join('');
+}
 
 interface Options {
   /** A measurement in progress goes on through a full disk. A conversion can be run again. */
@@ -33,6 +50,9 @@ export class StreamWriter {
   /** Where the file is compressed. */
   #batcher: Batcher | undefined;
   #hasBanner = false;
+  #hasWritten = false;
+  /** Those of the file that is continued, where the format's columns may differ. */
+  #earlierColumns: string[] | undefined;
   /** While the disk is full. */
   #outage: { error: DiskFull; windows: number } | undefined;
 
@@ -87,6 +107,9 @@ export class StreamWriter {
   /** Several hosts may call this at once. */
   write(frame: Frame): Promise<void> {
     const { format } = this;
+    if (!this.#hasWritten && format.headerFor)
+      this.#setHeader(format.headerFor(frame, this.#flags));
+    this.#hasWritten = true;
     this.announce(frame);
     for (const note of format.notes?.(frame, this.#flags) ?? []) {
       if (!this.#notes.has(note)) this.#notify(note);
@@ -104,6 +127,19 @@ export class StreamWriter {
       throw new Failure(
         `${outage.error.message}; it lacks its last ${plural(outage.windows, 'window')}`,
       );
+  }
+
+  #setHeader(header: string): void {
+    const [earlier, columns] = [this.#earlierColumns, listColumns(header)];
+    if (!earlier) {
+      this.#prefix = header;
+      return;
+    }
+    if (earlier.join() === columns.join()) return;
+    const at = [...columns, ''].findIndex((name, n) => name !== earlier[n]);
+    throw new Failure(
+      `cannot append to ${this.path ?? ''}: its column ${at + 1} is ${earlier[at] ?? 'missing'}, and would be ${columns[at] ?? 'missing'}; give the same --metrics and --precision, or another file`,
+    );
   }
 
   async #emit(lines: string, windows: number): Promise<void> {
@@ -133,6 +169,9 @@ export class StreamWriter {
       throw new Failure(`cannot append to ${path}: it is not a ${this.#name} log${which}`);
     }
     const ending = await existing.fix();
-    if (ending !== 'empty') this.#prefix = ending === 'open line' ? '\n' : '';
+    if (ending === 'empty') return;
+    this.#prefix = ending === 'open line' ? '\n' : '';
+    if (this.format.headerFor)
+      this.#earlierColumns = listColumns(await readFirstLine(path, existing.isGzip));
   }
 }

@@ -88,6 +88,10 @@ async function expectToWork(gpmtop: string, env = {}): Promise<void> {
   await expectToShow(newFolder(), [gpmtop, '--demo'], 'DEMO', env);
 }
 
+function expectManPage(path: string): void {
+  expect(readFileSync(path, 'utf8')).toMatch(/^\.TH GPMTOP 1/);
+}
+
 function expectDeployIn(folder: string): void {
   expect(readdirSync(join(folder, 'deploy'))).toEqual(readdirSync(join(PROJECT, 'deploy')));
 }
@@ -148,6 +152,7 @@ describe('outside the checkout', () => {
     const installed = join(prefix, 'lib/node_modules/gpmtop');
     expect(readdirSync(join(installed, 'node_modules'))).toEqual(['@koromix', 'koffi']);
     expect(packageJson.files.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
+    expectManPage(join(installed, packageJson.man));
     await expectToWork(join(prefix, 'bin/gpmtop'));
   });
 
@@ -231,6 +236,7 @@ describe('what `npm run package` makes, with no Node on the path', () => {
     const folder = newFolder();
     await runIn(folder, ['tar', '-xJf', archive, '--strip-components=1']);
     expectDeployIn(folder);
+    expectManPage(join(folder, 'share/man/man1/gpmtop.1'));
     const link = join(newFolder(), 'gpmtop');
     symlinkSync(join(folder, 'gpmtop'), link);
     await expectToWork(link, { PATH: pathWithOnly(...BASICS) });
@@ -254,6 +260,7 @@ describe('what `npm run package` makes, with no Node on the path', () => {
     await runIn(clone, [python, '-m', 'pip', 'install', wheel], OFFLINE);
     await expectToWork(gpmtop, OFFLINE);
     await expectToHandOnEverything(gpmtop);
+    expectManPage(join(venv, 'share/man/man1/gpmtop.1'));
 
     const marks = join(newFolder(), 'marks');
     await runIn(venv, [python, '-c', 'import gpmtop; gpmtop.mark("eval")'], {

@@ -1,6 +1,8 @@
 import { Failure } from '../../base/errors.ts';
+import { withTimeout } from '../../base/timeout.ts';
+import { formatLength } from '../../base/units.ts';
 import { chooseForCuda, type Shortage } from '../../insight/free.ts';
-import { print } from '../../os/output.ts';
+import { notice, print } from '../../os/output.ts';
 import { readFrames, TIMEOUT_MS, type FrameSource } from '../../sources/source.ts';
 import type { Flags } from '../flags.ts';
 import { FIRST_WINDOW_MS, noticeFor, openSources } from '../sources.ts';
@@ -43,9 +45,12 @@ export async function free(flags: Flags): Promise<number> {
   });
   const searches = [...sources].map(([host, source]) => search(host, source, flags));
   const all = Promise.all(searches).then((lines) => lines.join(''));
-  const lines = await (flags.wait
+  const found = flags.wait
     ? Promise.race([all, ...searches.map(async (line) => (await line) || all)])
-    : all);
-  await print(lines);
+    : all;
+  const limitMs = 1000 * (flags.timeout ?? 0);
+  const lines = await (limitMs ? withTimeout(limitMs, found) : found);
+  if (lines === undefined) notice(`timed out: too few were free within ${formatLength(limitMs)}`);
+  else await print(lines);
   return lines ? 0 : 1;
 }

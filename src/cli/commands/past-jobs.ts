@@ -1,6 +1,5 @@
 // `gpmtop jobs --since`.
 import { setFlagsFromString } from 'node:v8';
-import { UsageError } from '../../base/errors.ts';
 import { compareNaturally } from '../../base/text.ts';
 import {
   countWastedHours,
@@ -13,6 +12,7 @@ import { print } from '../../os/output.ts';
 import { PAST_JOB_FORMATS, type PastJobFormat } from '../../outputs/text/past-jobs.ts';
 import { chooseFormat, refuseFlags, type Flags, type SortKey } from '../flags.ts';
 import { chooseRange, openPast } from '../past.ts';
+import { unknownChoice } from '../suggest.ts';
 
 /** The largest or latest comes first, and names in their order. */
 const SORT_VALUES: Record<SortKey, (job: PastJob) => number | string> = {
@@ -49,8 +49,7 @@ export async function pastJobs(flags: Flags): Promise<number> {
   refuseFlags(flags, ['precision', 'interval', 'gpu', 'visible', 'full-commands'], 'on past jobs');
   if (flags['by-user']) refuseFlags(flags, ['sort', 'count'], 'with --by-user');
   const unknown = flags.verdict?.find((name) => !LOSS_NAMES.includes(name));
-  if (unknown)
-    throw new UsageError(`unknown --verdict "${unknown}"; choose from ${LOSS_NAMES.join(', ')}`);
+  if (unknown) throw unknownChoice('--verdict', unknown, LOSS_NAMES);
   const format = chooseFormat<PastJobFormat>(PAST_JOB_FORMATS, flags.format ?? 'text');
   const range = chooseRange(flags);
   const past = await openPast(flags);

@@ -1,5 +1,6 @@
+import { resolve } from 'node:path';
 import { errorText, UsageError } from '../../base/errors.ts';
-import { ReportBuilder } from '../../insight/report/report.ts';
+import { MAIN_METRICS, ReportBuilder } from '../../insight/report/report.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
 import { METRICS, sensorsFor } from '../../model/metrics.ts';
@@ -7,6 +8,7 @@ import { maskArguments, withNameOnly } from '../../model/secrets.ts';
 import { restoreDefault } from '../../os/libc.ts';
 import { writeStderr } from '../../os/output.ts';
 import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
+import { reportJson } from '../../outputs/report/json.ts';
 import { runSummary } from '../../outputs/report/run-summary.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import { StackSampler } from '../../sources/stacks.ts';
@@ -63,19 +65,34 @@ function openMarks(notify: (text: string) => void): MarkFile | undefined {
   }
 }
 
+function checkFiles({ output, summary }: Flags): void {
+  for (const [flag, path] of Object.entries({ output, summary }))
+    if (path === '-') throw new UsageError(`--${flag} needs a file: stdout is the command's`);
+  if (output && summary && resolve(output) === resolve(summary))
+    throw new UsageError('--output and --summary need a file each');
+}
+
 export async function run(flags: Flags, command: string[]): Promise<number> {
-  if (flags.output === '-') throw new UsageError("--output needs a file: stdout is the command's");
+  checkFiles(flags);
   const inheritance = readInheritance();
   const options = samplerOptions(flags);
   const sampler = new Sampler({
     ...options,
-    ...sensorsFor(flags.output ? METRICS : KEPT_FOR_VERDICTS),
+    ...sensorsFor(
+      flags.output ? METRICS : [...KEPT_FOR_VERDICTS, ...(flags.summary ? MAIN_METRICS : [])],
+    ),
     firstWindowMs: Math.min(FIRST_WINDOW_MS, options.intervalMs),
     energy: true,
   });
   const descriptors = inheritance.descriptors.map(({ fd }) => fd);
-  const recorder =
-    flags.output === undefined ? undefined : new Recorder(flags.output, flags, descriptors);
+  const recorder = flags.output
+    ? new Recorder('recording', flags.output, flags, descriptors)
+    : undefined;
+  const summary = flags.summary
+    ? new Recorder('summary', flags.summary, flags, descriptors)
+    : undefined;
+  const files = [recorder, summary].filter((file) => file !== undefined);
+  const closeFiles = async () => (await Promise.all(files.map((file) => file.close()))).flat();
   const [members, builder] = [new RunMembers(), new ReportBuilder(flags)];
   const stacks = flags['no-stacks']
     ? undefined
@@ -91,9 +108,10 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const monitor: Monitor = new Monitor(sampler, members, (frame) => {
     stacks?.addTo(frame);
     marks?.addTo(frame);
-    builder.add(frame);
+    const shown = options.fullCommands ? frame : hideOthers(frame);
+    builder.add(shown);
     for (const timeline of builder.history.hosts.values()) hook?.check(timeline);
-    recorder?.add(options.fullCommands ? frame : hideOthers(frame));
+    recorder?.add(shown);
   });
 
   const marks = openMarks((text) => monitor.notes.add(text));
@@ -107,10 +125,10 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
 
   let running: Promise<Ending>;
   try {
-    await Promise.all([monitor.begin(), recorder?.open()]);
+    await Promise.all([monitor.begin(), ...files.map((file) => file.open())]);
     running = launch(command, { ...inheritance, env });
   } catch (error) {
-    await recorder?.close();
+    await closeFiles();
     throw error;
   }
   const started = (monitor.run = {
@@ -119,14 +137,18 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
     startTimeMs: Date.now(),
     settings: listSettings(flags, options.intervalMs),
   });
-  recorder?.begin();
+  for (const file of files) file.begin();
   const ending = await running;
   const ended = { ...started, exit: { timeMs: Date.now(), ...ending } };
   stacks?.stop();
   await monitor.end(ended);
   marks?.remove();
-  const notes = [...monitor.notes, ...((await recorder?.close()) ?? [])];
-  const report = builder.history.hosts.size > 0 ? builder.build(ended.command) : undefined;
+  const name = flags.output ?? flags.summary ?? ended.command;
+  const report =
+    builder.history.hosts.size > 0 ? builder.build(name, [...monitor.notes]) : undefined;
+  if (report) summary?.addSummary(reportJson(report));
+  else if (summary) monitor.notes.add('No summary was written, since no GPU was read.');
+  const notes = [...monitor.notes, ...(await closeFiles())];
 
   // A stderr that nobody reads must not leave gpmtop deaf.
   STOP_SIGNALS.filter((signal) => !isIgnored(signal)).forEach(restoreDefault);

@@ -1,4 +1,4 @@
-// The process that writes a job's recording. It may wait for ever, in the open or in any write.
+// The process that writes a job's recording or summary. It may wait for ever, in the open or in any write.
 import { on } from 'node:events';
 import { errorText } from '../../base/errors.ts';
 import type { Frame } from '../../model/frame.ts';
@@ -6,15 +6,35 @@ import { followParent } from '../../os/libc.ts';
 import { prepareProcess } from '../../os/node-process.ts';
 import { ClosedPipe } from '../../os/output.ts';
 import type { Flags } from '../flags.ts';
+import { openReportFile } from '../report-file.ts';
 import { StreamWriter } from '../stream-writer.ts';
 
-/** A frame comes as JSON text, whose length the sender needs anyway. */
-export type Request = { frame: string } | 'begin' | 'end';
+/** A frame or a summary comes as JSON text, whose length the sender needs anyway. */
+export type Request = { json: string } | 'begin' | 'end';
 
 /** The open and each request get one receipt. */
 export interface Receipt {
   notices: string[];
   failure?: string;
+}
+
+interface Sink {
+  begin(): void;
+  write(json: string): Promise<void> | void;
+  end?(): Promise<void>;
+}
+
+async function openSink(flags: Flags, notify: (text: string) => void): Promise<Sink> {
+  // Unlike a report, a summary cannot be made again.
+  if (flags.summary !== undefined)
+    return openReportFile(flags.summary, { force: flags.force, earlier: 'move-aside', notify });
+  const writer = new StreamWriter(flags, { isLive: true, notify });
+  await writer.open();
+  return {
+    begin: writer.begin.bind(writer),
+    write: (json) => writer.write(JSON.parse(json) as Frame),
+    end: writer.end.bind(writer),
+  };
 }
 
 prepareProcess();
@@ -25,13 +45,12 @@ const answer = (failure?: string) =>
 const requests = on(process, 'message') as AsyncIterable<[Request]>;
 try {
   const flags = JSON.parse(process.argv[2] ?? '') as Flags;
-  const writer = new StreamWriter(flags, { isLive: true, notify: (text) => notices.push(text) });
-  await writer.open();
+  const sink = await openSink(flags, (text) => notices.push(text));
   await answer();
   for await (const [request] of requests) {
-    if (request === 'begin') writer.begin();
-    else if (request === 'end') await writer.end();
-    else await writer.write(JSON.parse(request.frame) as Frame);
+    if (request === 'begin') sink.begin();
+    else if (request === 'end') await sink.end?.();
+    else await sink.write(request.json);
     await answer();
     if (request === 'end') break;
   }

@@ -9,20 +9,37 @@ import { notice } from '../../os/output.ts';
 import { chooseFormatName, type Flags } from '../flags.ts';
 import type { Receipt, Request } from './recorder-main.ts';
 
+type Kind = 'recording' | 'summary';
+
 /** Frames wait for a stalled output up to this size in all, and later ones are left out. */
 const MAX_BACKLOG_BYTES = 16 * 2 ** 20;
 /** A file system that hangs may hold up the job's start, and its summary, for this long. */
 const TIMEOUT_MS = { open: 5000, close: 2000 };
 
+/** The flags of the writing process. */
+function chooseFlags(kind: Kind, output: string, flags: Flags): Flags {
+  const { force, precision, 'full-commands': isFull } = flags;
+  const format = chooseFormatName({ output }, kind === 'summary' ? ['json'] : ['jsonl', 'csv']);
+  if (kind === 'summary') return { summary: output, force };
+  return {
+    output,
+    format,
+    force,
+    precision,
+    ...(format === 'jsonl' && { 'full-commands': isFull }),
+  };
+}
+
 /**
- * Writes a job's frames from another process. A FIFO or a file system that hangs would stop this
+ * Writes a job's frames, or its summary, from another process. A FIFO or a file system that hangs would stop this
  * one's signals, and from a thread it would still stop its exit.
  */
 export class Recorder {
+  readonly #kind: Kind;
   readonly #path: string;
   readonly #child: ChildProcess;
   readonly #closed: Promise<unknown>;
-  /** The sizes of the requests that have no receipt yet; 0 for all but frames. The first is the open. */
+  /** The sizes of the requests that have no receipt yet; 0 for all but frames and summaries. The first is the open. */
   readonly #backlog = [0];
   #backlogBytes = 0;
   #leftOut = 0;
@@ -31,17 +48,10 @@ export class Recorder {
   #failure: string | undefined;
 
   /** `descriptors` are those that the path may name, as `>(zstd)` does. */
-  constructor(output: string, flags: Flags, descriptors: readonly number[]) {
+  constructor(kind: Kind, output: string, flags: Flags, descriptors: readonly number[]) {
+    this.#kind = kind;
     this.#path = output;
-    const { force, precision, 'full-commands': isFull } = flags;
-    const format = chooseFormatName({ output }, ['jsonl', 'csv']);
-    const own: Flags = {
-      output,
-      format,
-      force,
-      precision,
-      ...(format === 'jsonl' && { 'full-commands': isFull }),
-    };
+    const own = chooseFlags(kind, output, flags);
     const stdio = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
       descriptors.includes(fd) ? fd : ('ignore' as const),
     );
@@ -75,7 +85,11 @@ export class Recorder {
   add(frame: Frame): void {
     const text = JSON.stringify(frame);
     if (this.#backlogBytes + text.length > MAX_BACKLOG_BYTES) this.#leftOut++;
-    else this.#send({ frame: text }, text.length);
+    else this.#send({ json: text }, text.length);
+  }
+
+  addSummary(json: string): void {
+    this.#send({ json }, json.length);
   }
 
   /** Gives the backlog a moment. Returns what there is to say of the file. */
@@ -83,12 +97,13 @@ export class Recorder {
     this.#send('end');
     await withTimeout(TIMEOUT_MS.close, this.#closed);
     const lost = this.#leftOut + this.#backlog.filter(Boolean).length;
-    const stall = lost > 0 ? `${this.#path} stalled, and lacks ${lost} of the frames` : undefined;
+    const lack = this.#kind === 'recording' ? `, and lacks ${lost} of the frames` : '';
+    const stall = lost > 0 ? `${this.#path} stalled${lack}` : undefined;
     const flaw = this.#failure ?? stall;
     this.#child.kill('SIGKILL');
     return [
-      ...this.#notices.map((text) => `The recording: ${text}.`),
-      ...(flaw ? [`The recording is incomplete: ${flaw}.`] : []),
+      ...this.#notices.map((text) => `The ${this.#kind}: ${text}.`),
+      ...(flaw ? [`The ${this.#kind} is incomplete: ${flaw}.`] : []),
     ];
   }
 

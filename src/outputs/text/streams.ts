@@ -5,7 +5,7 @@ import { CSV_HEADER, csvCollectOptions, csvNotes, csvRows } from './csv.ts';
 import { forStorage, frameLine, roundedFrameLine } from './jsonl.ts';
 import { smitoolBanner, smitoolLines } from './smitool.ts';
 import { stateNotes, type Choice } from './table.ts';
-import { WIDE_OPENING, wideCollectOptions, wideNotes, wideRows } from './wide.ts';
+import { WIDE_OPENING, wideCollectOptions, wideHeader, wideNotes, wideRows } from './wide.ts';
 
 /** A way to write a run of frames. */
 export interface StreamFormat {
@@ -13,10 +13,12 @@ export interface StreamFormat {
   /** In their place, in a compressed file. */
   linesToCompress?: (frame: Frame, choice: Choice) => string;
   /** The flags that make no difference to it, and so are refused. */
-  ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands' | 'append')[];
+  ignores: readonly ('metrics' | 'precision' | 'user' | 'pid' | 'full-commands')[];
   /** What the drivers must read for it. */
   collect(choice: Choice): CollectOptions;
   header?: string;
+  /** In its place, where the columns differ from log to log. */
+  headerFor?: (first: Frame, choice: Choice) => string;
   /** How a file of this format begins, so that nothing is appended to one of another. */
   opening: RegExp;
   /** Goes to stderr, and needs the devices' details. */
@@ -45,8 +47,8 @@ export const STREAM_FORMATS = {
   wide: {
     lines: wideRows,
     opening: WIDE_OPENING,
-    // An earlier log may have other columns.
-    ignores: ['user', 'pid', 'full-commands', 'append'],
+    headerFor: wideHeader,
+    ignores: ['user', 'pid', 'full-commands'],
     collect: wideCollectOptions,
     notes: wideNotes,
   },

@@ -86,14 +86,26 @@ class WideLog {
     this.#choice = choice;
   }
 
+  getHeader(frame: Frame): string {
+    const columns = this.#getColumns(frame);
+    return stringify([
+      [...LABELS, ...columns, ...(columns.includes('TENSOR_TFLOPS') ? ['precision'] : [])],
+    ]);
+  }
+
+  #getColumns(frame: Frame): string[] {
+    const precision = this.#choice.precision ?? declaredPrecision(frame);
+    return (this.#columns ??= [
+      ...new Set(listMetrics(this.#choice, precision).map(({ name }) => name)),
+    ]);
+  }
+
   add(frame: Frame): string {
     const precision = this.#choice.precision ?? declaredPrecision(frame);
     const metrics = listMetrics(this.#choice, precision);
     const byName = new Map(metrics.map((each) => [each.name, each]));
-    const isFirst = !this.#columns;
-    const columns = (this.#columns ??= [...byName.keys()]);
+    const columns = this.#getColumns(frame);
     const hasPrecision = columns.includes('TENSOR_TFLOPS');
-    const header = isFirst ? [[...LABELS, ...columns, ...(hasPrecision ? ['precision'] : [])]] : [];
 
     const timeline = this.#history.add(frame);
     const { endMs, frame: { devices } = frame } = timeline;
@@ -114,12 +126,14 @@ class WideLog {
       }),
       ...(hasPrecision ? [precision] : []),
     ]);
-    return stringify([...header, ...rows], { escape_formulas: true, cast: { string: sanitize } });
+    return stringify(rows, { escape_formulas: true, cast: { string: sanitize } });
   }
 }
 
 /** Each writer has a choice of its own. */
 const getLog = memoizeEach((choice: Choice) => new WideLog(choice));
 
-/** One window's rows, after the header if they are the first. An unknown figure is an empty cell. */
+export const wideHeader = (first: Frame, choice: Choice) => getLog(choice).getHeader(first);
+
+/** One window's rows. An unknown figure is an empty cell. */
 export const wideRows = (frame: Frame, choice: Choice) => getLog(choice).add(frame);

@@ -29,9 +29,15 @@ describe.concurrent('gpmtop free', () => {
     );
   });
 
+  test('gives up at its timeout', async () => {
+    const result = await run(['free', '--wait', '--timeout', '2s'], fakeDriver({ gpus: [HIDDEN] }));
+    expect(result).toMatchObject({ status: 1, stdout: '' });
+    expect(result.stderr).toMatch(/timed out: too few were free within 2(\.0)? s\n$/);
+  });
+
   test('waits for a slice', async () => {
     const driver = fakeDriver({ gpus: [{ slices: [{ gpuInstanceId: 3, ...HIDDEN }] }] });
-    const waiter = start(['free', '--wait'], driver);
+    const waiter = start(['free', '--wait', '--timeout', '1h'], driver);
     await until(() => waiter.output.stderr.includes('; waiting\n'));
     driver.updateGpu(0, { slices: [{ gpuInstanceId: 3 }] });
     expect(await waiter.ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/^MIG-/) });

@@ -67,14 +67,16 @@ describe.concurrent('a report', () => {
     for (const said of [stderr, findings.at(-1).text]) expect(said).toMatch(/line 100: .*cut off/);
   });
 
-  it('shows its progress on a terminal, and leaves none of it', async () => {
-    const slowly =
-      '{ head -n 50 "$1"; sleep 3; tail -n +51 "$1"; } | "$2" "$3" report - -o "$1.txt"';
-    const term = await runInTerminal(['sh', '-c', slowly, 'sh', RUN, process.execPath, CLI]);
-    expect(await term.ended).toBe(0);
-    expect(term.output()).toMatch(/\d+ windows? of stdin/);
-    expect(term.text().trim()).toBe('');
-  });
+  it.each(['report', 'replay'])(
+    'shows the progress of %s on a terminal, and leaves none of it',
+    async (command) => {
+      const slowly = `{ head -n 50 "$1"; sleep 3; tail -n +51 "$1"; } | "$2" "$3" ${command} - -o "$1.${command}"`;
+      const term = await runInTerminal(['sh', '-c', slowly, 'sh', RUN, process.execPath, CLI]);
+      expect(await term.ended).toBe(0);
+      expect(term.output()).toMatch(/\d+ windows? of stdin/);
+      expect(term.text().trim()).toBe('');
+    },
+  );
 
   it.each([
     ['an empty file', () => [fileWith('')], 1, /run\.jsonl holds no frames: it is empty/],

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import packageJson from '../../../package.json' with { type: 'json' };
+import { COMMANDS } from '../../../src/cli/command-table.ts';
 import { CLI } from '../../support/gpmtop.ts';
 import { onMachine } from './machine.ts';
 
@@ -8,6 +9,16 @@ describe.concurrent('the command line', () => {
   it.each([
     ['--bogus', /--bogus.*choose from.*--interval/],
     ['lgo', /"lgo".*choose from.*log/],
+    ['reprot', /did you mean report\?/],
+    ['a.jsonl.gz', /`gpmtop replay a.jsonl.gz`/],
+    ['log --format jsnol', /did you mean jsonl\?/],
+    ['completion bsah', /did you mean bash\?/],
+    ['free --timeout 5', /--timeout needs --wait/],
+    ['report 1 2 3 4 5 6 7 8 9', /at most 8/],
+    ['report a b c --precision tf32,bf16', /one for each recording/],
+    ['run --summary - true', /--summary needs a file/],
+    ['run --summary a.csv true', /cannot write a .csv file here/],
+    ['run --summary a.json -o ./a.json true', /a file each/],
     ['list --append', /--append.*choose from.*--gpu/],
     ['metrics --metrics sm_util,nope', /"nope".*choose from.*SM_UTIL/],
     ['log --gpu 7', /"7".*choose from 0, 1/],
@@ -43,6 +54,15 @@ describe.concurrent('the command line', () => {
     expect(status).toBe(0);
     expect(stdout).toMatch(/gpmtop log[^]*gpmtop doctor[^]*-p, --processes/);
   });
+
+  it.each(COMMANDS.filter(({ formats }) => formats))(
+    'has all the formats of $name in its help',
+    async ({ name, operand, formats }) => {
+      const more = operand ? 'a' : name === 'jobs' ? '--since 1h' : '';
+      const { stderr } = await onMachine(`${name} ${more} --format none`);
+      expect(stderr.split('choose from ')[1]).toBe(`${Object.keys(formats).join(', ')}\n`);
+    },
+  );
 
   it('gives its version', async () => {
     expect((await onMachine('--version')).stdout).toBe(`${packageJson.version}\n`);

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { fakeDriver } from '../../support/driver.ts';
@@ -88,7 +89,36 @@ describe.concurrent('--format wide', () => {
       { device_id: '1', gpu_instance_id: '' },
       { device_id: '1', gpu_instance_id: '2', SM_UTIL: '40' },
     ]);
-    expect(await run([...log, '--append'], driver)).toMatchObject({ status: 2 });
+    const refusal = await run([...log, '--append', '--metrics', 'pstate'], driver);
+    expect(refusal).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('would be PSTATE'),
+    });
     expect(readFileSync(path, 'utf8')).toBe(text);
+  });
+
+  it.each(['a.csv', 'a.csv.gz'])(
+    'continues %s where all its columns are the same',
+    async (name) => {
+      const path = scratchFile(name);
+      const args = [
+        'replay',
+        recordingOf(framesOf(2, () => gpu(50))),
+        '--format',
+        'wide',
+        '-o',
+        path,
+      ];
+      for (const n of [1, 2])
+        expect((await run([...args, '--append', '--metrics', 'all'])).status, `${n}`).toBe(0);
+      const bytes = readFileSync(path);
+      const rows = rowsOf(String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes));
+      expect(rows.map((row) => row.SM_UTIL)).toEqual(['50', '50', '50', '50']);
+    },
+  );
+
+  it("keeps each host's own numbers for its GPUs", async () => {
+    const rows = await convert(['a', 'b'].flatMap((host) => framesOf(1, () => gpu(50), { host })));
+    expect(rows.map((row) => row.host + row.device_id)).toEqual(['a0', 'b0']);
   });
 });
