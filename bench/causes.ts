@@ -43,7 +43,7 @@ const TRIALS = [
   ranks('hang', /hung blocked/, /sleep/, 33),
   ranks('late', /waiting blocked/, /sleep/),
   style('pool', /loader-cpu/, /imap/),
-  style('threads', /loader-io/, /batches.get/),
+  style('threads', /loader-io|blocked/, /batches.get/),
   style('logger', /blocked/, /urlopen/),
   style('metrics', /main-thread/, /sum\(1/),
   style('offload', /copies/, /output.cpu/),

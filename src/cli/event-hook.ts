@@ -5,6 +5,7 @@ import type { Timeline } from '../history/timeline.ts';
 import { measureNow, summarizeJobs, type JobSummary } from '../insight/jobs.ts';
 import { describeVerdict } from '../insight/verdict-text.ts';
 import type { Verdict } from '../insight/verdicts.ts';
+import type { Device } from '../model/frame.ts';
 import { findFaults } from '../model/health.ts';
 import { verdictsJson } from '../outputs/report/json.ts';
 
@@ -35,21 +36,17 @@ function nameKind(verdict: Verdict): HookEvent['kind'] | undefined {
 export class EventHook {
   readonly #command: string;
   readonly #notify: (text: string) => void;
-  readonly #isWanted: (job: JobSummary) => boolean;
+  readonly #runId: string | undefined;
   /** When each event was last seen. */
   readonly #seenMs = new Map<string, number>();
   #checkedMs = -Infinity;
   #running = 0;
 
-  /** `notify` is told when the command fails. */
-  constructor(
-    command: string,
-    notify: (text: string) => void,
-    isWanted: (job: JobSummary) => boolean = () => true,
-  ) {
+  /** `notify` is told when the command fails. With `runId`, only that run's job and its GPUs count. */
+  constructor(command: string, notify: (text: string) => void, runId?: string) {
     this.#command = command;
     this.#notify = notify;
-    this.#isWanted = isWanted;
+    this.#runId = runId;
   }
 
   /** Call it after each frame. */
@@ -57,7 +54,14 @@ export class EventHook {
     const { frame, endMs, host } = timeline;
     if (!frame) return;
     const events = new Map<string, HookEvent>();
-    for (const device of frame.devices) {
+    const isWanted = ({ run }: Pick<JobSummary, 'run'>) => !this.#runId || run?.id === this.#runId;
+    // A GPU that is lost lists no process any more.
+    const isUsed = ({ index }: Device) =>
+      !this.#runId ||
+      timeline.jobs.all.some(
+        (job) => isWanted(job) && job.uses.some(({ track }) => track.target.device.index === index),
+      );
+    for (const device of frame.devices.filter(isUsed)) {
       for (const { name, meaning } of findFaults(device)) {
         const text = `GPU ${device.index}: ${meaning}`;
         events.set(`${device.index} ${name}`, { kind: 'fault', text, gpus: [`${device.index}`] });
@@ -65,9 +69,7 @@ export class EventHook {
     }
     if (endMs - this.#checkedMs >= CHECK_MS) {
       this.#checkedMs = endMs;
-      for (const job of summarizeJobs(measureNow({ timeline, atMs: endMs })).filter(
-        this.#isWanted,
-      )) {
+      for (const job of summarizeJobs(measureNow({ timeline, atMs: endMs })).filter(isWanted)) {
         const { key, id, user, command, gpus, verdicts } = job;
         for (const verdict of verdicts) {
           const kind = nameKind(verdict);

@@ -18,8 +18,8 @@ const TIERS: readonly Tier[] = [
 
 /** Memory keeps growing if it is higher in nearly each of so many parts of a span than in the one before. */
 const GROWS_FROM = { parts: 6, rises: 4, bytes: 256 * MIB, lengthMs: 8000 };
-/** Of all the growth: the most in one step, such as the loading of a model, and the least in the last two. */
-const SHARE = { maxStep: 0.5, minLately: 0.2 };
+/** Of all the growth: the most in one step, such as the loading of a model, and the least in the last two. And of its earlier rate, the least that is left. */
+const SHARE = { maxStep: 0.5, minLately: 0.2, ofEarlierRate: 0.65 };
 /** A driver may repeat its figure for up to this long. */
 const MIN_END_MS = 2500;
 
@@ -54,9 +54,22 @@ export class MemoryLog {
     let lengthMs = toMs - Math.max(span.fromMs, this.#startMs);
     for (; this.#series && lengthMs >= minMs; lengthMs *= 0.8) {
       const growth = this.#measure({ fromMs: toMs - lengthMs, toMs });
-      if (growth) return growth;
+      if (growth)
+        return this.#isSettling(growth, Math.max(span.fromMs, this.#startMs)) ? undefined : growth;
     }
     return undefined;
+  }
+
+  /** An allocator that meets ever longer inputs grows ever more slowly. One step says nothing, so two parts are asked. */
+  #isSettling({ toMs }: Growth, startMs: number): boolean {
+    const eighthMs = (toMs - startMs) / 8;
+    const floorAt = (eighths: number) => this.#floor(startMs + eighths * eighthMs, eighthMs / 2);
+    const earlier = Math.min(floorAt(3) - floorAt(2), floorAt(4) - floorAt(3));
+    const lately = (floorAt(8) - floorAt(6)) / 2;
+    // Parts must be long beside the time between readings.
+    return (
+      eighthMs >= 3 * Math.max(MIN_END_MS, this.#stepMs) && lately < SHARE.ofEarlierRate * earlier
+    );
   }
 
   #toTick(timeMs: number): number {

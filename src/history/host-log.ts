@@ -31,6 +31,10 @@ const FIGURES = {
   isLoader: ({ isLoader }) => Number(isLoader),
   queued: ({ main, workers, threads }) =>
     main.queuedPercent + workers.queuedPercent + (threads?.queuedPercent ?? 0),
+  /** Of one task, in the group that has the most. */
+  queuedEach: ({ main, workers, threads = main }) =>
+    Math.max(...[main, workers, threads].map((tasks) => tasks.queuedPercent / tasks.count || 0)),
+  firstCore: (activity) => activity.firstCore,
   allowedCores: (activity) => activity.allowedCores,
   freeCores: (activity) => activity.freeCores,
   quotaCores: (activity) => activity.quotaCores,
@@ -47,6 +51,8 @@ export type HostFigures = Record<keyof typeof FIGURES, number>;
 
 /** One process over some windows. */
 export interface HostSample extends Interval {
+  /** The same for all samples of one job on one host. */
+  owner: object;
   pid: number;
   rank: number | undefined;
   lostMs: number;
@@ -57,23 +63,30 @@ export interface HostSample extends Interval {
   isInStall?: boolean;
 }
 
-export const toFigures = ({ sums }: HostSample) =>
-  Object.fromEntries(
-    NAMES.map((name, n) => [name, (sums[2 * n] ?? NaN) / (sums[2 * n + 1] ?? NaN)]),
-  ) as HostFigures;
+const figuresCache = new WeakMap<Float32Array, HostFigures>();
+
+export function toFigures({ sums }: HostSample): HostFigures {
+  const known = figuresCache.get(sums);
+  if (known) return known;
+  const figures = {} as HostFigures;
+  NAMES.forEach((name, n) => (figures[name] = (sums[2 * n] ?? NaN) / (sums[2 * n + 1] ?? NaN)));
+  figuresCache.set(sums, figures);
+  return figures;
+}
 
 const MAX_LINES = 16;
 
 export function addSamples(samples: readonly [HostSample, ...HostSample[]]): HostSample {
+  if (samples.length === 1) return samples[0];
   const sum = { ...samples[0], lostMs: 0, sums: new Float32Array(2 * NAMES.length) };
   for (const { fromMs, toMs, lostMs, sums } of samples) {
     [sum.fromMs, sum.toMs] = [Math.min(sum.fromMs, fromMs), Math.max(sum.toMs, toMs)];
     sum.lostMs += lostMs;
-    sums.forEach((value, n) => (sum.sums[n] = (sum.sums[n] ?? 0) + value));
+    for (let n = 0; n < sums.length; n++) sum.sums[n] = (sum.sums[n] ?? 0) + (sums[n] ?? 0);
   }
   sum.lines = groupBy(
     samples.flatMap(({ lines }) => lines),
-    ({ file, line, isFetching }) => `${file} ${line} ${isFetching}`,
+    ({ file, line, isFetching, isOnQueue }) => `${file} ${line} ${isFetching} ${isOnQueue}`,
   )
     .map((alike) => ({ ...alike[0], lostMs: alike.reduce((ms, { lostMs }) => ms + lostMs, 0) }))
     .sort((a, b) => b.lostMs - a.lostMs)
@@ -102,8 +115,13 @@ function thin(samples: HostSample[], max: number): HostSample[] {
 const MAX_SAMPLES = 2000;
 
 export class HostLog {
+  readonly #owner: object;
   #older: HostSample[] = [];
   #recent: HostSample[] = [];
+
+  constructor(owner: object) {
+    this.#owner = owner;
+  }
 
   /** Whether the oldest of the recent windows are due to be merged. */
   isDue(nowMs: number): boolean {
@@ -120,7 +138,7 @@ export class HostLog {
       if (typeof value === 'number' && Number.isFinite(value))
         sums.set([value * lostMs, lostMs], 2 * n);
     });
-    this.#recent.push({ fromMs, toMs, pid, rank, lostMs, sums, lines });
+    this.#recent.push({ fromMs, toMs, owner: this.#owner, pid, rank, lostMs, sums, lines });
   }
 
   /** Merges what is no longer recent at a time, and drops what came before `fromMs`, which is start-up. */
@@ -141,17 +159,22 @@ export class HostLog {
 
   /** For each process: one sample of each stall in a span, and one of all between them. */
   within(span: Interval, stalls: readonly Interval[]): HostSample[] {
-    const own = [...this.#older, ...this.#recent].filter(
-      (sample) =>
-        lengthOf(intersect(sample, span)) >= Math.min(lengthOf(sample), lengthOf(span)) / 2,
-    );
-    const placed = own.map((sample) => {
-      const stall = sample.isInStall === false ? undefined : findStall(sample, stalls);
+    const isInside = ({ fromMs, toMs }: Interval) =>
+      2 * (Math.min(toMs, span.toMs) - Math.max(fromMs, span.fromMs)) >=
+      Math.min(toMs - fromMs, lengthOf(span));
+    const near = stalls.filter(({ fromMs, toMs }) => toMs > span.fromMs && fromMs < span.toMs);
+    const groups = new Map<
+      string,
+      { isInStall: boolean; samples: [HostSample, ...HostSample[]] }
+    >();
+    for (const sample of [...this.#older.filter(isInside), ...this.#recent.filter(isInside)]) {
+      const stall = sample.isInStall === false ? undefined : findStall(sample, near);
       const isInStall = sample.isInStall ?? stall !== undefined;
-      return { sample: { ...sample, isInStall }, at: isInStall ? (stall ?? sample).fromMs : -1 };
-    });
-    return groupBy(placed, ({ sample, at }) => `${sample.pid} ${at}`).map(([first, ...rest]) =>
-      addSamples([first.sample, ...rest.map(({ sample }) => sample)]),
+      const key = `${sample.pid} ${isInStall && (stall ?? sample).fromMs}`;
+      if (!groups.get(key)?.samples.push(sample)) groups.set(key, { isInStall, samples: [sample] });
+    }
+    return [...groups.values()].map(({ isInStall, samples }) =>
+      Object.assign({}, addSamples(samples), { isInStall }),
     );
   }
 }

@@ -83,13 +83,14 @@ export class GpuUse implements Interval {
   /** The GPU's busy time, in the windows in which this job worked. */
   busyMs = 0;
   lastWorkMs: number | undefined;
-  readonly host = new HostLog();
+  readonly host: HostLog;
   readonly memory = new MemoryLog();
   /** Where its first spans of work begin, each with the busy time before it. */
   readonly #starts: { atMs: number; busyMs: number }[] = [];
 
   constructor(job: Job, track: Track, { fromMs, toMs }: Interval, isOlder: boolean) {
     this.job = job;
+    this.host = new HostLog(job);
     this.track = track;
     this.fromMs = fromMs;
     this.toMs = toMs;

@@ -99,13 +99,18 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
     };
   },
 
-  blocked: (_, hasLines) => ({
-    label: 'blocking call',
-    text: 'the job sleeps in a call while the GPU idles',
-    advice: hasLines
+  blocked({ isOnQueue }, hasLines) {
+    const where = hasLines
       ? 'Make that call less often, or move it to another thread.'
-      : 'Look for a request, a lock or a sleep in the loop, and move it to another thread.',
-  }),
+      : 'Look for a request, a lock or a sleep in the loop, and move it to another thread.';
+    return {
+      label: 'blocking call',
+      text: `the job ${isOnQueue ? 'waits on a queue or a future' : 'sleeps in a call'} while the GPU idles`,
+      advice: isOnQueue
+        ? 'Give it more to do at once: more threads that feed it, or more requests.'
+        : where,
+    };
+  },
 
   unknown: ({ why }) => ({
     label: '',

@@ -34,7 +34,7 @@ export interface CauseFigures {
   };
   copies: { mibPerSec: number };
   disk: { readBytesPerSec: number | null; writeBytesPerSec: number | null; waitingPercent: number };
-  blocked: { cpuPercent: number };
+  blocked: { cpuPercent: number; isOnQueue: boolean };
   unknown: { why: 'not-read' | 'too-short' | 'several' | 'all-asleep' | 'undecided' };
 }
 
@@ -62,7 +62,7 @@ export type Cause = Finding & {
 /** From these on, each sign counts. In percent, where no unit is named. */
 const FROM = {
   saturated: 80,
-  queued: { percent: 30, share: 0.2 },
+  queued: { percent: 25, share: 0.2 },
   quotaHit: 25,
   diskWait: 20,
   diskBytesPerSec: 50e6,
@@ -77,8 +77,10 @@ const FITS_WITHIN = 12;
 const MAX_WORKERS = 64;
 
 interface Seen extends HostFigures {
-  /** Undefined without stacks. */
+  /** It asks an iterator for data, or waits on a queue that workers feed. Undefined without stacks. */
   isFetching: boolean | undefined;
+  isIterating: boolean;
+  isOnQueue: boolean;
   /** What the job's own thread does while the GPU loses time. */
   doing: 'computing' | 'sleeping' | undefined;
   /** It sleeps, and not for want of data. */
@@ -90,14 +92,21 @@ interface Seen extends HostFigures {
   ownCores: number;
 }
 
+/** A rank that spins for a peer uses its CPU for that too. */
+export const isSpinning = ({ waiting, lost }: HostFigures) => waiting > 0.3 * lost;
+
 /** CUDA spins while it waits for the GPU, so CPU time counts only where the GPU's busy time cannot explain it. */
-function findDoing(host: HostFigures): Seen['doing'] {
+function findDoing(host: HostFigures, isFetching: boolean | undefined): Seen['doing'] {
   const { lost, mainCpu, processCpu } = host;
   if (host.mainInCall + host.mainInPoll >= lost / 2) return 'sleeping';
-  // PyTorch's main thread and its backward thread take turns.
-  const takesTurns = mainCpu >= 25 && processCpu < 100 + FITS_WITHIN;
+  if (isFetching && host.workers >= 0.5 && mainCpu < FROM.saturated) return 'sleeping';
+  // PyTorch's main and backward threads take turns. Busy workers keep a third one busy, which pins memory.
+  const takesTurns =
+    mainCpu >= 25 &&
+    processCpu < 100 + FITS_WITHIN &&
+    (isFetching === false || host.workersCpu < 50);
   const cpu = takesTurns ? Math.max(mainCpu, processCpu) : mainCpu;
-  if (cpu >= 100 - 0.3 * lost) return 'computing';
+  if (cpu >= 100 - 0.3 * lost) return isSpinning(host) ? undefined : 'computing';
   if (Math.max(cpu, Math.min(processCpu, 2 * cpu) || 0) < lost / 2) return 'sleeping';
   // The share of waiting is only a lower bound, so nothing can be fitted to it.
   if (host.waiting > 0) return undefined;
@@ -116,21 +125,20 @@ function findPool({ workers, workersCpu, threads, threadsCpu, mainCpu, processCp
 
 const orNull = (value: number) => (Number.isNaN(value) ? null : Math.round(value));
 
-function findCpuLimit(seen: Seen): Finding {
+function findCpuLimit(seen: Seen): Finding | false {
   const isQuota = seen.quotaHit >= FROM.quotaHit;
   const cores = isQuota ? seen.quotaCores : Math.round(seen.allowedCores);
   const busyCores = seen.allowedCores - (seen.freeCores || 0);
-  const isOthers = seen.ownCores < 0.7 * busyCores;
-  return {
-    kind: 'cpu-limit',
-    figures: {
-      by: isQuota ? 'quota' : isOthers ? 'others' : 'affinity',
-      cores,
-      usedCores: seen.ownCores,
-      queuedTasks: seen.queued / 100,
-      neededCores: Math.ceil(seen.ownCores * seen.speedup),
-    },
-  };
+  const by = isQuota ? 'quota' : seen.ownCores < 0.7 * busyCores ? 'others' : 'affinity';
+  const neededCores = Math.ceil(seen.ownCores * seen.speedup);
+  const figures = {
+    by,
+    cores,
+    usedCores: seen.ownCores,
+    queuedTasks: seen.queued / 100,
+    neededCores,
+  } as const;
+  return (by === 'others' || neededCores > cores) && { kind: 'cpu-limit', figures };
 }
 
 /** The first that holds decides. */
@@ -138,7 +146,7 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
   (seen) => {
     const { queued, mainCpu, processCpu, workersCpu } = seen;
     const isQueued =
-      queued >= FROM.queued.percent &&
+      seen.queuedEach >= FROM.queued.percent &&
       queued >= FROM.queued.share * (queued + (processCpu || mainCpu) + workersCpu);
     return (isQueued || seen.quotaHit >= FROM.quotaHit) && !seen.isElsewhere && findCpuLimit(seen);
   },
@@ -146,11 +154,13 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
   (seen) => {
     const { count, cpuPercent, isThreads } = findPool(seen);
     const isSaturated = count >= 1 && cpuPercent >= FROM.saturated;
-    if (!isSaturated || seen.doing === 'computing' || seen.isElsewhere) return false;
+    // A loader's workers rest once their queue is full, so saturated ones are being waited for.
+    const isOwnWork = seen.doing === 'computing' && seen.isLoader < 0.5;
+    if (!isSaturated || isOwnWork || seen.isElsewhere) return false;
     const needed = Math.ceil(count * seen.speedup);
     const suggestedWorkers = Math.min(needed, Math.floor(count + seen.spareCores - 1));
     if (!(suggestedWorkers > count)) return findCpuLimit(seen);
-    const isLoader = seen.isLoader > 0.5 || seen.isFetching;
+    const isLoader = seen.isLoader > 0.5 || seen.isIterating;
     return {
       kind: 'loader-cpu',
       figures: {
@@ -180,11 +190,12 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
     !(waiting > 0) &&
     doing !== 'sleeping' && { kind: 'copies', figures: { mibPerSec: Math.round(pcieMibPerSec) } },
 
-  ({ doing, isFetching, mainCpu, processCpu, workers, speedup, spareCores }) => {
+  ({ doing, isFetching, isOnQueue, mainCpu, processCpu, workers, speedup, spareCores }) => {
     // Python's threads run one at a time, so a loader made of them is one thread too.
-    const isThreaded = isFetching && workers < 0.5 && Math.abs(processCpu - 105) < 20;
+    const isThreaded =
+      (isFetching === true || isOnQueue) && workers < 0.5 && Math.abs(processCpu - 105) < 20;
     return (
-      (doing === 'computing' || isThreaded === true) && {
+      (doing === 'computing' || isThreaded) && {
         kind: 'main-thread',
         figures: {
           cpuPercent: Math.round(Math.min(100, Math.max(mainCpu, processCpu || 0))),
@@ -196,7 +207,7 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
   },
 
   (seen) => {
-    const { count, cpuPercent } = findPool(seen);
+    const { count, cpuPercent, isThreads } = findPool(seen);
     // Workers also sleep when their queue is full, so it takes a sign that the job waits for them.
     const areWaiting =
       count >= 2 && seen.workersInDisk + (seen.workersInCall || 0) >= FROM.workersWait;
@@ -211,48 +222,61 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
     const byCores = Math.floor((100 * seen.spareCores) / Math.max(1, cpuPercent)) || Infinity;
     const more = Math.min(Math.ceil(count * seen.speedup), count + byCores, MAX_WORKERS);
     const figures = { workers: count, cpuPercent, suggestedWorkers: Math.max(more, count + 1) };
-    // Workers that take turns, or a batch that is slow to arrive, leave each of them partly busy.
-    return (areWaiting || cpuPercent < 50) && { kind: 'loader-io', figures };
+    // Other workers may be idle because they take turns.
+    const isLoader = !isThreads && (seen.isLoader > 0.5 || seen.isIterating);
+    return (areWaiting || (isLoader && cpuPercent < 50)) && { kind: 'loader-io', figures };
   },
 
-  (seen) =>
-    seen.doing === 'sleeping' &&
-    (seen.isElsewhere || (seen.workers < 0.5 && seen.processCpu < 100 - seen.lost / 2)) && {
+  ({ doing, isElsewhere, isOnQueue, workers, mainCpu, processCpu, lost, waiting }) =>
+    doing === 'sleeping' &&
+    (isElsewhere || workers < 0.5) &&
+    // Another thread may be the one that drives the GPU. Beside a wait for a peer, it is NCCL's.
+    (processCpu < 100 - lost / 2 || waiting > 0) && {
       kind: 'blocked',
-      figures: { cpuPercent: Math.round(seen.mainCpu) },
+      figures: { cpuPercent: Math.round(mainCpu), isOnQueue },
     },
 ];
 
 interface Job {
-  /** How many of its processes share the host's cores. */
-  processes: number;
-  /** The cores that all of them use. */
-  usedCores: number;
+  /** One sample for each of its processes. */
+  processes: HostSample[];
   speedup: number;
 }
 
-function judgeSample(sample: HostSample, job: Job): Finding {
+function countUsedCores(sample: HostSample): number {
+  const { processCpu, mainCpu, workersCpu } = toFigures(sample);
+  return ((processCpu || mainCpu) + workersCpu) / 100;
+}
+
+function judgeSample(sample: HostSample, { processes, speedup }: Job): Finding {
   const host = toFigures(sample);
   const stackMs = sumBy(sample.lines, ({ lostMs }) => lostMs);
-  const fetchingMs = sumBy(sample.lines, (line) => (line.isFetching ? line.lostMs : 0));
+  const isMostly = (sign: 'isFetching' | 'isOnQueue') =>
+    100 * sumBy(sample.lines, (line) => (line[sign] ? line.lostMs : 0)) > FROM.fetching * stackMs;
+  const [isIterating, isOnQueue] = [isMostly('isFetching'), isMostly('isOnQueue')];
   const isFetching =
-    stackMs >= FROM.lostMs ? 100 * fetchingMs >= FROM.fetching * stackMs : undefined;
-  const doing = findDoing(host);
+    stackMs >= FROM.lostMs ? isIterating || (isOnQueue && host.workers >= 0.5) : undefined;
+  const doing = findDoing(host, isFetching);
   const isElsewhere =
     doing === 'sleeping' &&
     (isFetching === undefined ? host.mainInCall >= host.lost / 2 : !isFetching);
-  const ownCores = Math.min(job.usedCores, host.allowedCores);
-  const spareCores =
-    Math.min(host.freeCores, (host.quotaCores || Infinity) - job.usedCores) / job.processes;
-  const seen = {
-    ...host,
-    isFetching,
-    doing,
-    isElsewhere,
-    speedup: job.speedup,
-    spareCores,
-    ownCores,
-  };
+
+  const beside = processes.filter(
+    (other) =>
+      other.owner === sample.owner && other.fromMs < sample.toMs && other.toMs > sample.fromMs,
+  );
+  const sharing = beside.filter(
+    (other) => !(Math.abs(toFigures(other).firstCore - host.firstCore) > 0.5),
+  );
+  const ownCores = Math.min(sumBy(sharing, countUsedCores), host.allowedCores);
+  const spareCores = Math.min(
+    host.freeCores / sharing.length,
+    ((host.quotaCores || Infinity) - sumBy(beside, countUsedCores)) / beside.length,
+  );
+  const seen = Object.assign({}, host, {
+    ...{ isFetching, isIterating, isOnQueue, doing, isElsewhere },
+    ...{ speedup, spareCores, ownCores },
+  });
   for (const rule of RULES) {
     const found = rule(seen);
     if (found) return found;
@@ -277,11 +301,6 @@ function listLines({ lines }: HostSample): Line[] {
     .slice(0, MAX_LINES);
 }
 
-const usedCores = (sample: HostSample) => {
-  const { processCpu, mainCpu, workersCpu } = toFigures(sample);
-  return ((processCpu || mainCpu) + workersCpu) / 100;
-};
-
 /** `lossPercent` bounds the gain, and is undefined where it is itself a lower bound. */
 export function findCause(samples: readonly HostSample[], lossPercent: number | undefined): Cause {
   const maxSpeedup =
@@ -293,23 +312,19 @@ export function findCause(samples: readonly HostSample[], lossPercent: number | 
   if (!first) return unknown('not-read');
   if (lostMs(samples) < FROM.lostMs) return unknown('too-short');
 
-  const byProcess = groupBy(samples, ({ pid }) => pid).map(addSamples);
-  // Processes that follow one another do not share the cores.
-  const together = byProcess.filter(
-    ({ fromMs, toMs }) => fromMs < first.toMs && toMs > first.fromMs,
-  );
-  const job = {
-    processes: together.length,
-    usedCores: sumBy(together, usedCores),
-    speedup: maxSpeedup ?? 2,
-  };
+  const processes = groupBy(samples, ({ owner }) => owner)
+    .flatMap((own) => groupBy(own, ({ pid }) => pid))
+    .map(addSamples);
+  const job = { processes, speedup: maxSpeedup ?? 2 };
   // Each process and each stall is judged alone, since a mean of two causes may look like a third.
   const byKind = groupBy(samples, (sample) => judgeSample(sample, job).kind);
   const main = maxBy(byKind, lostMs) ?? [first];
   if (lostMs(main) < MAIN_SHARE * lostMs(samples))
     return { ...unknown('several'), lines: listLines(addSamples([first, ...rest])) };
   const [sum, largest = first] = [addSamples(main), maxBy(main, (sample) => sample.lostMs)];
-  const [ofSum, ofLargest] = [judgeSample(sum, job), judgeSample(largest, job)];
+  const ofLargest = judgeSample(largest, job);
+  // The sum of several ranks has the mean of their cores, which is none of theirs.
+  const ofSum = processes.length === 1 && main.length > 1 ? judgeSample(sum, job) : ofLargest;
   const known = Object.entries(toFigures(sum)).filter(([, value]) => !Number.isNaN(value));
   return {
     ...(ofSum.kind === ofLargest.kind ? ofSum : ofLargest),

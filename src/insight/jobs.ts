@@ -11,7 +11,7 @@ import { describeOwner, DESKTOP_BUSY_BELOW, nameJob, userName } from '../model/j
 import { getMetric, type Metric } from '../model/metrics.ts';
 import { valueOf } from '../model/reading.ts';
 import { measuredParts } from '../model/slices.ts';
-import { comparePeers, markStragglers, type JobGpu } from './peers.ts';
+import { comparePeers, findAwaited, markStragglers, type JobGpu } from './peers.ts';
 import { queryColumns, type Subject } from './subject.ts';
 import { addUsages, measureSpan, measureUse, type Usage } from './usage.ts';
 import { IDLE, judge, type Verdict } from './verdicts.ts';
@@ -83,6 +83,8 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
         compareNaturally(a.timeline.host, b.timeline.host) || compareNaturally(a.label, b.label),
     );
   markStragglers(gpus);
+  const awaited = findAwaited(gpus);
+  for (const gpu of gpus) gpu.awaited = awaited;
 
   const wallTimes = (read: (use: GpuUse) => number | undefined) =>
     measured.flatMap((each) => {

@@ -17,6 +17,8 @@ export interface JobGpu {
   uses: GpuUse[];
   usage: Usage | undefined;
   straggler: Straggler | undefined;
+  /** The rank that its job waits for, which may be on another GPU. */
+  awaited?: Peers['awaited'];
 }
 
 const STRAGGLES_FROM = { percent: 10, gpus: 3 };
@@ -77,7 +79,7 @@ function findOddOne<T>(all: readonly T[], spin: (each: T) => number, share: numb
 }
 
 /** The rank that the others wait for is the one that does not spin: on its GPU or, where ranks share one, on its CPU. */
-function findAwaited(gpus: readonly JobGpu[]): Peers['awaited'] {
+export function findAwaited(gpus: readonly JobGpu[]): Peers['awaited'] {
   if (!gpus.some((gpu) => waitingShare(gpu) > 0)) return undefined;
   const gpu = gpus.length > 1 ? findOddOne(gpus, waitingShare, SPINS_FROM.gpu) : gpus[0];
   if (!gpu?.usage) return undefined;
@@ -88,11 +90,13 @@ function findAwaited(gpus: readonly JobGpu[]): Peers['awaited'] {
       : findOddOne(ranks, (own) => toFigures(addSamples(own)).mainCpu, SPINS_FROM.cpu);
   if (gpus.length === 1 && !host) return undefined;
   const { pid, rank } = host?.[0] ?? gpu.uses[0]?.processes[0] ?? {};
+  // Where ranks share a GPU, its work is no sign of one of them.
+  const isWorking = gpus.length > 1 && !gpu.usage.held;
   const isBusy = gpu.usage.busyMs > (1 - MIN_IDLE_SHARE) * gpu.usage.totalMs;
-  return { gpu: nameGpu(gpu, gpus), pid, rank, host: isBusy ? undefined : (host ?? []) };
+  return { gpu: nameGpu(gpu, gpus), pid, rank, host: isBusy ? undefined : (host ?? []), isWorking };
 }
 
 export const comparePeers = (gpus: readonly JobGpu[]): Peers => ({
   straggler: maxBy(gpus, ({ straggler }) => straggler?.slowerPercent ?? 0)?.straggler,
-  awaited: findAwaited(gpus),
+  awaited: gpus.find(({ awaited }) => awaited)?.awaited,
 });

@@ -191,9 +191,12 @@ export function measureUse(
   if (isStartup) return { ...usage, isStartup };
   const { detector } = use.track;
   const share = shareOfGpu(target);
-  const hang = detector.hangs.all.findLast((each) => lengthOf(intersect(each, span)) > 0);
+  // A job that went on working afterwards had only waited.
+  const hang = detector.hangs.all.findLast(
+    (each) => lengthOf(intersect(each, span)) > 0 && span.toMs - each.toMs < HELD_IDLE_FROM_MS,
+  );
   usage.hang = hang && {
-    ms: share * detector.hangs.total(span).totalMs,
+    ms: share * lengthOf(intersect(hang, span)),
     lengthMs: lengthOf(intersect(hang, { fromMs: use.fromMs, toMs: span.toMs })),
     isSuspected: hang.isSuspected,
   };

@@ -31,7 +31,7 @@ type Wording<K extends Kind> = (
 
 // prettier-ignore
 export const KINDS: Record<Kind, [severity: VerdictText['severity'], rule: string]> = {
-  hung: ['fault', 'The GPU has only waited for 30 s. It is suspected too where a job that worked uses neither GPU nor CPU for that long or, without GPM, is fully busy at next to no power.'],
+  hung: ['fault', 'The GPU has only waited for 30 s, and the rank that it waits for neither works nor saves. It is suspected too where a job that worked uses neither GPU nor CPU for that long or, without GPM, is fully busy at next to no power.'],
   leaking: ['fault', 'GPU or host memory rises steadily, still does, and would be full within 200 times as long as it has risen; in its first minute, within 5 times.'],
   waiting: ['warning', 'For 5% of the time or more, the GPU is busy with no floating-point work, next to no integer work and no memory traffic.'],
   straggler: ['warning', "Of a job's 3 or more like GPUs, one runs at a clock 10% or more below their median."],
@@ -74,17 +74,18 @@ const adviseWait = (awaited: Awaited | undefined) =>
     : 'No rank here stands out, so look at the other hosts and the network, and for collectives that do not match.';
 
 const WORDINGS: { [K in Kind]: Wording<K> } = {
-  hung({ forMs, by, awaited }) {
+  hung({ forMs, by, awaited, pid }) {
     const length = formatLength(forMs);
     return {
       label: by === 'spin' ? 'hung' : 'maybe hung',
       figure: formatDuration(forMs + 500),
       text: {
         spin: `hung for ${length}, waiting for ${nameAwaited(awaited)}`,
+        'busy-peer': `maybe hung for ${length}, waiting for ${nameAwaited(awaited)}`,
         power: `maybe hung for ${length}, fully busy at a small part of the power that it drew before`,
         silence: `maybe hung for ${length}, using neither its GPU nor a CPU`,
       }[by],
-      advice: `See where each rank is, with py-spy dump --pid ${awaited?.pid ?? 'PID'}. A hang seldom ends by itself.`,
+      advice: `See where it is, with py-spy dump${pid ? ` --pid ${pid}` : ''}.`,
     };
   },
 
@@ -136,7 +137,7 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
   }),
 
   throttled: ({ busyMhz, topMhz, reasons }, loss) => ({
-    label: describeThrottle(reasons.slice(0, 1)) || 'slowed',
+    label: reasons.length === 0 ? 'slowed' : reasons[0] === 'power-cap' ? 'power cap' : 'throttled',
     text: `${reasons.length > 0 ? 'throttled' : 'slowed'} ${loss} (${describeThrottle(reasons) || 'no reason flagged'}, ${busyMhz.toFixed(0)} of ${topMhz.toFixed(0)} MHz while busy)`,
     advice: 'A power cap is normal under dense tensor work. For temperature, check the cooling.',
   }),
@@ -198,7 +199,7 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   const why = isUnread || (isPeers && !cause?.label) ? '' : cause?.text;
   const gain =
     cause?.gain &&
-    `${kind === 'starved' ? 'Fully fed' : 'Without them'}, it would run ${cause.gain}.`;
+    `${kind === 'starved' ? 'Fully fed' : 'Without that'}, it would run ${cause.gain}.`;
   // With a line to look at, a general hint would only mislead.
   const advice = (kind !== 'hung' && cause?.advice) || (cause?.where && !isPeers ? '' : own.advice);
   return {
@@ -215,20 +216,38 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   };
 }
 
-/** Verdicts come with the worst first, so the first one tells. */
-export const isHealthy = ([first]: readonly Verdict[]) =>
-  first !== undefined && KINDS[first.kind][0] === 'healthy';
+/** Dense tensor work runs into the power cap by design. Up to this loss, in percent, that is no trouble. */
+const MAX_NORMAL_CAP = 15;
+
+const isNormalCap = (verdict: Verdict) =>
+  verdict.kind === 'throttled' &&
+  verdict.figures.reasons.join() === 'power-cap' &&
+  verdict.lossPercent <= MAX_NORMAL_CAP;
+
+/** The verdict that says what limits a job, if nothing is wrong with it. */
+export const findHealthy = (verdicts: readonly Verdict[]) =>
+  verdicts.every((verdict) => KINDS[verdict.kind][0] === 'healthy' || isNormalCap(verdict))
+    ? verdicts.find((verdict) => !isNormalCap(verdict))
+    : undefined;
+
+/** The same verdicts, in the order in which to tell them: that of a healthy job comes first. */
+export function orderForTelling(verdicts: readonly Verdict[]): readonly Verdict[] {
+  const healthy = findHealthy(verdicts);
+  return healthy ? [healthy, ...verdicts.filter((verdict) => verdict !== healthy)] : verdicts;
+}
 
 export const verdictLine = (verdicts: readonly Verdict[]) =>
-  (isHealthy(verdicts) ? 'healthy: ' : '') +
-  verdicts.map((verdict) => describeVerdict(verdict).text).join('; ');
+  (findHealthy(verdicts) ? 'healthy: ' : '') +
+  orderForTelling(verdicts)
+    .map((verdict) => describeVerdict(verdict).text)
+    .join('; ');
 
 /** For a table's cell: the largest loss with its cause, or the two largest, or else what limits the work. */
 export function verdictCell(verdicts: readonly Verdict[]): string {
-  const [first, second] = verdicts;
+  const [first, second] = orderForTelling(verdicts);
   if (!first) return '';
   const { short } = describeVerdict(first);
-  if (isHealthy(verdicts)) return first.kind === 'mixed' ? 'healthy' : `healthy, ${short}`;
+  if (findHealthy(verdicts)) return first.kind === 'mixed' ? 'healthy' : `healthy, ${short}`;
   const cause = first.kind !== 'hung' && first.cause && describeCause(first.cause).label;
   if (cause) return `${short}: ${cause}`;
   return second?.lossPercent ? `${short}, ${describeVerdict(second).short}` : short;

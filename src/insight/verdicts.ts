@@ -4,7 +4,7 @@ import { toFigures, type HostSample } from '../history/host-log.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';
 import { IDLE_BELOW, THROTTLED_FROM } from '../model/metrics/speed.ts';
 import type { SpeedLost, ThrottleReason } from '../model/throttle.ts';
-import { findCause, type Cause } from './causes.ts';
+import { findCause, isSpinning, type Cause } from './causes.ts';
 import type { Leak } from './leaks.ts';
 import { PIPES, type Usage } from './usage.ts';
 
@@ -31,7 +31,7 @@ export interface Awaited {
 export interface Peers {
   straggler?: Straggler | undefined;
   /** With what it did on the host, unless its GPU was busy. */
-  awaited?: (Awaited & { host: HostSample[] | undefined }) | undefined;
+  awaited?: (Awaited & { host: HostSample[] | undefined; isWorking: boolean }) | undefined;
 }
 
 /** Shares of the busy time. */
@@ -45,9 +45,14 @@ interface Limits {
 export interface Figures {
   hung: {
     forMs: number;
-    /** `spin` is certain. The others are suspicions: a busy GPU at next to no power, and a job that uses nothing. */
-    by: 'spin' | 'power' | 'silence';
+    /**
+     * `spin` is certain. The others are suspicions: the awaited rank computes on the host, a busy
+     * GPU draws next to no power, or the job uses nothing.
+     */
+    by: 'spin' | 'busy-peer' | 'power' | 'silence';
     awaited: Awaited | undefined;
+    /** The process to look at first. */
+    pid: number | undefined;
   };
   leaking: Pick<Leak, 'memory' | 'fromBytes' | 'toBytes' | 'bytesPerSec' | 'fullInMs'>;
   waiting: { awaited: Awaited | undefined };
@@ -96,6 +101,9 @@ const FROM = {
 };
 
 const [BUSY, ACTIVITY] = [getMetric('BUSY'), getMetric('SM_UTIL_CORRECTED')];
+/** A process that uses this share of a core, in percent, may be making progress. */
+const COMPUTES_FROM = 50;
+
 const WAITING = getMetric('WAITING');
 const [BANDWIDTH, VIDEO] = [getMetric('DRAM_BW_UTIL'), getMetric('VIDEO_UTIL')];
 
@@ -129,16 +137,30 @@ type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures' | 'cau
 };
 type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
 
-/** A rank that spins for a peer says nothing of why another had no work. */
-const MAX_WAITING_SHARE = 0.3;
-
-function findIdleCause({ host }: Usage, isInStall: boolean, lossPercent: number) {
-  const own = host?.filter((sample) => {
-    const { waiting, lost } = toFigures(sample);
-    return sample.isInStall === isInStall && !(waiting > MAX_WAITING_SHARE * lost);
-  });
-  return own && findCause(own, lossPercent);
+/** Stalls and short pauses that have one cause also have one gain. */
+function findIdleCause({ usage: { host }, time }: Evidence, kind: 'stalled' | 'starved') {
+  if (!host) return undefined;
+  const findFor = (of: typeof kind, lossPercent: number) => {
+    const own = host.filter(({ isInStall }) => isInStall === (of === 'stalled'));
+    // A rank that mostly spins for a peer says little of why another had no work.
+    const idle = own.filter((sample) => !isSpinning(toFigures(sample)));
+    return findCause(idle.length > 0 ? idle : own, lossPercent);
+  };
+  const [cause, other] = [
+    findFor(kind, time[kind]),
+    kind === 'stalled' ? 'starved' : 'stalled',
+  ] as const;
+  const isShared =
+    cause.kind !== 'unknown' &&
+    time[other] >= FROM[other] &&
+    findFor(other, time[other]).kind === cause.kind;
+  return isShared ? findFor(kind, time.stalled + time.starved) : cause;
 }
+
+/** The others wait for a rank that plainly makes progress, as in an evaluation or a checkpoint. */
+const isAwaitedAtWork = ({ awaited }: Peers) =>
+  awaited !== undefined &&
+  (awaited.isWorking || findCause(awaited.host ?? [], undefined).kind === 'disk');
 
 function explainWait({ awaited }: Peers) {
   return {
@@ -153,10 +175,12 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
     const { hang, held, isSilent, host = [] } = evidence.usage;
     if (hang) {
       const { awaited, cause } = explainWait(evidence);
-      const by = hang.isSuspected ? 'power' : 'spin';
+      const isComputing =
+        (cause?.host.processCpu ?? 0) + (cause?.host.workersCpu ?? 0) >= COMPUTES_FROM;
+      const by = hang.isSuspected ? 'power' : isComputing ? 'busy-peer' : 'spin';
       return {
         lossPercent: evidence.time.hung,
-        figures: { forMs: hang.lengthMs, by, awaited },
+        figures: { forMs: hang.lengthMs, by, awaited, pid: awaited?.pid ?? host[0]?.pid },
         cause,
       };
     }
@@ -165,7 +189,7 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
     const last = host.filter(({ toMs }) => toMs === Math.max(...host.map((each) => each.toMs)));
     return {
       lossPercent: 0,
-      figures: { forMs: held.idleMs, by: 'silence', awaited: undefined },
+      figures: { forMs: held.idleMs, by: 'silence', awaited: undefined, pid: last[0]?.pid },
       cause: findCause(last, undefined),
     };
   },
@@ -195,18 +219,18 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
       figures: { idleMs: held.idleMs, isLowerBound: held.isLowerBound, memoryBytes: held.bytes },
     },
 
-  stalled: ({ usage, time }) =>
+  stalled: (evidence, { usage, time } = evidence) =>
     time.stalled >= FROM.stalled && {
       lossPercent: time.stalled,
       figures: usage.stalls,
-      cause: findIdleCause(usage, true, time.stalled),
+      cause: findIdleCause(evidence, 'stalled'),
     },
 
-  starved: ({ usage, time }) =>
+  starved: (evidence, { usage, time } = evidence) =>
     time.starved >= FROM.starved && {
       lossPercent: time.starved,
       figures: { periodMs: usage.periodMs },
-      cause: findIdleCause(usage, false, time.starved),
+      cause: findIdleCause(evidence, 'starved'),
     },
 
   throttled({ speedLost, time }) {
@@ -281,7 +305,8 @@ function splitLosses(usage: Usage, straggler: Straggler | undefined, hasVideo: b
   };
 }
 
-function gatherEvidence(usage: Usage, peers: Peers): Evidence {
+function gatherEvidence(given: Usage, peers: Peers): Evidence {
+  const usage = given.hang && isAwaitedAtWork(peers) ? { ...given, hang: undefined } : given;
   const busy = (usage.figures.get(BUSY)?.mean ?? 0) - (usage.figures.get(WAITING)?.mean ?? 0);
   const videoPercent = Math.round(usage.figures.get(VIDEO)?.mean ?? 0);
   const hasVideo = videoPercent >= IDLE_BELOW;

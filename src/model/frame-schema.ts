@@ -136,6 +136,9 @@ const activity = z
     workers: tasks.describe('Its descendants that work, and use no GPU.'),
     isLoader: z.boolean().describe("The workers have the name of PyTorch's data loader."),
     allowedCores: count,
+    firstCore: count
+      .optional()
+      .describe('Which tells ranks that are pinned to cores of their own.'),
     freeCores: amount.optional().describe('Of those that it is allowed.'),
     quotaCores: amount.optional().describe("Its cgroup's CPU quota."),
     quotaHitPercent: amount.optional().describe('The share of periods in which that ran out.'),
@@ -150,7 +153,8 @@ const stackLine = z.object({
   line: count,
   function: z.string(),
   lostMs: amount.describe("The GPU's lost time that the samples at this line stand for."),
-  isFetching: z.boolean().describe('It was asking an iterator or a queue for its next item.'),
+  isFetching: z.boolean().describe('It was asking an iterator for its next item.'),
+  isOnQueue: z.boolean().optional().describe('It was waiting on a queue, a pipe or a future.'),
 });
 
 const gpuProcess = z

@@ -9,9 +9,11 @@ function listLevels(cgroups: string, controller: string): string[] {
   const [, v1] =
     new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(/.*)`, 'm').exec(cgroups) ?? [];
   const root = sysfs(v1 ? `fs/cgroup/${controller}` : 'fs/cgroup');
+  const own = v1 ?? /^0::(\/.*)/m.exec(cgroups)?.[1] ?? '/';
+  // It is outside this container, whose limits are not its own.
+  if (own.startsWith('/..')) return [];
   const levels = [root];
-  for (let path = v1 ?? /^0::(\/.*)/m.exec(cgroups)?.[1] ?? '/'; path !== '/'; path = dirname(path))
-    levels.push(root + path);
+  for (let path = own; path !== '/'; path = dirname(path)) levels.push(root + path);
   return levels;
 }
 

@@ -22,11 +22,12 @@ import { isKnown, valueOf } from '../model/reading.ts';
 /** The part of `py-spy dump --json` that is used. Frames come innermost first. */
 export interface PythonThread {
   thread_name: string | null;
+  active?: boolean;
   frames: { name: string; filename: string; short_filename: string | null; line: number }[];
 }
 
 const STANDARD_LIBRARY =
-  /^<(?!ipython|string|stdin)|\/lib(64)?\/python\d[^/]*\/(?!(site|dist)-packages\/)/;
+  /^<(?!ipython|stdin)|\/lib(64)?\/python\d[^/]*\/(?!(site|dist)-packages\/)/;
 /** Installed packages, their entry scripts, and code that a compiler wrote. */
 const PACKAGE = /\/((site|dist)-packages|torchinductor_[^/]*)\/|\/bin\/[^/.]+$/;
 const QUEUE =
@@ -37,8 +38,13 @@ type Place = Omit<StackLine, 'lostMs'>;
 
 /** The innermost line of the user's own code, or else of a package, in the thread that most likely drives the GPU. */
 export function findPlace(threads: readonly PythonThread[]): Place | undefined {
-  const isMain = (thread: PythonThread) => Number(thread.thread_name === 'MainThread');
-  const ordered = threads.toSorted((a, b) => isMain(b) - isMain(a));
+  const isJoining = ({ frames }: PythonThread) =>
+    frames.some(
+      ({ name, filename }) => /^(join|_shutdown)$/.test(name) && filename.endsWith('/threading.py'),
+    );
+  const rank = (thread: PythonThread) =>
+    thread.thread_name === 'MainThread' ? (isJoining(thread) ? -1 : 2) : Number(thread.active ?? 0);
+  const ordered = threads.toSorted((a, b) => rank(b) - rank(a));
   for (const others of [[STANDARD_LIBRARY, PACKAGE], [STANDARD_LIBRARY]]) {
     for (const { frames } of ordered) {
       const own = frames.find(({ filename }) => !others.some((other) => other.test(filename)));
@@ -47,9 +53,8 @@ export function findPlace(threads: readonly PythonThread[]): Place | undefined {
         file: truncate(own.short_filename ?? own.filename.replace(/.*\//, ''), MAX_NAME_LENGTH),
         line: Math.max(0, own.line),
         function: truncate(own.name, MAX_NAME_LENGTH),
-        isFetching: frames.some(
-          ({ name, filename }) => name === '__next__' || QUEUE.test(filename),
-        ),
+        isFetching: frames.some(({ name }) => name === '__next__'),
+        isOnQueue: frames.some(({ filename }) => QUEUE.test(filename)),
       };
     }
   }

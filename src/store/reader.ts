@@ -108,7 +108,7 @@ export class StoreReader implements HostPast {
   async fillTimeline(
     timeline: Timeline,
     lengthMs: number,
-    { tiers = ONE_DAY, nowMs = Date.now() } = {},
+    { tiers = ONE_DAY, nowMs = Date.now(), select = (frame: Frame) => frame } = {},
   ): Promise<void> {
     // To spread each long window over fine buckets that the next one replaces would take most of the time.
     if (lengthMs > 30 * MINUTE_MS)
@@ -117,7 +117,7 @@ export class StoreReader implements HostPast {
       );
     for await (const frame of this.readRecent(lengthMs, nowMs)) {
       if (nowMs - frame.endTimeMs < MINUTE_MS + MIN_FULL_MS) timeline.retier(tiers);
-      timeline.add(frame);
+      timeline.add(select(frame));
     }
     timeline.retier(tiers);
   }

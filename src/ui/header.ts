@@ -90,6 +90,7 @@ function titleLine(model: ViewModel, width: number): Rich {
       : [
           styled('strong', host.name || (host.frame?.host ?? '')),
           ...listTotals(model),
+          feed.isRecorded !== undefined && dim(feed.isRecorded ? 'recorder on' : 'no recorder'),
           ...listHostFacts(model, width >= (banner ? 190 : 120) ? 8 : 0),
         ]),
   ];

@@ -46,21 +46,21 @@ describe.concurrent('the cause', () => {
   });
 });
 
-test('--on-event gets a fault once, on its stdin, and its failure harms nothing', async () => {
+test("--on-event gets a fault of the job's own GPU once, on its stdin, and its failure harms nothing", async () => {
   const events = join(scratchFolder(), 'events');
-  const driver = fakeDriver({ gpus: [HEALTHY] });
+  const driver = fakeDriver({ gpus: [HEALTHY, { rowRemapFailed: true }] });
   const hook = `cat >> '${events}'; echo noise; exit 3`;
   const job = start(
-    ['run', '--interval', '200', '--on-event', hook, '--', 'sh', '-c', 'echo ready; read _'],
+    ['run', '--interval', '200', '--on-event', hook, '--', 'sh', '-c', 'echo $$; read _'],
     driver,
   );
-  await until(() => job.output.stdout);
-  driver.updateGpu(0, { rowRemapFailed: true });
+  const pid = await until(() => Number(job.output.stdout));
+  driver.updateGpu(0, { rowRemapFailed: true, processes: [{ pid }] });
   await until(() => existsSync(events) && readFileSync(events, 'utf8').endsWith('\n'));
   await new Promise((resolve) => setTimeout(resolve, 1000));
   job.child.stdin.end('\n');
   const { status, stdout, stderr } = await job.ended;
-  expect([status, stdout]).toEqual([0, 'ready\n']);
+  expect([status, stdout]).toEqual([0, `${pid}\n`]);
   expect(stderr).toContain('The --on-event command exited with status 3.');
   expect(JSON.parse(readFileSync(events, 'utf8'))).toMatchObject({ kind: 'fault', gpus: ['0'] });
 });

@@ -59,8 +59,11 @@ describe.each([
 
   it('has them on the screen', async () => {
     const screen = await openScreen([hostWith(frames)], { width: 200 }).look();
-    expect(screen).toContain(text);
-    expect(screen).toMatch(new RegExp(`0 +Simulated H100 .* ${short} `));
+    const explained = await openScreen([hostWith(frames)], { width: 200 }).look('e');
+    expect(words(explained)).toContain(words(text));
+    expect(screen).toMatch(
+      new RegExp(`0 +Simulated H100 .* ${short === 'compute-bound' ? 'healthy' : short} `),
+    );
   });
 
   it('has them in the exporter', async () => {

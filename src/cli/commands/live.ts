@@ -29,6 +29,7 @@ async function watchThisMachine(flags: Flags): Promise<void> {
   // The driver starts while the screen's code loads.
   const feed = new LiveFeed(new Map([['', new Sampler(options)]]), options.intervalMs);
   const [{ show }] = await Promise.all([import('../../ui/show.ts'), feed.start()]);
+  void feed.addPast();
   await show(feed, flags, saveReport, ...notes);
 }
 

@@ -100,11 +100,7 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const hook =
     flags['on-event'] === undefined
       ? undefined
-      : new EventHook(
-          flags['on-event'],
-          (text) => monitor.notes.add(text),
-          (job) => job.run?.id === members.id,
-        );
+      : new EventHook(flags['on-event'], (text) => monitor.notes.add(text), members.id);
   const monitor: Monitor = new Monitor(sampler, members, (frame) => {
     stacks?.addTo(frame);
     marks?.addTo(frame);

@@ -5,7 +5,7 @@ import { clockFor, formatLength, formatNumber } from '../../base/units.ts';
 import { lengthOf } from '../../history/intervals.ts';
 import { isKnown } from '../../model/reading.ts';
 import { totalLoss, type JobSummary } from '../jobs.ts';
-import { describeVerdict, verdictLine } from '../verdict-text.ts';
+import { describeVerdict, findHealthy, orderForTelling, verdictLine } from '../verdict-text.ts';
 import type { Verdict } from '../verdicts.ts';
 import { namePlaces, type Event } from './events.ts';
 import { measureSteps, summarizeMarks } from './marks.ts';
@@ -68,10 +68,10 @@ const isLoss = (verdict: Verdict) =>
 
 /** A finding for each verdict, where there is only one job. */
 export const explainVerdicts = (verdicts: readonly Verdict[]): Finding[] =>
-  verdicts.map((verdict, n) => {
+  orderForTelling(verdicts).map((verdict, n) => {
     const { text, where, advice, severity } = describeVerdict(verdict);
     return {
-      level: isLoss(verdict) ? 'loss' : 'note',
+      level: isLoss(verdict) && !findHealthy(verdicts) ? 'loss' : 'note',
       text: toSentence(n === 0 ? verdictLine([verdict]) : text),
       where: toSentence(where),
       // What limits the work is no thing to try while time is lost.
@@ -82,13 +82,16 @@ export const explainVerdicts = (verdicts: readonly Verdict[]): Finding[] =>
 
 const isFailing = ({ verdicts: [first] }: JobSummary) =>
   first !== undefined && describeVerdict(first).severity === 'fault';
-const isLosing = (job: JobSummary) => totalLoss(job) >= LOSS_FROM || isFailing(job);
+const isLosing = (job: JobSummary) =>
+  (totalLoss(job) >= LOSS_FROM && !findHealthy(job.verdicts)) || isFailing(job);
 /** It has a known cause, or is about to fail: more than a table's cell can say. */
 const hasNews = (job: JobSummary) =>
   isFailing(job) || (job.verdicts[0]?.cause?.kind ?? 'unknown') !== 'unknown';
 
 function explainJob(job: JobSummary, lead = ''): Finding {
-  const losses = job.verdicts.filter(({ lossPercent }, n) => n === 0 || lossPercent >= LOSS_FROM);
+  const losses = orderForTelling(job.verdicts).filter(
+    ({ lossPercent }, n) => n === 0 || lossPercent >= LOSS_FROM,
+  );
   const main = isLosing(job) && losses[0] ? describeVerdict(losses[0]) : undefined;
   return {
     level: main ? 'loss' : 'note',

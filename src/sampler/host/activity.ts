@@ -76,8 +76,7 @@ class ProcessMeter {
       this.#limits = readLimits(pid, cores, atMs);
     const { allowed, quota } = this.#limits;
     const io = readProcFile(pid, 'io');
-    // A write to the page cache, or to a network file system, may reach storage much later.
-    const [read, written] = [findCounter(io, 'read_bytes'), findCounter(io, 'wchar')];
+    const [read, written] = [findCounter(io, 'read_bytes'), findCounter(io, 'write_bytes')];
     const { periods, hits } = quota ? readQuotaHits(quota.folder) : {};
     this.#before = { atMs, cores, read, written, periods, hits };
 
@@ -112,6 +111,7 @@ class ProcessMeter {
       workers: sumTasks(workers, isOwner),
       isLoader: workers.some(({ name }) => name === LOADER_NAME),
       allowedCores: allowed.length,
+      firstCore: allowed[0],
       freeCores: countFreeCores(allowed, cores, before.cores),
       quotaCores: quota && round(quota.limit, 2),
       quotaHitPercent: Number.isFinite(hitShare) ? Math.round(100 * hitShare) : undefined,

@@ -1,7 +1,6 @@
 import type { Interval } from '../../history/intervals.ts';
 import type { Timeline } from '../../history/timeline.ts';
-import { stepThrough, type Host } from '../feeds/feed.ts';
-import { LOOK_BACK_MS } from '../feeds/replay-feed.ts';
+import { LOOK_BACK_MS, stepThrough, type Host } from '../feeds/feed.ts';
 import { RANGES_MS, type Change } from '../state/ui-state.ts';
 import { AXIS_WIDTH } from './plot.ts';
 

@@ -7,6 +7,9 @@ import { findFaults, type Fault } from '../../model/health.ts';
 import type { Metric } from '../../model/metrics.ts';
 import { mapReading } from '../../model/reading.ts';
 
+/** A seek reads this much before its target, for the averages and the closest charts. */
+export const LOOK_BACK_MS = 120_000;
+
 /** A host as it is shown. Its timeline changes in place, so each frame makes a new one of these. */
 export interface Host {
   /** The name by which the user asked for it. Empty for this machine or a recording. */
@@ -38,6 +41,8 @@ export interface FeedState {
   pace: string;
   /** Whether its PIDs are this machine's, at this moment. */
   canSignal: boolean;
+  /** Whether a recorder keeps this machine's history. Absent for other hosts, and in a replay. */
+  isRecorded?: boolean | undefined;
   /** Whether there is a whole recording to chart. */
   hasWhole?: boolean;
   /** Present where what is shown is not the present. */

@@ -1,16 +1,18 @@
+import { errorText } from '../../base/errors.ts';
 import { memoize, memoizeEach } from '../../base/memoize.ts';
 import { clamp } from '../../base/numbers.ts';
 import { formatDuration, formatSeconds } from '../../base/units.ts';
 import type { Job } from '../../history/jobs.ts';
 import { TICK_MS } from '../../history/series.ts';
 import { HELD } from '../../history/states.ts';
-import { HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
+import { DAY_MS, HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
 import { Timeline } from '../../history/timeline.ts';
 import type { Frame } from '../../model/frame.ts';
 import { sensorsFor, type Metric } from '../../model/metrics.ts';
 import { LEAN_INTERVAL_MS, type FrameSource } from '../../sources/source.ts';
 import { StackSampler } from '../../sources/stacks.ts';
 import { Feed, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
+import { StoredPast } from './stored-past.ts';
 
 const INTERVALS_MS = [200, 500, 1000, 2000, 5000, 10_000];
 
@@ -39,13 +41,32 @@ const moveBack = memoize((hosts: readonly Host[], backMs: number) =>
   hosts.map((host) => ({ ...host, atMs: host.endMs - Math.min(backMs, measureReach(host)) })),
 );
 
+interface Pause {
+  hosts: Host[];
+  backMs: number;
+  /** That moment as the store has it, where it lies before the view was opened. */
+  stored?: Host[] | undefined;
+}
+
+/** So much of the stored past is read for the first screen, and then a day of it. */
+const FIRST_PAST_MS = 600_000;
+/** The earliest moment that is shown has this much before it. */
+const MIN_SHOWN_MS = 10_000;
+
 /** Follows this machine, whose name is empty, or several others. */
 export class LiveFeed extends Feed {
   readonly #sources: ReadonlyMap<string, FrameSource>;
   #hosts: Host[];
   #intervalMs: number;
   /** The hosts as they were when paused, and how far before that the view has moved. */
-  #pause: { hosts: Host[]; backMs: number } | undefined;
+  #pause: Pause | undefined;
+  #past: StoredPast | undefined;
+  /** The frames so far, while the stored past that goes before them is being read. */
+  #early: Frame[] | undefined;
+  /** The Unix time of the first of them. */
+  #liveFromMs = Infinity;
+  #pastStartMs: number | undefined;
+  #isSeeking = false;
   #watched: string | undefined;
   #batch: NodeJS.Timeout | undefined;
   #stacks: StackSampler | undefined;
@@ -55,18 +76,21 @@ export class LiveFeed extends Feed {
     this.#sources = sources;
     this.#intervalMs = intervalMs;
     this.#hosts = [...sources.keys()].map((name) => toHost(name, new Timeline()));
+    this.#early = sources.has('') ? [] : undefined;
     this.watch(undefined);
   }
 
   get state(): FeedState {
     const minMs = this.#isFollowed(this.#watched) ? 0 : LEAN_INTERVAL_MS;
     const pace = `every ${formatSeconds(Math.max(minMs, this.#intervalMs))}`;
+    const isLocal = this.#sources.has('');
+    const isRecorded = isLocal ? (this.#past?.isRecording ?? false) : undefined;
     if (!this.#pause)
-      return { hosts: this.#hosts, isPaused: false, pace, canSignal: this.#sources.has('') };
+      return { hosts: this.#hosts, isPaused: false, pace, canSignal: isLocal, isRecorded };
 
-    const { hosts, backMs } = this.#pause;
+    const { hosts, backMs, stored } = this.#pause;
     return {
-      hosts: moveBack(hosts, backMs),
+      hosts: stored ?? moveBack(hosts, backMs),
       isPaused: true,
       pace,
       canSignal: false,
@@ -89,6 +113,30 @@ export class LiveFeed extends Feed {
     });
   }
 
+  /** Puts this machine's stored past before its frames. Call it once, after `start`. */
+  async addPast(): Promise<void> {
+    const [first] = this.#early ?? [];
+    const notify = (message: string) => this.emit('notice', message);
+    try {
+      const isShown = (index: number) => first?.devices.some((gpu) => gpu.index === index) ?? false;
+      this.#past = first && (await StoredPast.open(isShown, notify));
+      [this.#liveFromMs, this.#pastStartMs] = [
+        first?.endTimeMs ?? Infinity,
+        this.#past?.findStartMs(),
+      ];
+      for (const lengthMs of [FIRST_PAST_MS, DAY_MS]) {
+        const timeline = await this.#past?.read(lengthMs, this.#liveFromMs);
+        if (!timeline?.frame) continue;
+        for (const frame of this.#early ?? []) timeline.add(frame);
+        this.#hosts = this.#hosts.map((host) => ({ ...host, ...toHost(host.name, timeline) }));
+        this.#notify();
+      }
+    } catch (error) {
+      notify(`The history could not be read: ${errorText(error)}`);
+    }
+    this.#early = undefined;
+  }
+
   togglePause(): void {
     this.#pause = this.#pause ? undefined : { hosts: this.#hosts, backMs: 0 };
     this.emit('change');
@@ -103,6 +151,8 @@ export class LiveFeed extends Feed {
     if (!this.#pause) return;
     this.#pause.backMs = clamp(this.#pause.backMs - byMs, 0, this.#reachMs());
     this.emit('change');
+    if (!this.#isSeeking)
+      this.#seek().catch((error: unknown) => this.emit('notice', errorText(error)));
   }
 
   changePace(direction: 1 | -1): void {
@@ -154,11 +204,41 @@ export class LiveFeed extends Feed {
     const problem = this.#stacks?.problem;
     if (!problem) return;
     this.#stacks = undefined;
-    this.emit('notice', `To see the line of Python, ${problem}`);
+    this.emit('notice', `To see the line of Python: ${problem}`);
   }
 
   #reachMs(): number {
-    return Math.max(0, ...(this.#pause?.hosts ?? []).map((host) => measureReach(host)));
+    const hosts = this.#pause?.hosts ?? [];
+    const storedMs =
+      (hosts[0]?.frame?.endTimeMs ?? NaN) - (this.#pastStartMs ?? NaN) - MIN_SHOWN_MS;
+    return Math.max(storedMs || 0, 0, ...hosts.map((host) => measureReach(host)));
+  }
+
+  /** The timeline has the stored past only coarsely, and only a day of it, so a moment in it is read anew. */
+  async #seek(): Promise<void> {
+    const past = this.#past;
+    this.#isSeeking = true;
+    try {
+      for (let shownMs = NaN, pause; (pause = this.#pause) && pause.backMs !== shownMs;) {
+        const [host] = pause.hosts;
+        if (!past || !host?.frame) return;
+        shownMs = pause.backMs;
+        const isInTimeline = shownMs <= measureReach(host);
+        const atMs = isInTimeline
+          ? host.timeline.wallTimeAt(host.endMs - shownMs)
+          : host.frame.endTimeMs - shownMs;
+        const timeline = atMs < this.#liveFromMs ? await past.readMoment(atMs) : undefined;
+        const whole = isInTimeline
+          ? { timeline: host.timeline, lengthMs: host.endMs }
+          : await past.readWhole();
+        // In a gap, the moment is one with no readings.
+        const shown = timeline?.frame ? timeline : isInTimeline ? undefined : whole?.timeline;
+        pause.stored = shown && [{ ...toHost('', shown), atMs: shown.timeAt(atMs), whole }];
+        this.emit('change');
+      }
+    } finally {
+      this.#isSeeking = false;
+    }
   }
 
   async #follow(source: FrameSource, n: number): Promise<void> {
@@ -168,6 +248,7 @@ export class LiveFeed extends Feed {
       if ('frame' in event) {
         this.#addStacks(event.frame);
         host.timeline.add(event.frame);
+        this.#early?.push(event.frame);
       }
       const changed =
         'frame' in event

@@ -4,7 +4,7 @@ import { formatDuration } from '../../base/units.ts';
 import { Timeline } from '../../history/timeline.ts';
 import type { Frame } from '../../model/frame.ts';
 import type { Recording } from '../../sources/recording/recording.ts';
-import { Feed, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
+import { Feed, LOOK_BACK_MS, stepThrough, toHost, type FeedState, type Host } from './feed.ts';
 import { Overview, Playback } from './playback.ts';
 
 export interface ReplayOptions {
@@ -16,9 +16,6 @@ export interface ReplayOptions {
   /** Why this is playing, where it was not the first choice. */
   fallbackReason?: string | undefined;
 }
-
-/** A seek reads this much before its target, for the averages and the closest charts. */
-export const LOOK_BACK_MS = 120_000;
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64];
 const ARROW_MS = 10_000;

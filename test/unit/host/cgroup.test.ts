@@ -40,4 +40,5 @@ it("finds a container's own limits at the root, under v1", () => {
   });
   const cgroups = '5:cpuset:/other\n4:memory:/docker/a\n2:cpu,cpuacct:/docker/a\n0::/\n';
   expect([findCpuQuota(cgroups).limit, readMemoryLeft(cgroups)]).toEqual([0.5, 600]);
+  expect(findCpuQuota('2:cpu,cpuacct:/../other\n')).toBeUndefined();
 });

@@ -11,6 +11,7 @@ import {
   jobsAfter,
   processWith,
   reportOn,
+  verdictsAfter,
 } from '../../support/runs.ts';
 
 const tasks = (count: number, cpu: number, fields = {}) => ({
@@ -60,6 +61,7 @@ describe('a starved job', () => {
   });
 
   const asleep = { main: tasks(1, 5) };
+  const onQueue = { stacks: [{ ...at(32, false).stacks[0], isOnQueue: true }] };
   // prettier-ignore
   it.each([
     ['loader-cpu', "another user's workers", 15, doing(20, { ...FEW_WORKERS, main: tasks(1, 13, HIDDEN) })],
@@ -69,7 +71,12 @@ describe('a starved job', () => {
     ['cpu-limit', 'a quota', 15, doing(5, { ...asleep, workers: tasks(8, 24), quotaCores: 2, quotaHitPercent: 98 })],
     ['loader-io', 'workers that sleep in calls', 7, doing(8, { ...asleep, workers: tasks(4, 28, { inCall: 3 }) })],
     ['loader-io', 'workers on sockets, and a stack', 7, doing(8, { ...asleep, workers: tasks(4, 28, { inPoll: 3 }) }, at(32, true))],
-    ['loader-io', 'threads that feed a queue', 20, doing(21, asleep, at(32, true))],
+    ['loader-io', 'an iterator that nothing computes for', 20, doing(21, asleep, at(32, true))],
+    ['blocked', 'a server that waits for requests', 20, doing(21, asleep, onQueue)],
+    ['unknown', 'environments that take turns', 20, doing(21, { ...asleep, workers: tasks(3, 32, { inPoll: 2 }) }, onQueue)],
+    ['unknown', 'a main thread that only joins another', 20, doing(99, { main: tasks(1, 0) }, at(9, false))],
+    ['loader-cpu', 'a loader that nearly keeps up', 60, doing(95, { main: tasks(1, 40), workers: tasks(4, 100), isLoader: true, freeCores: 11 })],
+    ['loader-io', 'sleeping workers on a loaded host', 7, doing(8, { ...asleep, workers: tasks(4, 3, { inCall: 3, queuedPercent: 40 }), freeCores: 0 })],
     ['unknown', 'those workers, and no stack', 7, doing(8, { ...asleep, workers: tasks(4, 28, { inPoll: 3 }) })],
     ['blocked', 'those workers, and a stack elsewhere', 7, doing(8, { ...asleep, workers: tasks(4, 28, { inPoll: 3 }) }, at(50, false))],
     ['main-thread', 'no workers', 7, doing(100, { main: tasks(1, 99) })],
@@ -87,11 +94,34 @@ describe('a starved job', () => {
     expect(causeOf(23, doing(100), 5900)).toMatchObject({ kind: 'copies' });
   });
 
-  it('shares the free cores among its ranks', () => {
-    const rank = (index) =>
-      gpu(15, { index, processes: [doing(20, FEW_WORKERS, { pid: 50 + index, slurmJob: '7' })] });
+  it.each([
+    [4, 'share the cores', () => 0],
+    [14, 'have cores of their own', (index) => 16 * index],
+  ])('is told to try %i workers where its ranks %s', (suggestedWorkers, _, firstCoreOf) => {
+    const rank = (index) => {
+      const activity = { ...FEW_WORKERS, firstCore: firstCoreOf(index) };
+      return gpu(15, {
+        index,
+        processes: [doing(20, activity, { pid: 50 + index, slurmJob: '7' })],
+      });
+    };
     const { cause } = firstVerdict(framesOf(20, () => [0, 1, 2, 3].map(rank)));
-    expect(cause.figures).toMatchObject({ workers: 2, suggestedWorkers: 4 });
+    expect(cause.figures).toMatchObject({ workers: 2, suggestedWorkers });
+  });
+
+  it('has one gain for its stalls and its short pauses, if they have one cause', () => {
+    const pinned = {
+      workers: tasks(12, 16, { queuedPercent: 972 }),
+      allowedCores: 2,
+      freeCores: 0,
+    };
+    const frames = fixtureFrames('thirteen-jobs');
+    for (const process of frames.flatMap(({ devices }) => devices[0].processes))
+      Object.assign(process, { cpuPercent: 5, activity: doing(5, pinned).activity });
+    const { verdicts } = reportOn(frames).jobs.find(({ command }) => command.includes('few-cores'));
+    expect(verdicts.slice(0, 2).map(({ cause }) => cause.maxSpeedup)).toEqual(
+      Array(2).fill(expect.closeTo(6.3, 0)),
+    );
   });
 });
 
@@ -138,6 +168,24 @@ describe('a GPU that is fully busy', () => {
       text: 'hung for 30 s, waiting for rank 2, on GPU 2: the job sleeps in a call while the GPU idles',
       where: '100% of the waiting is at train.py:24, in step',
     });
+  });
+
+  it.each([
+    ['evaluates', () => gpu(100, rank(2))],
+    ['saves', () => gpu(0, rank(2, doing(60, { writeBytesPerSec: 5e8 })))],
+  ])('only waits, however long, for a rank that %s', (_, device) => {
+    const frames = hangFor(45).map((frame, second) =>
+      second < 20 ? frame : { ...frame, devices: frame.devices.with(2, device()) },
+    );
+    expect(jobsAfter(frames)[0].verdicts[0].kind).toBe('waiting');
+    expect(verdictsAfter(frames, 0)[0].kind).toBe('waiting');
+  });
+
+  it('has only waited, once it works again', () => {
+    const frames = framesOf(100, (second) =>
+      second >= 20 && second < 60 ? counting(18.18, ALL_REDUCE) : gpu(100),
+    );
+    expect(firstVerdict(frames).kind).toBe('waiting');
   });
 
   it('names no rank where all of them spin', () => {
@@ -209,6 +257,8 @@ describe('memory', () => {
 
   it.each([
     ['settles', 100, (second) => 20 + Math.min(second, 80) / 4],
+    ['grows ever more slowly', 300, (second) => 50 + 2 * Math.log1p(second)],
+    ['does so for an hour', 3600, (second) => 50 + 2 * Math.log1p(second)],
     ['warms up gently', 20, (second) => 20 + second / 10],
     ['swings', 300, (second) => 20 + (second % 7) * 3],
   ])('that %s is no leak', (_, seconds, gib) => {
@@ -249,6 +299,7 @@ describe('a stack', () => {
       line: 2,
       function: 'step',
       isFetching: true,
+      isOnQueue: false,
     });
   });
 

@@ -1,6 +1,7 @@
 // What `e` shows: each verdict's evidence and rule, the lines of Python, and what raw and corrected mean.
 import { formatSeconds } from '../../../base/units.ts';
 import { isUpperBound, meanOver, takeLast } from '../../../insight/subject.ts';
+import { describeVerdict, orderForTelling } from '../../../insight/verdict-text.ts';
 import type { Verdict } from '../../../insight/verdicts.ts';
 import { getMetric, hasGpm } from '../../../model/metrics.ts';
 import { SPANS_MS } from '../../state/ui-state.ts';
@@ -8,7 +9,6 @@ import type { ViewModel } from '../../state/view-model.ts';
 import { bounded, reading } from '../../text/meters.ts';
 import { dim, fit, styled, wrapRich, type Rich } from '../../text/spans.ts';
 import { explainRow, type TargetRow } from '../gpus/rows.ts';
-import { wordVerdict } from '../gpus/state-words.ts';
 import { meterLines } from '../meters/lines.ts';
 import { answerVerdict, drawAnswer, listFaultAnswers } from './lines.ts';
 
@@ -42,7 +42,7 @@ const define = (term: string, paragraphs: readonly Rich[], width: number): Rich[
     .map((line, n) => [' ', fit(n === 0 && dim(term), TERM_WIDTH), line]);
 
 function explainVerdict(verdict: Verdict, isFirst: boolean, width: number): Rich[] {
-  const { evidence, rule } = wordVerdict(verdict);
+  const { evidence, rule } = describeVerdict(verdict);
   return [
     ...drawAnswer(answerVerdict(verdict, { isInFull: true, isFirst }), '', width),
     ...define('Evidence', evidence, width),
@@ -76,7 +76,9 @@ export function explanationLines({ subject, size, ui }: ViewModel): Rich[] {
   const width = Math.min(size.width, MAX_WIDTH);
   const sections = [
     ...listFaultAnswers(subject).map((answer) => drawAnswer(answer, '', width)),
-    ...explainRow(subject).map((verdict, n) => explainVerdict(verdict, n === 0, width)),
+    ...orderForTelling(explainRow(subject)).map((verdict, n) =>
+      explainVerdict(verdict, n === 0, width),
+    ),
     hasGpm(subject.target.device) ? explainFigures(subject, width) : [],
     meterLines(subject, ui.precision).map((draw) => [' ', draw(Math.min(width - 2, METERS_WIDTH))]),
   ];

@@ -1,13 +1,14 @@
 // The answer: what is wrong, why, and the one thing to try.
 import { memoize } from '../../../base/memoize.ts';
 import { toSentence } from '../../../base/text.ts';
+import { describeVerdict, orderForTelling } from '../../../insight/verdict-text.ts';
 import type { Verdict } from '../../../insight/verdicts.ts';
 import { faultsAt } from '../../feeds/feed.ts';
 import type { ViewModel } from '../../state/view-model.ts';
 import { blank, dim, styled, wrapRich, type Rich } from '../../text/spans.ts';
 import type { Hue } from '../../text/theme.ts';
 import { explainRow, isFreeAt, type TargetRow } from '../gpus/rows.ts';
-import { recentEvent, SEVERITIES, wordVerdict } from '../gpus/state-words.ts';
+import { recentEvent, SEVERITIES } from '../gpus/state-words.ts';
 
 export interface Answer {
   badge: string;
@@ -25,7 +26,7 @@ const SAID_BY_BADGE =
 
 /** Only a job's first verdict can call it healthy. */
 export function answerVerdict(verdict: Verdict, { isInFull = false, isFirst = true } = {}): Answer {
-  const { short, text, where, advice, severity } = wordVerdict(verdict);
+  const { short, text, where, advice, severity } = describeVerdict(verdict);
   const [badge, hue]: [string, Hue] =
     severity !== 'healthy'
       ? [short, SEVERITIES[severity].hue]
@@ -101,13 +102,13 @@ export function drawAnswer(answer: Answer, also: string, width: number, isRoomy 
 export const answerLines = memoize(({ subject, size }: ViewModel): Rich[] => {
   if (!subject) return [];
   const [fault, ...faults] = listFaultAnswers(subject);
-  const verdicts = isFreeAt(subject) ? [] : explainRow(subject);
+  const verdicts = isFreeAt(subject) ? [] : orderForTelling(explainRow(subject));
   const others = verdicts
     .slice(fault ? 0 : 1, subject.holdsUp > 0 ? 1 : undefined)
-    .filter((verdict) => verdict.lossPercent > 0 || wordVerdict(verdict).severity === 'fault');
+    .filter((verdict) => verdict.lossPercent > 0 || describeVerdict(verdict).severity === 'fault');
   const also = [
     ...faults.map(({ badge }) => badge),
-    ...others.map((each) => wordVerdict(each).short),
+    ...others.map((each) => describeVerdict(each).short),
   ];
   const answer =
     fault ?? (verdicts[0] ? answerVerdict(verdicts[0]) : answerWithoutVerdict(subject));

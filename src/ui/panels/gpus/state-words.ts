@@ -2,7 +2,7 @@
 import { maxBy } from '../../../base/numbers.ts';
 import { plural } from '../../../base/text.ts';
 import type { JobSummary } from '../../../insight/jobs.ts';
-import { describeVerdict, KINDS } from '../../../insight/verdict-text.ts';
+import { describeVerdict, KINDS, orderForTelling } from '../../../insight/verdict-text.ts';
 import type { Verdict } from '../../../insight/verdicts.ts';
 import { isMig } from '../../../model/frame.ts';
 import { programName } from '../../../model/job.ts';
@@ -15,13 +15,6 @@ import { isFreeAt, type TargetRow } from './rows.ts';
 /** An error stays on the screen for this long. */
 const EVENT_SHOWN_MS = 60_000;
 
-/** In a cell, a reason such as `temperature 28%` would mislead. */
-export function wordVerdict(verdict: Verdict) {
-  const words = describeVerdict(verdict);
-  if (verdict.kind !== 'throttled' || verdict.figures.reasons.length === 0) return words;
-  return { ...words, label: verdict.kind, short: words.short.replace(words.label, verdict.kind) };
-}
-
 export const SEVERITIES = {
   neutral: { rank: 1, hue: 'dim' },
   healthy: { rank: 2, hue: 'good' },
@@ -30,8 +23,10 @@ export const SEVERITIES = {
 } satisfies Record<string, { rank: number; hue: Hue }>;
 
 /** Verdicts come with the worst first. */
-export const rankVerdicts = ([first]: readonly Verdict[]) =>
-  first ? SEVERITIES[KINDS[first.kind][0]].rank : 0;
+export function rankVerdicts(verdicts: readonly Verdict[]): number {
+  const [first] = orderForTelling(verdicts);
+  return first ? SEVERITIES[KINDS[first.kind][0]].rank : 0;
+}
 
 export function recentEvent({ timeline, target: { device }, toMs }: TargetRow) {
   const events = timeline.getTrack({ device })?.events ?? [];
@@ -75,9 +70,10 @@ export function jobCell(row: TargetRow): Rich {
 }
 
 /** Without its figure, where it would not fit with it. */
-export function verdictCell([verdict]: readonly Verdict[], room: number): Rich {
+export function verdictCell(verdicts: readonly Verdict[], room: number): Rich {
+  const [verdict] = orderForTelling(verdicts);
   if (!verdict) return unknown(undefined);
-  const { short, label, severity } = wordVerdict(verdict);
+  const { short, label, severity } = describeVerdict(verdict);
   if (severity === 'healthy') return styled('good', 'healthy');
   const text = short.length > room ? label : short;
   return severity === 'neutral' ? dim(text) : styled(`figure-${SEVERITIES[severity].hue}`, text);
@@ -100,6 +96,6 @@ export function stateCell(row: TargetRow, room = Infinity): Rich {
 
 /** What a filter finds a verdict by. */
 export function verdictWords(verdict: Verdict): string {
-  const { short, severity } = wordVerdict(verdict);
+  const { short, severity } = describeVerdict(verdict);
   return `${verdict.kind} ${short} ${severity === 'healthy' ? severity : ''}`;
 }
