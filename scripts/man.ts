@@ -51,7 +51,7 @@ function section(command: Command): string[] {
 export const manPage = () =>
   [
     `.TH GPMTOP 1 "" "gpmtop ${packageJson.version}" "User Commands"`,
-    ...['.nh', '.ad l'],
+    ...['.nr HY 0', '.nh', '.ad l'],
     ...['.SH NAME', `gpmtop \\- ${escape(DESCRIPTION)}`],
     ...['.SH SYNOPSIS', '\\fBgpmtop\\fR [\\fICOMMAND\\fR] [\\fIFLAGS\\fR]'],
     '.SH DESCRIPTION',

@@ -226,7 +226,7 @@ export const FLAGS = {
     help: 'start here in the recording: an offset (40m), a time of day or an ISO time',
     parse: asMoment('from'),
   },
-  to: { takes: 'TIME', help: 'end here, given in the same ways', parse: asMoment('to') },
+  to: { takes: 'TIME', help: 'end here in the recording', parse: asMoment('to') },
   since: {
     takes: 'TIME',
     help: 'read the store from then on: how long ago (8h, 2d), a time of day or an ISO time',

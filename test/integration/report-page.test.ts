@@ -302,7 +302,7 @@ test('explains raw and corrected, in plain names and fitting units', async () =>
   expect(await page.locator('.reading').innerText()).toMatch(
     /Raw is .* cycles.*Corrected is the share of time.*26\.0% raw and 20\.2% corrected/,
   );
-  expect(await page.locator('.totals').innerText()).toMatch(/Wh in the whole recording\s+~24\.5/);
+  expect(await page.locator('.totals').innerText()).toMatch(/in the whole recording\s+~24\.5 Wh/);
   expect(await page.locator('.u-title').allTextContents()).toContain('Memory (GiB)');
   for (const recordings of [[JOBS], RESNETS]) {
     const all = await open([...recordings, '--metrics', 'all']);

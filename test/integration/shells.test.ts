@@ -46,7 +46,7 @@ test.each(SHELLS)('%s completes commands, flags, values and files', async (_, sh
     columns: 200,
   });
   try {
-    term.press(`${setUp}; echo all''set`, 'Enter');
+    term.press(`${setUp}; clear; echo all''set`, 'Enter');
     await term.waitFor('allset');
     for (const [typed, whole] of COMPLETIONS) {
       term.press(`gpmtop ${typed}`, 'Tab');

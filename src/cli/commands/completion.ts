@@ -105,7 +105,7 @@ function zsh(): string {
   const toCall = (command: Command) => {
     const { name, choices, wraps } = command;
     const operands = [
-      !name && ['1:command:_gpmtop_commands', '*::argument:->command'],
+      !name && ['(-)1:command:_gpmtop_commands', '(-)*::argument:->command'],
       wraps && ['(-)1:command:_command_names -e', '*::argument:_normal'],
       takesFiles(command) && '*:recording:_files',
       choices && `1:${name}:(${choices.join(' ')})`,

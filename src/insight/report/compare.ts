@@ -186,6 +186,7 @@ const SAME_WITHIN = 0.05;
 const repeats = (row: Difference, other: Difference) =>
   row.changes.every(({ changePercent: own, isSlight }, n) => {
     const { changePercent = NaN, isSlight: isOtherSlight } = other.changes[n] ?? {};
+    if (Number.isNaN(own)) return true;
     if (isSlight || isOtherSlight) return isSlight;
     return own === changePercent || Math.abs((100 + own) / (100 + changePercent) - 1) < SAME_WITHIN;
   }) && row.values.every((value, n) => !value || other.values[n]);
