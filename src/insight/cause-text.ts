@@ -23,7 +23,7 @@ const WORKERS = {
 };
 
 const UNKNOWN = {
-  'not-read': 'its processes were not read',
+  'not-read': 'its processes were hidden, or not recorded',
   'too-short': 'too little of it was seen',
   several: 'its processes or pauses have different causes',
   'all-asleep': 'the job and its workers all sleep, for storage or for something else',

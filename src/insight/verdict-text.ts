@@ -139,7 +139,10 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
   throttled: ({ busyMhz, topMhz, reasons }, loss) => ({
     label: reasons.length === 0 ? 'slowed' : reasons[0] === 'power-cap' ? 'power cap' : 'throttled',
     text: `${reasons.length > 0 ? 'throttled' : 'slowed'} ${loss} (${describeThrottle(reasons) || 'no reason flagged'}, ${busyMhz.toFixed(0)} of ${topMhz.toFixed(0)} MHz while busy)`,
-    advice: 'A power cap is normal under dense tensor work. For temperature, check the cooling.',
+    advice:
+      reasons.join() === 'power-cap'
+        ? 'Dense tensor work reaches the power cap. Only a higher power limit gives more speed.'
+        : 'Check its cooling, and whether its clocks were set lower.',
   }),
 
   'under-filled': ({ filledPercent }, loss) => ({

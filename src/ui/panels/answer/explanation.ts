@@ -29,7 +29,7 @@ const FIGURES = [
     'The share of time in which the SMs were active, whatever the clock did.',
   ],
   [
-    'Of peak',
+    'Of max',
     'SM_UTIL_OF_PEAK',
     'Active cycles, as a share of all that the maximum clock would allow.',
   ],

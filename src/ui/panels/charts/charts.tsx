@@ -1,3 +1,4 @@
+import { plural } from '../../../base/text.ts';
 import { findCorrected, type Metric } from '../../../model/metrics.ts';
 import { AXIS_WIDTH, drawRows } from '../../chart/plot.ts';
 import { columnAt, timeAxis } from '../../chart/time-axis.ts';
@@ -36,7 +37,8 @@ function drawLanes(
   return heights.flatMap((height, n) => {
     const rows = drawRows(lanes[n]?.plot(height) ?? [], place.cursor);
     const title = [blank(AXIS_WIDTH), lanes[n]?.title()];
-    const note = n === 0 && hidden > 0 && hasMore && dim(`  ${hidden} more: press 2, then f `);
+    const note =
+      n === 0 && hidden > 0 && hasMore && dim(`  ${plural(hidden, 'more chart')}: 2, f `);
     return [
       measureWidth([title, note]) <= place.width ? spread(title, note, place.width) : title,
       ...rows,

@@ -168,7 +168,7 @@ function gapLane(row: TargetRow, { window, columns }: Grid): Lane {
         dim(
           Math.abs(points) >= GAP.explainedFrom
             ? `  raw reads ${cause}`
-            : ` points, over ${formatSeconds(lengthOf(row))}`,
+            : ` points: the driver's error over ${formatSeconds(lengthOf(row))}`,
         ),
       ];
     },

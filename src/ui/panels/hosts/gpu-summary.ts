@@ -100,6 +100,7 @@ export function summarizeGpu(gpu: TargetRow, precision: Precision | undefined): 
 export interface Totals {
   gpus: number;
   busy: number;
+  hung: number;
   held: number;
   free: number;
   faulty: number;
@@ -120,12 +121,14 @@ export function sumTotals(summaries: readonly GpuSummary[]): Totals {
   const mean = (values: number[]) =>
     values.length > 0 ? sumBy(values, Number) / values.length : undefined;
   const [temperatures, tensor] = [known('celsius'), mean(known('tensor'))];
+  const { free, hung } = GPU_STATUSES;
   const mayBeLess = summaries.some((each) => each.isUpperBound);
   return {
     gpus: summaries.length,
     busy: sumBy(summaries, ({ busy = 0, statuses }) =>
-      Number(busy >= IDLE_BELOW && !statuses.includes(GPU_STATUSES.free)),
+      Number(busy >= IDLE_BELOW && ![free, hung].some((status) => statuses.includes(status))),
     ),
+    hung: count(hung),
     held: count(GPU_STATUSES.held),
     free: count(GPU_STATUSES.free),
     faulty: count(GPU_STATUSES.faulty),

@@ -28,6 +28,7 @@ export function totalLines(
   const counts = [
     styled('strong', ` ${plural(totals.gpus, 'GPU')}`),
     count(totals.busy, 'busy', 'strong'),
+    totals.hung > 0 && count(totals.hung, 'hung', 'danger'),
     count(totals.held, 'held idle', 'warning'),
     count(totals.free, 'free', 'strong'),
     count(totals.faulty, 'faulty', 'danger'),
