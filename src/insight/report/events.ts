@@ -106,10 +106,12 @@ function findStalls(uses: readonly GpuUse[]): Found[] {
 }
 
 /** With those that are too short to be listed. */
-export function countStalls(uses: readonly GpuUse[]) {
+export function countStalls(uses: readonly GpuUse[], range: Interval) {
   const parts = withoutOverlaps(uses).flatMap((use) => [
-    use.track.detector.stalls.total(workingSpan(use)),
-    ...findIdleEnd(use).map((end) => ({ count: 1, totalMs: lengthOf(end) })),
+    use.track.detector.stalls.total(intersect(workingSpan(use), range)),
+    ...findIdleEnd(use)
+      .map((end) => lengthOf(intersect(end, range)))
+      .map((totalMs) => ({ count: Math.sign(totalMs), totalMs })),
   ]);
   return {
     count: sumBy(parts, ({ count }) => count),

@@ -1,19 +1,14 @@
 // A report on a range of timelines that are already in memory, such as the screen's, which keep no frames.
-import { groupBy } from '../../base/numbers.ts';
 import { compareNaturally } from '../../base/text.ts';
 import { intersect, IntervalLog, lengthOf, type Interval } from '../../history/intervals.ts';
 import { addHours, type Hours } from '../../history/jobs.ts';
-import { HELD } from '../../history/states.ts';
 import type { Timeline } from '../../history/timeline.ts';
 import type { Precision } from '../../model/cards.ts';
-import { targetLabel } from '../../model/frame.ts';
 import { forPrecision } from '../../model/metrics.ts';
-import { findJobGpus, judgeDevice, summarizeJobs, type JobSummary } from '../jobs.ts';
-import { measureFigure, querySummary } from '../subject.ts';
-import { addUsages, measureSpan, measureUse } from '../usage.ts';
+import { summarizeJobs, type JobSummary } from '../jobs.ts';
+import { measureSpan, measureUse } from '../usage.ts';
 import { findEvents } from './events.ts';
-import { findPhases } from './phases.ts';
-import { MAIN_METRICS, type DeviceReport, type Report } from './report.ts';
+import { MAIN_METRICS, reportOnDevices, sumByUser, type Report } from './report.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -91,35 +86,7 @@ export function reportOnRange(request: RangeRequest): Report | undefined {
   const jobs = summarizeJobs(measured)
     .map((job) => ({ ...job, hours: countHours(job, rangeOf) }))
     .sort((a, b) => b.hours.held - a.hours.held);
-  const devices = hosts.flatMap((timeline) =>
-    timeline.tracks.flatMap((track): DeviceReport[] => {
-      const subject = {
-        timeline,
-        target: track.lastOk,
-        ...intersect(track.seen, rangeOf(timeline)),
-      };
-      if (lengthOf(subject) === 0) return [];
-      const own = findJobGpus(jobs, subject);
-      const { usage, verdicts } = judgeDevice(subject, own);
-      return [
-        {
-          ...{ track, subject, usage, verdicts },
-          label: targetLabel(track.lastOk.device.index, track.lastOk.slice),
-          hostLabel: hosts.length > 1 ? timeline.host : '',
-          startMs: offsetOf(timeline),
-          recordedMs: querySummary(subject, HELD)?.weight ?? 0,
-          whole: measureSpan(subject, metrics),
-          figures: metrics.flatMap((each) => measureFigure(subject, each) ?? []),
-          stalls: { count: usage?.stalls.count ?? 0, totalMs: usage?.stalledMs ?? 0 },
-          phases: findPhases(subject, own),
-        },
-      ];
-    }),
-  );
-  const gpus = devices.filter(({ subject }) => !subject.target.slice);
-  const working = jobs
-    .flatMap((job) => job.gpus.map(({ usage }) => usage))
-    .filter((usage) => usage?.busyMs);
+  const { devices, gpus, usage } = reportOnDevices(hosts, jobs, metrics, offsetOf, rangeOf);
   const events = findEvents({ hosts, devices, jobs, lengthMs, offsetOf }).flatMap((event) => {
     const range = rangeOf(event.host);
     if (event.kind === 'presence' || event.toMs < range.fromMs || event.fromMs > range.toMs)
@@ -150,11 +117,8 @@ export function reportOnRange(request: RangeRequest): Report | undefined {
     endTimeMs: Math.max(...hosts.map((host) => host.wallTimeAt(rangeOf(host).toMs))),
     chosen: undefined,
     runs: [],
-    usage: addUsages(working) ?? addUsages(gpus.map(({ whole }) => whole)),
-    users: groupBy(jobs, ({ user }) => user).map((own) => ({
-      user: own[0].user,
-      ...addHours(own.map(({ hours }) => hours)),
-    })),
+    usage,
+    users: sumByUser(jobs, []),
     notes: [
       "Saved from the screen, whose history is coarser further back. A job's start, length and peak memory are of its whole life",
     ],

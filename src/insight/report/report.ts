@@ -2,6 +2,7 @@
 import { Failure } from '../../base/errors.ts';
 import { clamp, groupBy, sumBy } from '../../base/numbers.ts';
 import { compareNaturally } from '../../base/text.ts';
+import { intersect, lengthOf, type Interval } from '../../history/intervals.ts';
 import { addHours, type GpuUse, type Hours } from '../../history/jobs.ts';
 import { HELD } from '../../history/states.ts';
 import { fittingWithRecent } from '../../history/tiers.ts';
@@ -160,29 +161,7 @@ export class ReportBuilder {
         })),
     );
     const jobs = summarizeJobs(measured).sort((a, b) => b.hours.held - a.hours.held);
-    const devices = hosts.flatMap((timeline) =>
-      labelTracks(timeline.tracks).map(({ track, label }): DeviceReport => {
-        const subject = { timeline, target: track.lastOk, ...track.seen };
-        // From 0, so that no part of its first bucket is left out.
-        const all = { ...subject, fromMs: 0 };
-        const own = findJobGpus(jobs, subject);
-        const { usage, verdicts } = judgeDevice(subject, own);
-        return {
-          ...{ label, track, subject, usage, verdicts },
-          hostLabel: hosts.length > 1 ? timeline.host : '',
-          startMs: offsetOf(timeline),
-          recordedMs: querySummary(all, HELD)?.weight ?? 0,
-          whole: measureSpan(all, this.#metrics),
-          figures: this.#metrics.flatMap((each) => measureFigure(all, each) ?? []),
-          stalls: countStalls(own.filter((gpu) => gpu.track === track).flatMap(({ uses }) => uses)),
-          phases: findPhases(subject, own),
-        };
-      }),
-    );
-    const gpus = devices.filter(({ subject }) => !subject.target.slice);
-    const working = jobs
-      .flatMap((job) => job.gpus.map(({ usage }) => usage))
-      .filter((usage) => usage?.busyMs);
+    const { devices, gpus, usage } = reportOnDevices(hosts, jobs, this.#metrics, offsetOf);
     const report = {
       ...{ name, hosts, lengthMs, offsetOf, precision, chosen, jobs, devices, notes },
       startTimeMs: Math.min(...hosts.map(({ extent }) => extent.fromMs)),
@@ -191,7 +170,7 @@ export class ReportBuilder {
       runs: hosts.flatMap(({ runs }) => [...runs.values()]),
       users: sumByUser(jobs, hosts),
       gpus,
-      usage: addUsages(working) ?? addUsages(gpus.map(({ whole }) => whole)),
+      usage,
     };
     return { ...report, events: findEvents(report) };
   }
@@ -215,6 +194,45 @@ export class ReportBuilder {
   }
 }
 
+const ALL_TIME = { fromMs: 0, toMs: Infinity };
+
+/** Each GPU and slice that was there in a range of its host's time, and what their jobs' work came to. */
+export function reportOnDevices(
+  hosts: readonly Timeline[],
+  jobs: readonly JobSummary[],
+  metrics: readonly Metric[],
+  offsetOf: Report['offsetOf'],
+  rangeOf: (host: Timeline) => Interval = () => ALL_TIME,
+): Pick<Report, 'devices' | 'gpus' | 'usage'> {
+  const devices = hosts.flatMap((timeline) => {
+    const range = rangeOf(timeline);
+    const tracks = timeline.tracks.filter(({ seen }) => lengthOf(intersect(seen, range)) > 0);
+    return labelTracks(tracks).map(({ track, label }): DeviceReport => {
+      const subject = { timeline, target: track.lastOk, ...intersect(track.seen, range) };
+      // From the range's start, so that no part of its first bucket is left out.
+      const all = { ...subject, fromMs: range.fromMs };
+      const own = findJobGpus(jobs, subject);
+      const { usage, verdicts } = judgeDevice(subject, own);
+      const uses = own.filter((gpu) => gpu.track === track).flatMap((gpu) => gpu.uses);
+      return {
+        ...{ label, track, subject, usage, verdicts },
+        hostLabel: hosts.length > 1 ? timeline.host : '',
+        startMs: offsetOf(timeline),
+        recordedMs: querySummary(all, HELD)?.weight ?? 0,
+        whole: measureSpan(all, metrics),
+        figures: metrics.flatMap((each) => measureFigure(all, each) ?? []),
+        stalls: countStalls(uses, range),
+        phases: findPhases(subject, own),
+      };
+    });
+  });
+  const gpus = devices.filter(({ subject }) => !subject.target.slice);
+  const working = jobs
+    .flatMap((job) => job.gpus.map(({ usage }) => usage))
+    .filter((usage) => usage?.busyMs);
+  return { devices, gpus, usage: addUsages(working) ?? addUsages(gpus.map(({ whole }) => whole)) };
+}
+
 function labelTracks(tracks: Track[]): { track: Track; label: string }[] {
   const byPlace = groupBy(
     tracks.toSorted((a, b) => a.seen.fromMs - b.seen.fromMs),
@@ -231,7 +249,10 @@ function labelTracks(tracks: Track[]): { track: Track; label: string }[] {
     .map(({ track, shown }) => ({ track, label: shown }));
 }
 
-function sumByUser(jobs: readonly JobSummary[], hosts: readonly Timeline[]): Report['users'] {
+export function sumByUser(
+  jobs: readonly JobSummary[],
+  hosts: readonly Timeline[],
+): Report['users'] {
   const forgotten = hosts.flatMap((host) =>
     [...host.jobs.forgotten].map(([user, hours]) => ({ user, hours })),
   );
