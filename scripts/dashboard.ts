@@ -84,9 +84,6 @@ const heldIdle = series('verdict', 'kind="holding"');
 const owners = `group by (instance, gpu, gpu_instance, compute_instance, user, slurm_job, namespace, pod) (${series('owner_memory_bytes')})`;
 const bothWays = (link: string) =>
   `${rate(`${link}_sent_bytes`, WHOLE)} + ${rate(`${link}_received_bytes`, WHOLE)}`;
-/** A sliced GPU may have a figure of its own, which already holds those of its slices. */
-const perGpu = (name: string) =>
-  `sum by (instance, gpu) (${rate(name, WHOLE)}) or sum by (instance, gpu) (${rate(name)})`;
 const RATIO = 'percentunit';
 
 // prettier-ignore

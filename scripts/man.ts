@@ -1,14 +1,7 @@
 // The man page, made from the tables of commands and flags.
 import packageJson from '../package.json' with { type: 'json' };
-import {
-  COMMANDS,
-  describeFlag,
-  DESCRIPTION,
-  EXIT_STATUS,
-  SHORTCUTS,
-  usage,
-  type Command,
-} from '../src/cli/command-table.ts';
+import { COMMANDS, DESCRIPTION, EXIT_STATUS, usage } from '../src/cli/command-table.ts';
+import { describeFlag, SHORTCUTS, type Command } from '../src/cli/command.ts';
 import { spellFlag, type FlagName } from '../src/cli/flags.ts';
 
 /** roff would turn these signs into others, which a shell does not take when they are pasted. */

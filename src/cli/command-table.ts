@@ -1,37 +1,10 @@
 // Parsing, help, completion, the man page and the reference all follow from this table.
-import { FLAGS, MAX_COMPARED, STORE_FLAGS, type FlagName, type Flags } from './flags.ts';
-
-/** Runs a command. It may return an exit status other than 0. */
-export type Run = (flags: Flags, operands: string[]) => Promise<number | undefined> | Promise<void>;
-
-export interface Command {
-  /** Empty for the live view. */
-  name: string;
-  /** One in brackets may be left out, and one with `...` repeated. */
-  operand?: string;
-  /** All that the operand can be, where it is no file. */
-  choices?: readonly string[];
-  /** Whether its operands are another program's command line, which needs no `--` before it. */
-  wraps?: boolean;
-  /** A sentence with no full stop. */
-  summary: string;
-  details?: string;
-  flags: FlagName[];
-  /** What a flag means here, where the table of flags is too general. */
-  flagHelp?: Partial<Record<FlagName, string>>;
-  /** Those of `--format`, the default first. */
-  formats?: Record<string, string>;
-  examples: [line: string, purpose: string][];
-  /** Each command loads only its own code, so the plain ones start without Ink and React. */
-  load: () => Promise<Run>;
-}
+import type { Command } from './command.ts';
+import { FLAGS, MAX_COMPARED, STORE_FLAGS } from './flags.ts';
 
 export const DESCRIPTION = 'a top for GPUs, with raw and clock-corrected SM activity side by side';
 export const EXIT_STATUS =
   "The exit status is 0, or 1 for a failure, or 2 for bad usage; `gpmtop run` passes on its command's.";
-
-/** The flags that need no command, and are not the live view's. */
-export const SHORTCUTS: FlagName[] = ['processes', 'list', 'details', 'or-demo', 'help', 'version'];
 
 const readings = () => import('./commands/readings.ts');
 
@@ -243,7 +216,7 @@ export const COMMANDS: readonly Command[] = [
       ['eval "$(gpmtop completion zsh)"', 'In ~/.zshrc, after compinit'],
       ['gpmtop completion fish > ~/.config/fish/completions/gpmtop.fish', 'Once, for fish'],
     ],
-    load: async () => (await import('./commands/completion.ts')).completion,
+    load: async () => (await import('./commands/completion.ts')).completeFor(COMMANDS),
   },
   {
     name: 'agent',
@@ -257,6 +230,3 @@ export const COMMANDS: readonly Command[] = [
 
 export const usage = ({ name, operand }: Command) =>
   ['gpmtop', name, operand].filter(Boolean).join(' ');
-
-export const describeFlag = ({ flagHelp }: Command, name: FlagName) =>
-  flagHelp?.[name] ?? FLAGS[name].help;

@@ -1,13 +1,6 @@
 import { wrap } from '../base/text.ts';
-import {
-  COMMANDS,
-  DESCRIPTION,
-  describeFlag,
-  EXIT_STATUS,
-  SHORTCUTS,
-  usage,
-  type Command,
-} from './command-table.ts';
+import { COMMANDS, DESCRIPTION, EXIT_STATUS, usage } from './command-table.ts';
+import { describeFlag, SHORTCUTS, type Command } from './command.ts';
 import { spellFlag, type FlagName } from './flags.ts';
 
 const WIDTH = 80;

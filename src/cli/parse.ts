@@ -1,7 +1,8 @@
 import meow from 'meow';
 import { UsageError } from '../base/errors.ts';
 import type { Precision } from '../model/cards.ts';
-import { COMMANDS, usage, type Command } from './command-table.ts';
+import { COMMANDS, usage } from './command-table.ts';
+import type { Command } from './command.ts';
 import { FLAGS, type Flag, type FlagName, type Flags } from './flags.ts';
 import { didYouMean, findClosest, unknownChoice } from './suggest.ts';
 

@@ -1,7 +1,7 @@
 // Completion scripts, made from the tables of commands and flags.
 import { print } from '../../os/output.ts';
-import { COMMANDS, describeFlag, SHORTCUTS, type Command } from '../command-table.ts';
-import { FLAGS, type Flag, type FlagName, type Flags } from '../flags.ts';
+import { describeFlag, SHORTCUTS, type Command, type Run } from '../command.ts';
+import { FLAGS, type Flag, type FlagName } from '../flags.ts';
 import { unknownChoice } from '../suggest.ts';
 
 interface Option extends Flag {
@@ -9,9 +9,6 @@ interface Option extends Flag {
   /** The long one last. */
   spellings: string[];
 }
-
-const NAMED = COMMANDS.filter(({ name }) => name);
-const NAMES = NAMED.map(({ name }) => name).join(' ');
 
 function listOptions(command: Command): Option[] {
   const names: FlagName[] = [...command.flags, ...(command.name ? ['help' as const] : SHORTCUTS)];
@@ -28,19 +25,26 @@ function listOptions(command: Command): Option[] {
   });
 }
 
-const TAKING_A_VALUE = [
-  ...new Set(
-    COMMANDS.flatMap(listOptions).flatMap(({ takes, spellings }) => (takes ? spellings : [])),
-  ),
-];
-const WRAPPING = NAMED.flatMap(({ name, wraps }) => (wraps ? name : [])).join('|');
+/** The commands, and the lists of words by which a script finds its place in a line. */
+function listWords(commands: readonly Command[]) {
+  const named = commands.filter(({ name }) => name);
+  const withValues = commands.flatMap(listOptions).filter(({ takes }) => takes);
+  return {
+    ...{ commands, named },
+    names: named.map(({ name }) => name).join(' '),
+    valueFlags: [...new Set(withValues.flatMap(({ spellings }) => spellings))],
+    wrapping: named.flatMap(({ name, wraps }) => (wraps ? name : [])).join('|'),
+  };
+}
+
+type Words = ReturnType<typeof listWords>;
 
 const takesFiles = ({ operand }: Command) => operand?.includes('FILE');
 const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
-function bash(): string {
+function bash({ commands, names, valueFlags, wrapping }: Words): string {
   const offer = (words: readonly string[]) => `words='${words.join(' ')}'`;
-  const cases = COMMANDS.flatMap((command) => {
+  const cases = commands.flatMap((command) => {
     const { name, choices, wraps } = command;
     const options = listOptions(command);
     const ofValues = options.flatMap(({ spellings, takes, choices }) => {
@@ -54,7 +58,7 @@ function bash(): string {
         ? 'compopt -o default'
         : name
           ? choices && offer(choices)
-          : offer([NAMES, 'help']);
+          : offer([names, 'help']);
     return [...ofValues, `${name}:-) ${flags} ;;`, `${name}:) ${ofOperand ?? flags} ;;`];
   });
   return `# Completion of gpmtop for bash.
@@ -68,8 +72,8 @@ _gpmtop() {
       continue
     fi
     case $command:$word in
-      ${TAKING_A_VALUE.map((flag) => `*:${flag}`).join('|')}) flag=$word ;;
-      ${WRAPPING}:--|${WRAPPING}:[!-]*)
+      ${valueFlags.map((flag) => `*:${flag}`).join('|')}) flag=$word ;;
+      ${wrapping}:--|${wrapping}:[!-]*)
         [[ $word == -- ]] && ((n++))
         if declare -F _command_offset >/dev/null; then _command_offset "$n"; return; fi
         ((n == COMP_CWORD)) && mapfile -t COMPREPLY < <(compgen -c -- "\${COMP_WORDS[n]}")
@@ -81,7 +85,7 @@ _gpmtop() {
   word=\${COMP_WORDS[COMP_CWORD]#=}
   [[ ! $flag && $word == -* ]] && flag=-
   case $command:$flag in
-    help:) words='${NAMES}' ;;
+    help:) words='${names}' ;;
     ${cases.join('\n    ')}
   esac
   [[ $word == *,* ]] && head=\${word%,*},
@@ -91,7 +95,7 @@ complete -F _gpmtop gpmtop
 `;
 }
 
-function zsh(): string {
+function zsh({ commands, named }: Words): string {
   const toSpecs = ({ spellings, takes, choices, isList, help }: Option) => {
     const words = choices?.join(' ');
     const ofChoices = words && (isList ? `_sequence compadd - ${words}` : `(${words})`);
@@ -116,20 +120,21 @@ function zsh(): string {
   return `#compdef gpmtop
 _gpmtop_commands() {
   local -a all=(
-    ${NAMED.map(({ name, summary }) => quote(`${name}:${summary}`)).join('\n    ')}
+    ${named.map(({ name, summary }) => quote(`${name}:${summary}`)).join('\n    ')}
   )
   _describe command all
 }
 _gpmtop() {
   local curcontext=$curcontext state state_descr line
   local -A opt_args
-  ${COMMANDS.filter(({ name }) => !name)
+  ${commands
+    .filter(({ name }) => !name)
     .map(toCall)
     .join('')} && return
   [[ $state == command ]] || return
   case $words[1] in
     help) _gpmtop_commands ;;
-    ${NAMED.map((command) => `${command.name}) ${toCall(command)} ;;`).join('\n    ')}
+    ${named.map((command) => `${command.name}) ${toCall(command)} ;;`).join('\n    ')}
   esac
 }
 # This is either a file of $fpath, or read by eval or source.
@@ -137,14 +142,14 @@ if [[ $funcstack[1] == _gpmtop ]]; then _gpmtop "$@"; else compdef _gpmtop gpmto
 `;
 }
 
-function fish(): string {
+function fish({ commands, names, valueFlags, wrapping }: Words): string {
   const when = (name: string) => `complete -c gpmtop -n '__gpmtop_in ${name || 'top'}'`;
   const toValue = ({ takes, choices, isList }: Option) => {
     if (!choices) return takes && (takes === 'FILE' ? '-r -F' : '-x');
     const words = choices.join(' ');
     return isList ? `-x -a '(__gpmtop_list ${words})'` : `-x -a '${words}'`;
   };
-  const lines = COMMANDS.flatMap((command) => {
+  const lines = commands.flatMap((command) => {
     const { name, summary, choices } = command;
     return [
       name && `${when('')} -a ${name} -d ${quote(summary)}`,
@@ -163,9 +168,9 @@ function __gpmtop_parse
     set -l words (commandline -opc)[2..]
     set -l name top
     while set -q words[1]
-        if contains -- $words[1] ${TAKING_A_VALUE.join(' ')}
+        if contains -- $words[1] ${valueFlags.join(' ')}
             set -e words[1]
-        else if string match -qr -- '^(${WRAPPING}):(--$|[^-])' $name:$words[1]
+        else if string match -qr -- '^(${wrapping}):(--$|[^-])' $name:$words[1]
             test $words[1] = --; and set -e words[1]
             printf '%s\\n' wrapped $words
             return
@@ -187,16 +192,18 @@ function __gpmtop_wrapped
     complete -C (string join -- ' ' (string escape -- (__gpmtop_parse)[2..]) (commandline -ct))
 end
 complete -c gpmtop -f
-complete -c gpmtop -n '__gpmtop_in wrapped ${WRAPPING.replaceAll('|', ' ')}' -a '(__gpmtop_wrapped)'
-${when('help')} -a '${NAMES}'
+complete -c gpmtop -n '__gpmtop_in wrapped ${wrapping.replaceAll('|', ' ')}' -a '(__gpmtop_wrapped)'
+${when('help')} -a '${names}'
 ${lines.join('\n')}
 `;
 }
 
 const SCRIPTS = new Map(Object.entries({ bash, zsh, fish }));
 
-export async function completion(_: Flags, [shell = '']: string[]): Promise<void> {
-  const write = SCRIPTS.get(shell);
-  if (!write) throw unknownChoice('shell', shell, [...SCRIPTS.keys()]);
-  await print(write());
+export function completeFor(commands: readonly Command[]): Run {
+  return async (_, [shell = '']) => {
+    const write = SCRIPTS.get(shell);
+    if (!write) throw unknownChoice('shell', shell, [...SCRIPTS.keys()]);
+    await print(write(listWords(commands)));
+  };
 }

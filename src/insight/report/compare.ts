@@ -235,7 +235,9 @@ function headline(runs: [Report, Report], letter: string, runCount: number): Fin
   const [stepsText, energyText] = [against(steps, ''), against(energy, ' J')];
   if (stepsText) {
     const text = `${subject} did ${changeText(steps).replace('much', 'many').replace('less', 'fewer')} steps a second: ${stepsText}.`;
-    const advice = energyText ? `A step took ${changeText(energy)} energy: ${energyText}.` : '';
+    const advice = energyText
+      ? `A step${runCount > 2 ? ` of ${letter}` : ''} took ${changeText(energy)} energy: ${energyText}.`
+      : '';
     return [{ level: 'note', text, advice: (advice + sizes).trim() }];
   }
   if (!rateText) {
