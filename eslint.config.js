@@ -32,7 +32,7 @@ function importRules(folder, row) {
   const patterns = [
     {
       regex: leadingTo(above.filter((other) => other !== folder).concat('-')),
-      message: 'Imports point down the list in docs/architecture.md.',
+      message: 'Imports point down the list in docs/internals/architecture.md.',
     },
     !VENDOR_FOLDERS.includes(folder) && {
       regex: leadingTo(VENDOR_FOLDERS.concat('-')),

@@ -1,4 +1,4 @@
-// Why a GPU had nothing to do, from what its job did on the host meanwhile. docs/verdicts.md has each rule.
+// Why a GPU had nothing to do, from what its job did on the host meanwhile. docs/internals/verdicts.md has each rule.
 import { groupBy, maxBy, sumBy } from '../base/numbers.ts';
 import { addSamples, toFigures, type HostFigures, type HostSample } from '../history/host-log.ts';
 

@@ -1,4 +1,4 @@
-// Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/verdicts.md has each rule.
+// Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/internals/verdicts.md explains it.
 import { maxBy, type Sign } from '../base/numbers.ts';
 import { toFigures, type HostSample } from '../history/host-log.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';

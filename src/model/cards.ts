@@ -21,7 +21,7 @@ interface CardRates {
 const HOPPER = { bf16: 4096, fp16: 4096, tf32: 2048, fp8: 8192, int8: 8192, fp32: 256 };
 const BLACKWELL = { bf16: 8192, fp16: 8192, tf32: 4096, fp8: 16_384, fp32: 256 };
 
-/** The first row that fits applies. docs/speed.md says which were measured. */
+/** The first row that fits applies. docs/internals/speed.md says which were measured. */
 const CARDS: CardRates[] = [
   // It is not known what the counter of a cut-down pipe shows at full speed.
   { capability: '9.0', name: /\bH20\b/, perCycle: {} },

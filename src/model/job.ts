@@ -1,4 +1,4 @@
-// What a job is, and what a desktop is. Every command goes by these rules; docs/jobs.md lists them.
+// What a job is, and what a desktop is. Every command goes by these rules; docs/internals/jobs.md lists them.
 import { sumBy } from '../base/numbers.ts';
 import { GIB } from '../base/units.ts';
 import { processesOn, type Ancestor, type Device, type Process, type Target } from './frame.ts';

@@ -1,4 +1,4 @@
-// Keeps secrets out of command lines. docs/frames.md says what is masked.
+// Keeps secrets out of command lines. docs/internals/frames.md says what is masked.
 import { mapProcesses, type Frame } from './frame.ts';
 import { programName } from './job.ts';
 

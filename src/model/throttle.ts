@@ -58,7 +58,7 @@ export interface SpeedLost extends Pick<ClockEvidence, 'busyMhz' | 'reasons'> {
   topMhz: number;
 }
 
-/** The one rule for every card and command. docs/verdicts.md explains it. */
+/** The one rule for every card and command. docs/internals/verdicts.md explains it. */
 export function findSpeedLost(gpu: Limits, seen: ClockEvidence): SpeedLost {
   const { busyPercent, busyMhz, meanMhz, maxWatts = 0, reasons } = seen;
   const isAlwaysBusy = busyPercent >= ALWAYS_BUSY_FROM;

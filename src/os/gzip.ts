@@ -1,5 +1,5 @@
 // gpmtop writes a gzip file as many members, one for each batch of lines. Such a file is whole after
-// every write, and a mark in each header lets a reader enter it anywhere. docs/frames.md has the layout.
+// every write, and a mark in each header lets a reader enter it anywhere. docs/internals/frames.md has the layout.
 import { constants, gunzipSync, gzipSync } from 'node:zlib';
 
 /** A gzip header with one extra field, `GT`. The member's length follows, in four bytes. */
@@ -75,7 +75,7 @@ export function unpackMember(bytes: Buffer): Buffer | undefined {
   }
 }
 
-/** Lines wait for at most this long, and until they come to this size. docs/frames.md says why. */
+/** Lines wait for at most this long, and until they come to this size. docs/internals/frames.md says why. */
 const MAX = { waitMs: 5000, length: 512 * 1024 };
 /** A window that is shorter, as of three GPUs, packs well enough alone. */
 const ALONE_BELOW = 16 * 1024;

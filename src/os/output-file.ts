@@ -1,4 +1,4 @@
-// Opens the file of `--output` so that nothing in it is lost. docs/commands.md has the rules.
+// Opens the file of `--output` so that nothing in it is lost. docs/reference.md has the rules.
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { errorCode, Failure } from '../base/errors.ts';

@@ -1,4 +1,4 @@
-// Where a store is, and what its files are called. docs/history.md describes the format.
+// Where a store is, and what its files are called. docs/internals/store.md describes the format.
 import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';

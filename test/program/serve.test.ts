@@ -109,14 +109,17 @@ describe.concurrent('gpmtop serve', () => {
   });
 
   test('has the metrics that its manual lists', ({ expect }) => {
-    const manual = readFileSync(new URL('../../docs/prometheus.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../docs/reference.md', import.meta.url), 'utf8');
     expect(new Set(manual.match(/gpmtop_\w+/g))).toEqual(
       new Set(['gpmtop_driver_up', ...familiesFor({ owners: true }).map(({ name }) => name)]),
     );
   });
 
   test('has the names of dcgm-exporter that the manual lists', ({ expect }) => {
-    const manual = readFileSync(new URL('../../docs/migration.md', import.meta.url), 'utf8');
+    const manual = readFileSync(
+      new URL('../../docs/internals/migration.md', import.meta.url),
+      'utf8',
+    );
     const table = /^\| Names.*?\n\n/ms.exec(manual)![0];
     expect(new Set(table.match(/(DEV|PROF)_\w+/g)!.map((name) => `DCGM_FI_${name}`))).toEqual(
       new Set(listDcgmFamilies().map(({ name }) => name)),

@@ -3,12 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
 import { frameJsonSchema, SCHEMA_FILE } from '../../scripts/schema.ts';
-import { COMMANDS, usage } from '../../src/cli/command-table.ts';
-import { FLAGS, type Flag } from '../../src/cli/flags.ts';
-import { VERDICT_KINDS } from '../../src/insight/verdicts.ts';
 import { operationsPerCycle, PRECISIONS } from '../../src/model/cards.ts';
 import { FAULTS } from '../../src/model/health.ts';
-import { METRICS } from '../../src/model/metrics.ts';
 import { REASONS } from '../../src/model/reading.ts';
 import { THROTTLE_REASONS } from '../../src/model/throttle.ts';
 import { PROCESS_FIELDS } from '../../src/ui/panels/processes/rows.ts';
@@ -20,12 +16,6 @@ const ROOT = resolve(import.meta.dirname, '../..');
 const read = (path: string) => readFileSync(resolve(ROOT, path), 'utf8');
 const prose = (path: string) => read(path).replace(/^```.*?^```/gms, '');
 const codeIn = (text: string) => [...text.matchAll(/`([^`]+)`/g)].map(([, code]) => code);
-
-/** The row of a table in this page that starts with this code, or nothing. */
-const rowOf = (page: string, code: string) =>
-  read(page)
-    .split('\n')
-    .find((line) => line.startsWith(`| \`${code}\``)) ?? '';
 
 /** The cells of each row of the tables under this heading. */
 const cellsUnder = (page: string, heading: string) =>
@@ -59,20 +49,8 @@ describe('the published schema', () => {
   });
 });
 
+// The reference's tables are generated, and cli/help.test.ts keeps them current.
 describe('the manual', () => {
-  it.each(COMMANDS.map((command) => [usage(command), command.flags] as const))(
-    'lists `%s` with the flags that it takes',
-    (title, flags) => {
-      const [, , , listed = ''] = rowOf('docs/commands.md', title).split('|');
-      expect(codeIn(listed).sort()).toEqual(flags.map((name) => `--${name}`).sort());
-    },
-  );
-
-  it.each(Object.entries<Flag>(FLAGS))('describes --%s', (name, { takes, short }) => {
-    const row = rowOf('docs/commands.md', takes ? `--${name} ${takes}` : `--${name}`);
-    expect(row).toContain(short ? `\`-${short}\`` : name);
-  });
-
   it('lists every key', () => {
     const signs: Record<string, string> = {
       ' ': 'Space',
@@ -91,22 +69,8 @@ describe('the manual', () => {
     expect(keys.filter((key) => !listed.includes(key))).toEqual([]);
   });
 
-  it('gives every kind of verdict its rule, and what to try', () => {
-    const rows = cellsUnder('docs/verdicts.md', 'The verdicts').slice(2);
-    expect(rows.flatMap(([kind]) => codeIn(kind)).sort()).toEqual(VERDICT_KINDS.toSorted());
-    for (const row of rows) expect(row.filter(Boolean)).toHaveLength(4);
-  });
-
-  it("lists gpmtop's own metrics by id", () => {
-    const listed = cellsUnder('docs/commands.md', 'Metric names')
-      .filter(([ids]) => /^\d/.test(ids))
-      .flatMap(([ids, names]) => ids.split(', ').map((id, n) => `${id} ${codeIn(names)[n]}`));
-    const own = METRICS.filter(({ id }) => id >= 2000).map(({ id, name }) => `${id} ${name}`);
-    expect(listed.sort()).toEqual(own.sort());
-  });
-
   it('has the rates of the card table', () => {
-    const [, , ...rows] = cellsUnder('docs/speed.md', 'Cards');
+    const [, , ...rows] = cellsUnder('docs/internals/speed.md', 'Cards');
     expect(rows).toHaveLength(4);
     for (const [computeCapability, name, ...rates] of rows) {
       const own = [...PRECISIONS, 'fp32', 'fp64', 'fp64Tensor'].map((pipe) =>
@@ -117,9 +81,9 @@ describe('the manual', () => {
   });
 
   it.each([
-    ['reason', 'docs/frames.md', Object.keys(REASONS)],
-    ['throttle reason', 'docs/frames.md', Object.keys(THROTTLE_REASONS)],
-    ['fault', 'docs/troubleshooting.md', FAULTS.map(({ name }) => `!${name}`)],
+    ['reason', 'docs/internals/frames.md', Object.keys(REASONS)],
+    ['throttle reason', 'docs/internals/frames.md', Object.keys(THROTTLE_REASONS)],
+    ['fault', 'docs/troubleshooting.md', FAULTS.map(({ name }) => name)],
     ['process column', 'docs/screen.md', PROCESS_FIELDS.map(({ header }) => header)],
   ])('names every %s in %s', (_kind, page, names) => {
     const listed = codeIn(prose(page));
@@ -128,7 +92,9 @@ describe('the manual', () => {
 });
 
 describe('relative links', () => {
-  const pages = readdirSync(resolve(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+  const docs = readdirSync(resolve(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`);
 
   /** As GitHub makes them from headings. */
   const anchorsOf = (path: string) =>
@@ -139,7 +105,7 @@ describe('relative links', () => {
         .replaceAll(' ', '-'),
     );
 
-  it.each(['README.md', ...pages.map((name) => `docs/${name}`)])('resolve in %s', (page) => {
+  it.each(['README.md', 'CHANGELOG.md', 'bench/README.md', ...docs])('resolve in %s', (page) => {
     const links = [...prose(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)];
     const broken = links.filter(([, file, anchor]) => {
       const path = file ? resolve(ROOT, dirname(page), file) : resolve(ROOT, page);

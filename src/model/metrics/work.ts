@@ -145,7 +145,7 @@ export const DECLARED_TFLOPS = new Map(
   }),
 );
 
-/** How much arithmetic and memory traffic the counters amount to. docs/speed.md has the method. */
+/** How much arithmetic and memory traffic the counters amount to. docs/internals/speed.md has the method. */
 export const WORK: Metric[] = [
   TENSOR_TFLOPS,
   ...TENSOR_TFLOPS_IF,

@@ -112,7 +112,7 @@ const ROWS: [field: string, kind: Family['kind'], help: string, read: Read][] = 
   ['PROF_PCIE_RX_BYTES', 'gauge', 'Bytes a second received over PCIe', profiled('PCIE_RX_PER_SEC')],
 ];
 
-/** dcgm-exporter's names, types, units and labels. docs/migration.md lists the differences. */
+/** dcgm-exporter's names, types, units and labels. docs/internals/migration.md lists the differences. */
 export function listDcgmFamilies(namesPods = false): Family[] {
   const labelled = new WeakMap<Device, [Entity, Labels][]>();
   /** Every family has the same ones. */

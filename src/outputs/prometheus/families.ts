@@ -271,7 +271,7 @@ export interface Choices {
   dcgm?: boolean | undefined;
 }
 
-/** Every metric of a GPU that the exporter has. docs/prometheus.md lists them. */
+/** Every metric of a GPU that the exporter has. docs/reference.md lists them. */
 export const familiesFor = ({ precision, owners, dcgm }: Choices) => [
   ...families('rate', ratesAt(precision)),
   ...families('total', TOTALS),

@@ -1,4 +1,4 @@
-// The report as JSON. docs/report.md describes it, and programs rely on it: add fields, and change none.
+// The report as JSON. docs/internals/reports.md describes it, and programs rely on it: add fields, and change none.
 import { sumKnown, type Estimate } from '../../base/numbers.ts';
 import { sanitizeJson } from '../../base/text.ts';
 import { MIB } from '../../base/units.ts';

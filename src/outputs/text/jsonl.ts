@@ -32,7 +32,7 @@ function chooseRounding({ name, unit }: GpmMetric): Rounding {
   return unit === '%' ? percent : decimals(2);
 }
 
-/** By the name of the field, wherever it stands. docs/frames.md lists these. */
+/** By the name of the field, wherever it stands. docs/internals/frames.md lists these. */
 const ROUNDINGS = new Map<string, Rounding>([
   ...GPM_METRICS.map((metric) => [metric.name, chooseRounding(metric)] as const),
   ['ofPeakPercent', percent],

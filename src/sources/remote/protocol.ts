@@ -1,4 +1,4 @@
-// What `gpmtop agent` and `gpmtop --host` say to each other. docs/clusters.md describes it.
+// What `gpmtop agent` and `gpmtop --host` say to each other. docs/internals/remote.md describes it.
 import * as z from 'zod';
 import { Failure } from '../../base/errors.ts';
 import { sumBy } from '../../base/numbers.ts';

@@ -142,9 +142,10 @@ it('speaks of the precision only where it gives TFLOP/s', () => {
 });
 
 it('has every field of its JSON in the manual', () => {
-  const manual = ['report', 'reference']
-    .map((page) => readFileSync(new URL(`../../../docs/${page}.md`, import.meta.url), 'utf8'))
-    .join('');
+  const manual = readFileSync(
+    new URL('../../../docs/internals/reports.md', import.meta.url),
+    'utf8',
+  );
   const words = new Set(manual.match(/`[^`\n]+`/g).flatMap((code) => code.match(/\w+/g)));
   const report = steady(100, threePhases);
   const fields = new Set<string>();
