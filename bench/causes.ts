@@ -25,7 +25,7 @@ const [job, ranks, style] = [trial('jobs'), trial('ranks'), trial('styles')];
 const TRIALS = [
   job('few-workers', /loader-cpu/, /next\(batches/),
   job('few-workers-fixed', /./),
-  job('many-workers', /loader-cpu|cpu-limit|none/),
+  job('many-workers', /loader-cpu|cpu-limit/),
   job('few-cores', /cpu-limit/, /next\(batches/),
   job('slow-storage', /loader-io/, /next\(batches/),
   job('slow-storage-fixed', /./),
@@ -82,26 +82,28 @@ function tryJob({ script, name, seconds, expected, line }: Trial): string[] {
   const report = JSON.parse(
     execFileSync(GPMTOP, ['report', file, '--format', 'json'], { encoding: 'utf8' }),
   ) as { jobs: { verdicts: Verdict[] }[] };
-  const verdict = report.jobs[0]?.verdicts.find(
+  const troubles = (report.jobs[0]?.verdicts ?? []).filter(
     ({ kind, cause }) => cause ?? ['hung', 'waiting', 'leaking'].includes(kind),
   );
+  const [verdict] = troubles;
   const [, start, end, flops] = stdout.trim().split(',').map(Number);
   const speed = Number(flops) / (Number(end) - Number(start));
   results.set(name, { speed, cause: verdict?.cause });
 
-  const found = verdict ? `${verdict.kind} ${verdict.cause?.kind ?? ''}`.trim() : 'none';
+  const all = troubles.map(({ kind, cause }) => `${kind} ${cause?.kind ?? ''}`.trim());
+  const found = all.length > 0 ? all : ['none'];
   const [top] = verdict?.cause?.lines ?? [];
   const source = path.endsWith(top?.file ?? '?')
     ? (readFileSync(path, 'utf8').split('\n')[(top?.line ?? 0) - 1] ?? '')
     : '';
-  const isRight = expected.test(found) && (line?.test(source) ?? true);
+  const isRight = found.every((each) => expected.test(each)) && (line?.test(source) ?? true);
   const gain =
     name.endsWith('-fixed') &&
     before &&
     `${(speed / before.speed).toFixed(1)}× of at most ${before.cause?.maxSpeedup?.toFixed(1) ?? '?'}×`;
   return [
     `${script} ${name}`,
-    found,
+    found.join(', '),
     verdict?.lossPercent ? `${verdict.lossPercent.toFixed(0)}%` : '',
     top ? `${top.file}:${top.line}, ${top.percent}%` : '',
     gain || (isRight ? 'right' : 'WRONG'),

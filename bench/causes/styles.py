@@ -31,7 +31,7 @@ def make_model():
     optimizer = torch.optim.SGD(model.parameters(), 1e-4)
 
     def train(ids):
-        output = model(torch.as_tensor(ids).cuda().repeat(4))
+        output = model(torch.as_tensor(ids).cuda())
         loss = output.float().square().mean()
         loss.backward()
         optimizer.step()
@@ -87,7 +87,7 @@ def offload():
     _, train = make_model()
     while True:
         output = train(np.random.randint(0, 32000, 8192))
-        yield [output.cpu() for _ in range(2)]
+        yield [output.cpu() for _ in range(4)]
 
 
 def snapshots():

@@ -324,7 +324,7 @@ export const FLAGS = {
   once: { help: 'print one reading as plain text', parse: asSwitch },
   'no-mouse': { help: 'leave the mouse to the terminal, for selecting text', parse: asSwitch },
   ascii: { help: 'draw with ASCII characters only', parse: asSwitch },
-  demo: { help: 'play a recording made on an H200', parse: asSwitch },
+  demo: { help: 'play a recording made on an H100', parse: asSwitch },
   'or-demo': { help: 'play the demo if there is no GPU', parse: asSwitch },
   processes: { short: 'p', help: 'the same as `gpmtop processes`', parse: asSwitch },
   list: {

@@ -19,6 +19,7 @@ const FIGURES = {
   pcieMibPerSec: (_, __, target) => Number(PCIE_IN?.read(target)) + Number(PCIE_OUT?.read(target)),
   processCpu: (_, process) => process.cpuPercent,
   mainCpu: ({ main }) => main.cpuPercent,
+  mainQueued: ({ main }) => main.queuedPercent,
   mainInDisk: ({ main }) => share(main, 'inDisk'),
   mainInPoll: ({ main }) => share(main, 'inPoll'),
   mainInCall: ({ main }) => share(main, 'inCall'),

@@ -63,6 +63,7 @@ export type Cause = Finding & {
 const FROM = {
   saturated: 80,
   queued: { percent: 25, share: 0.2 },
+  mainQueued: 10,
   quotaHit: 25,
   diskWait: 20,
   diskBytesPerSec: 50e6,
@@ -99,6 +100,8 @@ export const isSpinning = ({ waiting, lost }: HostFigures) => waiting > 0.3 * lo
 function findDoing(host: HostFigures, isFetching: boolean | undefined): Seen['doing'] {
   const { lost, mainCpu, processCpu } = host;
   if (host.mainInCall + host.mainInPoll >= lost / 2) return 'sleeping';
+  // A thread that waits for a core uses little CPU, and is not asleep.
+  if (host.mainQueued >= FROM.mainQueued && host.mainQueued > mainCpu / 2) return undefined;
   if (isFetching && host.workers >= 0.5 && mainCpu < FROM.saturated) return 'sleeping';
   // PyTorch's main and backward threads take turns. Busy workers keep a third one busy, which pins memory.
   const takesTurns =

@@ -1,5 +1,5 @@
 // What some GPU time came to. Usages add up, so one rule judges a GPU, a job and a whole recording.
-import { maxBy, sumBy, weightedMean } from '../base/numbers.ts';
+import { clamp, maxBy, sumBy, weightedMean } from '../base/numbers.ts';
 import { toFigures, type HostSample } from '../history/host-log.ts';
 import { intersect, lengthOf, type Interval } from '../history/intervals.ts';
 import type { GpuUse } from '../history/jobs.ts';
@@ -159,6 +159,18 @@ function findIdleStart(use: GpuUse, subject: Subject, isAllIdle: boolean): numbe
   return stall && stall.toMs >= subject.toMs ? Math.max(use.fromMs, stall.fromMs) : subject.fromMs;
 }
 
+/** A single pause that is no stall is short: it lies in one third of a span, and touches at most three of its seconds. */
+function hasManyPauses(span: Subject, idleMs: number): boolean {
+  if (idleMs > 1.5 * STALL.fromMs) return true;
+  const listIdle = (columns: number) =>
+    queryColumns(span, BUSY, columns)
+      .map(({ mean }) => 100 - mean)
+      .filter((idle) => idle >= IDLE_IN_EACH_THIRD);
+  const seconds = clamp(Math.floor(lengthOf(span) / 1000), 1, 30);
+  // A coarse past repeats one figure in several seconds.
+  return listIdle(3).length === 3 || new Set(listIdle(seconds)).size > 3;
+}
+
 /** A job that did less work than this may never have begun, and one that uses less CPU is silent. */
 const SILENT = { workMs: 3000, cpuPercent: 2 };
 
@@ -239,11 +251,8 @@ export function measureUse(
   usage.stalledMs = Math.min(idleMs - usage.heldIdleMs, share * totalMs);
 
   const restMs = idleMs - usage.heldIdleMs - usage.stalledMs;
-  // A single pause that is no stall is short, and lies in one part of the span.
-  const hasManyPauses = () =>
-    restMs / share > 1.5 * STALL.fromMs ||
-    queryColumns(working, BUSY, 3).every(({ mean }) => 100 - mean >= IDLE_IN_EACH_THIRD);
-  if (lengthOf(working) < MIN_STARVED_SPAN_MS || !hasManyPauses()) return usage;
+  if (lengthOf(working) < MIN_STARVED_SPAN_MS || !hasManyPauses(working, restMs / share))
+    return usage;
   usage.starvedMs = restMs;
   const { mean = 0, weight: periods = 0 } = querySummary(working, PERIODS) ?? {};
   if (periods >= 2 && mean * periods >= REGULAR_SHARE * lengthOf(working)) usage.periodMs = mean;

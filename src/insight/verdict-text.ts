@@ -91,8 +91,8 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
 
   leaking: ({ memory, fromBytes, toBytes, fullInMs }) => ({
     label: 'leaking',
-    figure: `~${formatDuration(fullInMs)} left`,
-    text: `leaking: ${memory === 'gpu' ? 'GPU' : 'host'} memory grew from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}, and at that rate is full in about ${formatLength(Number(fullInMs.toPrecision(2)))}`,
+    figure: `~${formatDuration(fullInMs + 500)} left`,
+    text: `leaking: ${memory === 'gpu' ? 'GPU' : 'host'} memory grew from ${formatBytes(fromBytes)} to ${formatBytes(toBytes)}, and at that rate is full in about ${formatLength(fullInMs < 60_000 ? fullInMs : 60_000 * Math.round(fullInMs / 60_000))}`,
     advice:
       memory === 'gpu'
         ? 'Look for tensors that are kept from step to step, such as a loss that is stored without .item().'
@@ -202,7 +202,7 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   const why = isUnread || (isPeers && !cause?.label) ? '' : cause?.text;
   const gain =
     cause?.gain &&
-    `${kind === 'starved' ? 'Fully fed' : 'Without that'}, it would run ${cause.gain}.`;
+    `${['disk', 'blocked', 'copies', 'unknown'].includes(verdict.cause?.kind ?? '') ? 'Without that' : 'Fully fed'}, it would run ${cause.gain}.`;
   // With a line to look at, a general hint would only mislead.
   const advice = (kind !== 'hung' && cause?.advice) || (cause?.where && !isPeers ? '' : own.advice);
   return {

@@ -154,7 +154,8 @@ function findIdleCause({ usage: { host }, time }: Evidence, kind: 'stalled' | 's
     cause.kind !== 'unknown' &&
     time[other] >= FROM[other] &&
     findFor(other, time[other]).kind === cause.kind;
-  return isShared ? findFor(kind, time.stalled + time.starved) : cause;
+  const both = isShared && findCause(host, time.stalled + time.starved);
+  return both && both.kind === cause.kind ? both : cause;
 }
 
 /** The others wait for a rank that plainly makes progress, as in an evaluation or a checkpoint. */

@@ -102,6 +102,7 @@ export function verdictsAfter(frames, index = 0, sliceIndex?: number) {
 export const fixturePath = (name: string) =>
   join(import.meta.dirname, `../fixtures/recordings/${name}.jsonl.gz`);
 
+export const readRecording = (path: string) => jsonLines(String(gunzipSync(readFileSync(path))));
+
 /** The frames of a recording from a real GPU. */
-export const fixtureFrames = (name: string) =>
-  jsonLines(String(gunzipSync(readFileSync(fixturePath(name)))));
+export const fixtureFrames = (name: string) => readRecording(fixturePath(name));

@@ -5,7 +5,7 @@ import { StoreReader } from '../../src/store/reader.ts';
 import { StoreRecorder } from '../../src/store/recorder.ts';
 import { DEFAULT_LIMITS } from '../../src/store/segments.ts';
 import { deviceWith, frameWith, steadyGpm } from './frames.ts';
-import { jsonLines, scratchFolder } from './gpmtop.ts';
+import { scratchFolder } from './gpmtop.ts';
 
 export const HOST = 'simulated';
 /** When the frames of `frameWith` begin: at a multiple of every level's length. */
@@ -32,13 +32,6 @@ export async function collect(items) {
   for await (const item of items) all.push(item);
   return all;
 }
-
-export const readRecording = (name: string) =>
-  jsonLines(
-    gunzipSync(
-      readFileSync(new URL(`../fixtures/recordings/${name}.jsonl.gz`, import.meta.url)),
-    ).toString(),
-  );
 
 export const listFiles = (store: string) =>
   readdirSync(store, { recursive: true, withFileTypes: true })

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { errorText, UsageError } from '../../base/errors.ts';
-import { MAIN_METRICS, ReportBuilder } from '../../insight/report/report.ts';
+import { MAIN_METRICS, narrowToRun, ReportBuilder } from '../../insight/report/report.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import { mapProcesses, type Frame, type Run } from '../../model/frame.ts';
 import { METRICS, sensorsFor } from '../../model/metrics.ts';
@@ -142,7 +142,7 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const name = flags.output ?? flags.summary ?? ended.command;
   const report =
     builder.history.hosts.size > 0 ? builder.build(name, [...monitor.notes]) : undefined;
-  if (report) summary?.addSummary(reportJson(report));
+  if (report) summary?.addSummary(reportJson(narrowToRun(report, ended)));
   else if (summary) monitor.notes.add('No summary was written, since no GPU was read.');
   const notes = [...monitor.notes, ...(await closeFiles())];
 

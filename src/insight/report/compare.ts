@@ -121,8 +121,18 @@ const OF_ANY_RUN: Row[] = [
   { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => querySummary(subject, getMetric('MEMORY_USED'))?.max ?? []))) },
 ];
 
-const rateWhileBusy = (run: Report) =>
-  scaled(readRate(run), 100 / (meanWhileWorking(run, BUSY)?.value ?? NaN));
+/** Without the time spent waiting for a peer. */
+function readBusy(run: Report): Estimate | undefined {
+  const busy = meanWhileWorking(run, BUSY);
+  return (
+    busy && {
+      ...busy,
+      value: busy.value - (meanWhileWorking(run, getMetric('WAITING'))?.value ?? 0),
+    }
+  );
+}
+
+const rateWhileBusy = (run: Report) => scaled(readRate(run), 100 / (readBusy(run)?.value ?? NaN));
 
 /** So many GPUs or slices were at work, on average over the time in which any was. */
 function gpusAtOnce({ jobs, offsetOf }: Report): number {
@@ -224,7 +234,7 @@ function headline(runs: [Report, Report], letter: string, runCount: number): Fin
   const subject = runCount > 2 ? `Compared with A, run ${letter}` : letter;
   const against = ({ a, b }: Change, unitA = '%', unitB = unitA) =>
     a && b ? `${valueText(b)}${unitB} against ${valueText(a)}${unitA}` : undefined;
-  const [busy, rate] = [of((run) => meanWhileWorking(run, BUSY)), of(readRate)];
+  const [busy, rate] = [of(readBusy), of(readRate)];
   const [busyText, rateText] = [against(busy), against(rate, ...units.map((unit) => ` ${unit}`))];
   const [first, second] = runs.map((run) => findWorkers(run).length);
   const sizes =

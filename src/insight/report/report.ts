@@ -28,7 +28,7 @@ import {
 } from '../subject.ts';
 import { addUsages, measureSpan, measureUse, type Usage } from '../usage.ts';
 import type { Verdict } from '../verdicts.ts';
-import { countStalls, findEvents, type Event } from './events.ts';
+import { countStalls, findEvents, type Event, type Place } from './events.ts';
 import { findPhases, type Phase } from './phases.ts';
 
 /** What a report shows unless `--metrics` says otherwise. */
@@ -231,6 +231,21 @@ export function reportOnDevices(
     .flatMap((job) => job.gpus.map(({ usage }) => usage))
     .filter((usage) => usage?.busyMs);
   return { devices, gpus, usage: addUsages(working) ?? addUsages(gpus.map(({ whole }) => whole)) };
+}
+
+/** Only a run's own job and its GPUs, where that job was seen. A fault of another job's GPU is no news of this one. */
+export function narrowToRun(report: Report, { id }: Run): Report {
+  const job = report.jobs.find(({ run }) => run?.id === id);
+  if (!job) return report;
+  const indices = job.gpus.map(({ track }) => track.lastOk.device.index);
+  const isOwn = ({ subject }: Place) => indices.includes(subject.target.device.index);
+  return {
+    ...report,
+    ...{ jobs: [job], usage: job.usage, users: sumByUser([job], []) },
+    devices: report.devices.filter(isOwn),
+    gpus: report.gpus.filter(isOwn),
+    events: report.events.filter(({ device }) => !device || isOwn(device)),
+  };
 }
 
 function labelTracks(tracks: Track[]): { track: Track; label: string }[] {

@@ -8,7 +8,7 @@ import {
   listFaultFindings,
   withoutRepeatedAdvice,
 } from '../../insight/report/findings.ts';
-import type { DeviceReport, Report } from '../../insight/report/report.ts';
+import { narrowToRun, type DeviceReport, type Report } from '../../insight/report/report.ts';
 import { meanOver, type Subject } from '../../insight/subject.ts';
 import { addUsages } from '../../insight/usage.ts';
 import { judge } from '../../insight/verdicts.ts';
@@ -73,16 +73,8 @@ function reportLines(run: Run, report: Report, notes: string[], stackProblem?: s
   );
   const verdicts = job?.verdicts ?? judge(addUsages(devices.map(({ usage }) => usage)));
   const unseen = `No process of the job was seen on a GPU, ${devices.length > 0 ? 'so these are all that were active' : 'nor any activity'}.`;
-  // A fault of a GPU that is known to be another job's is no news of this one.
-  const events = report.events.filter(
-    ({ device }) =>
-      !job ||
-      devices.some(
-        ({ subject }) => subject.target.device.index === device?.subject.target.device.index,
-      ),
-  );
   return [
-    ...findingLines(listFaultFindings({ ...report, events })),
+    ...findingLines(listFaultFindings(narrowToRun(report, run))),
     ...notes,
     ...(job ? [] : [unseen]),
     ...(job?.startupMs === undefined

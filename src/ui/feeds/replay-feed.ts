@@ -22,7 +22,7 @@ const ARROW_MS = 10_000;
 const PROGRESS_EVERY_MS = 100;
 const MAX_OPENING_MS = 1000;
 /** A loop begins this far in, so that it has a past to fill the charts with. */
-const LOOP_FROM_MS = 60_000;
+const LOOP_FROM_MS = 63_000;
 
 interface Seek {
   toMs: number;

@@ -41,9 +41,8 @@ describe.concurrent('run --summary', () => {
     const report = JSON.parse((await run(['report', recording, '--format', 'json'])).stdout);
     expect(Object.keys(summary)).toEqual(Object.keys(report));
     expect(summary.commands).toMatchObject([{ exitStatus: 3 }]);
-    expect(summary.jobs.map(({ command }) => command).sort()).toEqual([
-      'sh',
-      'sh -c echo $$; read _; exit 3 --token=***',
+    expect(summary.jobs).toMatchObject([
+      { command: expect.stringMatching(/^sh /), isShared: true },
     ]);
     expect(summary.devices[0].quantities.SM_UTIL.mean).toBeCloseTo(60, 0);
   });

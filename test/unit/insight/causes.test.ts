@@ -10,6 +10,7 @@ import {
   gpu,
   jobsAfter,
   processWith,
+  readRecording,
   reportOn,
   verdictsAfter,
 } from '../../support/runs.ts';
@@ -313,5 +314,84 @@ describe('a stack', () => {
       ],
     );
     expect(findPlace([main])).toMatchObject({ file: 'api.py', isFetching: false });
+  });
+});
+
+describe('on a real H100', () => {
+  const jobs = [
+    ...reportOn(fixtureFrames('causes')).jobs,
+    ...reportOn(readRecording('assets/demo.jsonl.gz')).jobs,
+  ];
+
+  it.each([
+    ['few-workers', 'loader-cpu', 32],
+    ['many-workers', 'cpu-limit', 32],
+    ['few-cores', 'cpu-limit', 32],
+    ['slow-storage', 'loader-io', 32],
+    ['no-workers', 'main-thread', 24],
+    ['generate', 'main-thread', 99],
+    ['copies', 'copies', 104],
+    ['checkpoint', 'disk', 81],
+    ['blocking-call', 'blocked', 86],
+    ['hang', 'blocked', 25],
+    ['late', 'blocked', 25],
+    ['few-workers-fixed', undefined, undefined],
+    ['blocking-call-fixed', undefined, undefined],
+  ])('the job %s has the cause %s, at line %s', (name, kind, line) => {
+    const { verdicts } = jobs.find(({ command }) => command.includes(` ${name} `));
+    const found = verdicts.flatMap(({ cause }) =>
+      cause ? `${cause.kind} ${cause.lines[0].line}` : [],
+    );
+    expect([...new Set(found)]).toEqual(kind ? [`${kind} ${line}`] : []);
+  });
+
+  it.each([
+    'few-workers',
+    'few-cores',
+    'slow-storage',
+    'no-workers',
+    'copies',
+    'checkpoint',
+    'blocking-call',
+  ])('the job %s has the same cause without stacks', (name) => {
+    const frames = [...fixtureFrames('causes'), ...readRecording('assets/demo.jsonl.gz')].filter(
+      ({ run }) => run.command.includes(` ${name} `),
+    );
+    const { kind } = firstVerdict(frames).cause;
+    for (const process of frames.flatMap(({ devices }) => devices[0].processes))
+      delete process.stacks;
+    expect(firstVerdict(frames).cause.kind).toBe(kind);
+  });
+
+  it("another user's job has its right cause, or none", () => {
+    const frames = fixtureFrames('causes');
+    for (const process of frames.flatMap(({ devices }) => devices[0].processes)) {
+      const { main, workers, threads } = process.activity ?? {};
+      for (const group of [main, workers, threads]) if (group) Object.assign(group, HIDDEN);
+      Object.assign(process.activity ?? {}, {
+        readBytesPerSec: undefined,
+        writeBytesPerSec: undefined,
+      });
+      delete process.stacks;
+    }
+    const kinds = reportOn(frames).jobs.map(({ command, verdicts }) => [
+      command.split(' ')[2],
+      verdicts[0].cause?.kind,
+    ]);
+    expect(Object.fromEntries(kinds)).toEqual({
+      ...{
+        'few-cores': 'cpu-limit',
+        'many-workers': 'cpu-limit',
+        copies: 'copies',
+        checkpoint: 'disk',
+      },
+      ...{
+        generate: 'main-thread',
+        'no-workers': 'main-thread',
+        'blocking-call': 'blocked',
+        threads: 'blocked',
+      },
+      ...{ late: 'unknown', 'slow-storage': 'unknown', 'blocking-call-fixed': undefined },
+    });
   });
 });

@@ -19,6 +19,7 @@ import { mergeFrames } from '../../../src/store/merge.ts';
 import { StoreReader } from '../../../src/store/reader.ts';
 import { withoutArguments } from '../../../src/store/redact.ts';
 import { anyFrame, buildTimeline, frameWith, steadyGpm } from '../../support/frames.ts';
+import { fixtureFrames } from '../../support/runs.ts';
 import {
   ALWAYS,
   collect,
@@ -28,7 +29,6 @@ import {
   newStore,
   openRecorder,
   readAllText,
-  readRecording,
   record,
   simulate,
   START_MS,
@@ -50,7 +50,7 @@ const minutes = (from: number, to: number) =>
 
 describe('a merged frame', () => {
   it('has the means of its parts, on real jobs', () => {
-    const frames = readRecording('thirteen-jobs').filter(({ durationMs }) => durationMs > 0);
+    const frames = fixtureFrames('thirteen-jobs').filter(({ durationMs }) => durationMs > 0);
     const [fine, merged] = [frames, [mergeFrames(frames)]].map(buildTimeline);
     const names = [
       'SM_UTIL',

@@ -4,12 +4,12 @@ import { ReportBuilder } from '../../../src/insight/report/report.ts';
 import { reportJson } from '../../../src/outputs/report/json.ts';
 import { joinJobs } from '../../../src/store/jobs.ts';
 import { StoreReader } from '../../../src/store/reader.ts';
+import { fixtureFrames } from '../../support/runs.ts';
 import {
   ALWAYS,
   collect,
   gpuWith,
   newStore,
-  readRecording,
   record,
   simulate,
   START_MS,
@@ -23,7 +23,7 @@ const stalling = (process) => (second: number) => [
 const empty = () => [gpuWith(false, [])];
 
 it('sums up real jobs as a report on their recording does', async () => {
-  const frames = readRecording('thirteen-jobs');
+  const frames = fixtureFrames('thirteen-jobs');
   const builder = new ReportBuilder({});
   for (const frame of frames) builder.add(frame);
   const expected = JSON.parse(reportJson(builder.build(''))).jobs.filter(
