@@ -108,14 +108,14 @@ export const BOARD = tagged('zes_device_properties_t', 0x1, {
   driverVersion: 'char[64]',
 });
 
-const PCI_ADDRESS = new Layout('zes_pci_address_t', {
+export const PCI_ADDRESS = new Layout('zes_pci_address_t', {
   domain: 'uint32_t',
   bus: 'uint32_t',
   device: 'uint32_t',
   function: 'uint32_t',
 });
 
-const PCI_SPEED = new Layout('zes_pci_speed_t', {
+export const PCI_SPEED = new Layout('zes_pci_speed_t', {
   gen: 'int32_t',
   width: 'int32_t',
   maxBandwidth: 'int64_t',
@@ -203,13 +203,13 @@ export const MEMORY_STATE = tagged('zes_mem_state_t', 0x1e, {
   size: 'uint64_t',
 });
 
-const PORT_ID = new Layout('zes_fabric_port_id_t', {
+export const PORT_ID = new Layout('zes_fabric_port_id_t', {
   fabricId: 'uint32_t',
   attachId: 'uint32_t',
   portNumber: 'uint8_t',
 });
 
-const PORT_SPEED = new Layout('zes_fabric_port_speed_t', {
+export const PORT_SPEED = new Layout('zes_fabric_port_speed_t', {
   bitRate: 'int64_t',
   width: 'int32_t',
 });

@@ -16,7 +16,7 @@ export function isSpin(read: (name: string) => Reading | undefined): boolean {
   return (
     integer > 0 &&
     integer < MAX_INTEGER_SHARE * Number(read('SM_UTIL')) &&
-    Number(read('DRAM_BW_UTIL')) < MAX.bandwidth &&
-    FLOATING_POINT.every((name) => Number(read(name)) < MAX.floatingPoint)
+    FLOATING_POINT.every((name) => Number(read(name)) < MAX.floatingPoint) &&
+    Number(read('DRAM_BW_UTIL')) < MAX.bandwidth
   );
 }

@@ -80,10 +80,10 @@ describe.each(['debian', 'conda-forge'] as const)("through %s's loader", (loader
     ]);
   });
 
-  test('a driver that does not start is named beside the other cause', async () => {
+  test("a driver that does not start is named, and NVIDIA's is not asked for", async () => {
     const { status, stderr } = await run(['list'], fakeIntelDriver(loader, [`init=${0x78000001}`]));
     expect(status).toBe(1);
-    expect(stderr).toMatch(/^gpmtop: no NVIDIA driver.* Also, the Intel driver did not start/);
+    expect(stderr).toMatch(/^gpmtop: the Intel driver did not start(?!.*NVIDIA)/);
   });
 });
 

@@ -118,8 +118,10 @@ describe.concurrent('SIGUSR1', () => {
       parseInt(/SigCgt:.*(\w{4})$/m.exec(readProcFile(pid, 'status') ?? '')?.[1] ?? '', 16) & 0x200;
     const flagged = new Set<number>();
     while (framesIn(path).length === 0 && job.exitCode === null) {
-      const nodes = familyOf(job.pid).filter((pid) =>
-        readArguments(pid).includes(NO_DEBUGGER_FLAG),
+      const nodes = familyOf(job.pid).filter(
+        // The first one soon sets its title, which hides its flags.
+        (pid) =>
+          readArguments(pid).includes(NO_DEBUGGER_FLAG) || (pid === job.pid && isCaught(pid)),
       );
       nodes.forEach((pid) => flagged.add(pid));
       signalAll(nodes.filter(isCaught), 'SIGUSR1');

@@ -1,6 +1,5 @@
 import { weightedMean } from '../../base/numbers.ts';
-import { GPM_METRICS, SM_METRICS } from '../../model/gpm-metrics.ts';
-import { isSpin } from '../../model/spin.ts';
+import { SM_METRICS } from '../../model/gpm-metrics.ts';
 
 /** The driver refreshes its counters this often, and not in between. */
 export const LATCH_MS = 100;
@@ -10,12 +9,6 @@ export const ASLEEP_MHZ = 500;
 
 /** No latch holds a smaller share of the cycles of the one before, even as a card falls asleep. */
 export const SLOWEST_LATCH = 0.1;
-
-/** What is asked of each step: the SM metrics, and the memory traffic that tells work from a wait. */
-export const STEP_METRICS = [
-  ...SM_METRICS,
-  ...GPM_METRICS.filter(({ name }) => name === 'DRAM_BW_UTIL'),
-];
 
 /** The span between two neighbouring samples. */
 export interface Step {
@@ -27,8 +20,10 @@ export interface Step {
   clock: number;
   /** The higher of the clock readings at its two ends. */
   readingMhz: number;
-  /** The driver's answer for each of `STEP_METRICS`, SM_UTIL first. */
+  /** The driver's answer for each SM metric, SM_UTIL first. */
   ratios: readonly number[];
+  /** The GPU only spun in it, as for a peer. */
+  isWaiting?: boolean;
 }
 
 export const measureActivity = (step: Step): number => step.ratios[0] ?? 0;
@@ -48,10 +43,6 @@ export function isCool(ratios: readonly number[]): boolean {
     return (group !== 'Pipes' && name !== 'ANY_TENSOR_UTIL') || (ratios[column] ?? NaN) < max;
   });
 }
-
-const COLUMNS = new Map(STEP_METRICS.map(({ name }, column) => [name, column]));
-
-export const isWaiting = ({ ratios }: Step) => isSpin((name) => ratios[COLUMNS.get(name) ?? -1]);
 
 /** The mean that a person expects. */
 export function meanByTime(steps: readonly Step[], value: (step: Step, index: number) => number) {

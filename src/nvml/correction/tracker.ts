@@ -6,7 +6,8 @@ import { isKnown, mapReading, valueOf, type Reading, type Reason } from '../../m
 import { splitRest } from './idle-backoff.ts';
 import { beginRun, type Run } from './run.ts';
 import { splitChange } from './steady-load.ts';
-import { STEP_METRICS, isCool, LATCH_MS, type Step } from './step.ts';
+import { isCool, LATCH_MS, type Step } from './step.ts';
+import { WaitFinder } from './waits.ts';
 import { correctWindow, type Window } from './window.ts';
 
 /** A GPU's or a slice's counters. Samples are opaque: only ratios between two can be had. */
@@ -37,6 +38,7 @@ const SM_UTIL = SM_METRICS.slice(0, 1);
 
 /** Samples one set of counters about once a latch, and gives each window's figures. */
 export class GpmTracker<Sample extends object> {
+  readonly #waits = new WaitFinder();
   readonly #counters: Counters<Sample>;
   readonly #isSlice: boolean;
   readonly #held = new Set<Sample>();
@@ -160,7 +162,7 @@ export class GpmTracker<Sample extends object> {
     nowMs: number,
     readingMhz: number,
   ): Reason | undefined {
-    const ratios = this.#counters.evaluate(run.last, sample, STEP_METRICS);
+    const ratios = this.#counters.evaluate(run.last, sample, SM_METRICS);
     const [step = 'failed'] = ratios;
     const after = this.#activity(run.anchor.sample, sample);
     if (!isKnown(step)) return step;
@@ -175,6 +177,9 @@ export class GpmTracker<Sample extends object> {
     const [restedLatches, restClock] = [Math.round(run.restedMs / LATCH_MS), run.meter.lastClock];
     const scaleBefore = run.meter.scale.mhzPerCycle;
     const known = ratios.map((ratio) => valueOf(ratio) ?? NaN);
+    const isWaiting = this.#waits.isWaiting(known, (metrics) =>
+      this.#counters.evaluate(run.last, sample, metrics),
+    );
     const [elapsedMs, { load }] = [nowMs - run.lastMs, run];
     const slow =
       this.isAdaptive && load.isSteady && elapsedMs > SLOW_FROM_MS
@@ -211,6 +216,7 @@ export class GpmTracker<Sample extends object> {
       clock: cycles / latches,
       readingMhz: Math.max(readingMhz, run.readings.at(-1) ?? 0),
       ratios: known,
+      isWaiting,
     };
     let parts = restedLatches > 0 ? splitRest(whole, restedLatches, restClock) : [whole];
     if (slow?.hasChanged && step > 0) {

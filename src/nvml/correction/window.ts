@@ -6,14 +6,7 @@ import { SM_METRICS } from '../../model/gpm-metrics.ts';
 import { inBatches } from '../../model/points.ts';
 import { mapReading, valueOf, type Reading } from '../../model/reading.ts';
 import { burstGains } from './bursts.ts';
-import {
-  isWaiting,
-  LATCH_MS,
-  meanByCycles,
-  meanByTime,
-  measureActivity,
-  type Step,
-} from './step.ts';
+import { LATCH_MS, meanByCycles, meanByTime, measureActivity, type Step } from './step.ts';
 
 export interface Window {
   startMs: number;
@@ -86,7 +79,7 @@ export function correctWindow(window: Window): Gpm {
 
   const activity = window.hasClock ? (raw.SM_UTIL ?? 'unsupported') : 'unsupported';
   const waitingPercent = round(
-    meanByTime(steps, (step) => 100 * Number(isWaiting(step))),
+    meanByTime(steps, (step) => (step.isWaiting && measureActivity(step) > 0 ? 100 : 0)),
     1,
   );
   const ceiling = valueOf(corrected.SM_UTIL) ?? 100;

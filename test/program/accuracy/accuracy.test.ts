@@ -105,12 +105,14 @@ describe.each(CASES)('$trace in windows of $intervalMs ms', (limits) => {
     expect(mean(errors)).toBeLessThanOrEqual(1);
   });
 
-  it('evaluates the two expensive metrics once a window', () => {
+  it('evaluates the two expensive metrics once a window, and bandwidth also where a spin begins', () => {
     const { frames, journal, phases } = runs[n];
     for (const id of [1, 10]) {
       const count = journal.evaluations.filter((evaluation) => evaluation.id === id).length;
       expect(count).toBeGreaterThanOrEqual(windows().length);
-      expect(count).toBeLessThanOrEqual((frames.length + 1) * phases.length);
+      expect(count).toBeLessThanOrEqual(
+        (frames.length + 1) * phases.length + (id === 10 ? journal.samples.length / 10 : 0),
+      );
     }
   });
 

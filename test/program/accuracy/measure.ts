@@ -45,7 +45,7 @@ export async function measure(trace: string, intervalMs: number, seconds: number
       const { gpm, maxSmClockMhz } = devices[index];
       if (typeof gpm === 'string') return [];
       const { olderRow, newerRow } = journal.evaluations.find(
-        ({ gpu, unixMs }) => gpu === index && unixMs >= endTimeMs,
+        ({ gpu, id, unixMs }) => id === 1 && gpu === index && unixMs >= endTimeMs,
       );
       const between = Array.from(
         { length: newerRow - olderRow },

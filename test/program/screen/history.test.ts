@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { expect, it } from 'vitest';
+import { it } from 'vitest';
 import { fakeDriver } from '../../support/driver.ts';
 import { frameWith } from '../../support/frames.ts';
 import { start, until } from '../../support/gpmtop.ts';

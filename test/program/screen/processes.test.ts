@@ -96,7 +96,7 @@ describe.concurrent('the table of jobs', () => {
     });
     await terminal.waitFor('STARVED');
     terminal.press('e', 'p');
-    await terminal.waitFor('To see the line of Python, pip install py-spy');
+    await terminal.waitFor('To see the line of Python: pip install py-spy');
     const frames = [
       { name: 'step', filename: '/work/train.py', short_filename: 'train.py', line: 32 },
     ];

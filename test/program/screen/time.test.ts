@@ -110,7 +110,7 @@ describe.concurrent('the demo', () => {
     const screen = await terminal.waitFor(
       /DEMO +a recording, not this machine.*SM activity.*quit/s,
     );
-    expect(screen).toMatch(/^ +0 \S{70}/m);
+    expect(screen).toMatch(/STARVED 8\d% +2 data-loader workers[^]*^ +100% +\S+ +\S+ +\S/m);
     const [opening] = /\d:\d(?=\d)/.exec(screen);
     terminal.press('Space', 'G');
     await terminal.waitFor(/ (\d:\d\d) \/ \1/);
