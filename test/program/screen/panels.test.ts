@@ -22,7 +22,7 @@ describe.concurrent('the panels', () => {
     };
     const terminal = await watch([gpu], { columns: 80, rows: 24 });
     const screen = await terminal.waitFor(/POWER CAP .25% +Power cap, 1485 of 1980 MHz/);
-    expect(screen).toMatch(/0 \w+ \S+ +96\.0% +96\.0% +≤5\d% +0% +40\.0G +690W .*throttled .25%/);
+    expect(screen).toMatch(/0 \w+ \S+ +96\.0% +96\.0% +≤5\d% +0% +40\.0G +690W .*power cap .25%/);
     expect(screen).toMatch(/Raw minus corrected.*SM clock +1485 .*power cap costs .25%/s);
     expect(screen).toMatch(/▸ \w+ +0 +512M /);
     expect(screen.match(/^. \d /gm)).toEqual(['━ 1 ', '─ 2 ', '─ 3 ']);
