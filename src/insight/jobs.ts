@@ -147,6 +147,12 @@ export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
   return groupBy(measured, toKey).map(summarizeJob);
 }
 
+interface Wanted {
+  metrics?: readonly Metric[];
+  spanMs?: number;
+  wantsCauses?: boolean;
+}
+
 /** So many seconds that are all work, or all waiting, are the present state, whatever came before. */
 const STEADY_SECONDS = 3;
 const STEADY_FROM_PERCENT = 95;
@@ -164,19 +170,23 @@ function findSteadyStart(subject: Subject): number {
   return subject.fromMs + (seconds - first >= STEADY_SECONDS ? 1000 * first : 0);
 }
 
-/** The stays of a host at a moment, each over the span up to it. */
-export function measureNow(
+/** One stay, over the span up to a moment. Causes are expensive, so what shows none does without them. */
+export function measureUseNow(
   { timeline, atMs }: Cursor,
-  metrics: readonly Metric[] = [],
-  spanMs = NOW_MS,
-): MeasuredUse[] {
+  use: GpuUse,
+  { metrics = [], spanMs = NOW_MS, wantsCauses = true }: Wanted = {},
+): MeasuredUse {
   const span: Interval = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
-  return timeline.jobs.usesAt(atMs, timeline.endMs).map((use) => {
-    const subject = { timeline, target: use.track.lastOk, ...span };
-    const fromMs = spanMs > NOW_MS ? span.fromMs : findSteadyStart(subject);
-    return { timeline, use, usage: measureUse(timeline, use, metrics, { fromMs, toMs: atMs }) };
-  });
+  if (spanMs <= NOW_MS)
+    span.fromMs = findSteadyStart({ timeline, target: use.track.lastOk, ...span });
+  return { timeline, use, usage: measureUse(timeline, use, metrics, span, wantsCauses) };
 }
+
+/** The stays of a host at a moment. */
+export const measureNow = (cursor: Cursor, wanted?: Wanted): MeasuredUse[] =>
+  cursor.timeline.jobs
+    .usesAt(cursor.atMs, cursor.timeline.endMs)
+    .map((use) => measureUseNow(cursor, use, wanted));
 
 const indexByTrack = memoizeEach(
   (jobs: readonly JobSummary[]) =>

@@ -49,7 +49,7 @@ export interface Usage {
   /** The job had worked, and now uses neither its GPU nor a CPU. */
   isSilent: boolean;
   leaks: Leak[];
-  /** What the job did on the host while it lost time. Undefined where the usage is no job's. */
+  /** What the job did on the host while it lost time. Undefined where that was not asked for. */
   host: HostSample[] | undefined;
   figures: Map<Metric, Figure>;
 }
@@ -192,6 +192,7 @@ export function measureUse(
   use: GpuUse,
   metrics: readonly Metric[],
   within: Interval = use,
+  wantsCauses = true,
 ): Usage | undefined {
   const target = use.track.lastOk;
   const isStartup = use.isStartingAt(within.toMs);
@@ -215,7 +216,8 @@ export function measureUse(
   // At a moment of the past, it may not have lasted long enough yet.
   if (usage.hang && usage.hang.lengthMs < HUNG_FROM_MS) usage.hang = undefined;
   usage.leaks = findLeaks(use, { fromMs: spanAfterStartup(use).fromMs, toMs: span.toMs });
-  usage.host = use.host.within(span, detector.listStalls(use.toMs));
+  // Whether a wait is a hang depends on its cause.
+  if (wantsCauses || usage.hang) usage.host = use.host.within(span, detector.listStalls(use.toMs));
   if (!use.job.launch && (meanOver(subject, HELD) ?? 0) < HELD_SHARE) return usage;
 
   const hasVideo = (usage.figures.get(VIDEO)?.max ?? 0) >= IDLE_BELOW;

@@ -84,7 +84,7 @@ export function jobsAfter(frames) {
   const history = new History();
   for (const frame of frames) history.add(frame);
   return summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, speedMetrics('bf16'))),
+    history.cursors.flatMap((cursor) => measureNow(cursor, { metrics: speedMetrics('bf16') })),
   );
 }
 

@@ -16,7 +16,7 @@ export async function jobs(flags: Flags): Promise<number> {
   for (const [host, cause] of failures) noticeFor(host)(cause);
   const metrics = forPrecision(MAIN_METRICS, flags.precision);
   const all = summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, metrics, cursor.atMs)),
+    history.cursors.flatMap((cursor) => measureNow(cursor, { metrics, spanMs: cursor.atMs })),
   );
   const isChosen = ({ user, uid }: (typeof all)[number]) =>
     flags.user?.some((name) => name === user || name === String(uid)) ?? true;

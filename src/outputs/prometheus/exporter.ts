@@ -115,7 +115,10 @@ export class Exporter {
     const [timeline, present] = [this.#timeline, this.#present];
     const subject = { timeline, target, fromMs: timeline.endMs - NOW_MS, toMs: timeline.endMs };
     const jobs =
-      present && (present.jobs ??= summarizeJobs(measureNow({ timeline, atMs: timeline.endMs })));
+      present &&
+      (present.jobs ??= summarizeJobs(
+        measureNow({ timeline, atMs: timeline.endMs }, { wantsCauses: false }),
+      ));
     return judgeDevice(subject, findJobGpus(jobs ?? [], subject)).verdicts;
   };
 

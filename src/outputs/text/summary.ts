@@ -153,7 +153,7 @@ export function summarizeHosts(
   choice: ProcessChoice & Choice,
 ): string {
   const jobs = summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, [], cursor.atMs)),
+    history.cursors.flatMap((cursor) => measureNow(cursor, { spanMs: cursor.atMs })),
   );
   return [...history.hosts]
     .map(([name, timeline]) =>

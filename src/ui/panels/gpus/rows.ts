@@ -5,6 +5,7 @@ import {
   findJobGpus,
   judgeDevice,
   measureNow,
+  measureUseNow,
   NOW_MS,
   summarizeJobs,
   type JobGpu,
@@ -35,7 +36,9 @@ export const targetKeyOn = (host: Host, { device, slice }: Target) =>
   `${host.name}/${targetLabel(device.index, slice)}`;
 
 const measureHost = memoizeEach((host: Host, spanMs: number) =>
-  host.trouble ? [] : measureNow(host, speedMetrics(undefined), spanMs),
+  host.trouble
+    ? []
+    : measureNow(host, { metrics: speedMetrics(undefined), spanMs, wantsCauses: false }),
 );
 
 /** The jobs of all hosts that answer. One may reach across hosts. */
@@ -84,11 +87,21 @@ function judgeTarget(subject: Subject, jobs: readonly JobSummary[], own: readonl
   return { usage, ...withPeers(verdicts, jobs, own) };
 }
 
-/** A row's verdicts with their causes. A job that has just this GPU has found them already. */
+/** A row's verdicts with their causes, for which its jobs are measured again, on all their hosts. */
 export const explainRow = memoize((row: TargetRow): Verdict[] => {
-  const [job, another] = row.jobs;
+  const jobs = summarizeJobs(
+    row.jobs
+      .flatMap(({ gpus }) => gpus)
+      .flatMap(({ timeline, uses }) => {
+        const atMs =
+          timeline === row.timeline ? row.toMs : timeline.timeAt(row.timeline.wallTimeAt(row.toMs));
+        const cursor = { timeline, atMs: Math.min(atMs, timeline.endMs) };
+        return uses.map((use) => measureUseNow(cursor, use, { spanMs: lengthOf(row) }));
+      }),
+  );
+  const [job, another] = jobs;
   if (job?.usage && job.gpus.length === 1 && !another) return job.verdicts;
-  return judgeTarget(row, row.jobs, row.jobGpus).verdicts;
+  return judgeTarget(row, jobs, findJobGpus(jobs, row)).verdicts;
 });
 
 /** By the rule of `gpmtop free`. Of the past, it is only known that it was idle and had no job. */
@@ -107,11 +120,7 @@ export const listTargetRows = memoizeEach(
       const subject = { timeline, target, fromMs: atMs - spanMs, toMs: atMs };
       const own = findJobGpus(jobs, subject);
       const held = [...new Set(own.flatMap((gpu) => indexJobs(jobs).get(gpu) ?? []))];
-      // Causes are expensive, and a row shows none.
-      const bare = own.map((gpu) =>
-        gpu.usage ? { ...gpu, usage: { ...gpu.usage, host: undefined } } : gpu,
-      );
-      const seen = judgeTarget(subject, held, bare);
+      const seen = judgeTarget(subject, held, own);
       return {
         key: targetKeyOn(host, target),
         host,
