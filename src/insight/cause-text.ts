@@ -122,7 +122,7 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
 export const nameLine = ({ file, line, function: name }: Line) => `${file}:${line}, in ${name}`;
 
 /** A line with a smaller share, in percent, is not named in the summary. */
-const NAMED_FROM = 15;
+const NAMED_FROM = 25;
 
 function describeLines([first, ...rest]: readonly Line[]): string {
   if (!first) return '';

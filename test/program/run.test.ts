@@ -139,7 +139,7 @@ describe.concurrent('the summary', () => {
     expect(stderr).toContain(` ${sign}1584 of 1980 MHz`);
     expect(stderr).toContain('2.0G by the job');
     expect(stderr).toMatch(/energy +\d+ J/);
-    expect(stderr).toMatch(/Throttled [~≤]?20% \(power cap, .*\n.*\n.*Compute-bound.*70%/);
+    expect(stderr).toMatch(/Throttled [~≤]?20% \(power cap, .*\n.*\n.*compute-bound.*70%/);
     expect(frames.at(-1)?.devices[1].processes).toMatchObject([{ pid }]);
   });
 

@@ -115,7 +115,7 @@ const OF_ANY_RUN: Row[] = [
   { name: 'TIME_WORKING', label: 'Time working', unit: '%', read: time((spent) => known(spent.working, spent.sign === '≥' || spent.isUpperBound ? '≤' : '')) },
   { name: 'TIME_THROTTLED', label: 'Time lost to throttling', unit: '%', read: time((spent) => known(spent.throttled, spent.sign)) },
   { name: 'TIME_IDLE', label: 'Time idle', unit: '%', read: time((spent) => known(spent.idle, spent.isUpperBound ? '≥' : '')) },
-  { name: 'GPU_HOURS_USED', label: 'GPU-hours used', unit: '', read: hours('used') },
+  { name: 'GPU_HOURS_USED', label: 'GPU-hours of work', unit: '', read: hours('used') },
   { name: 'GPU_HOURS_IDLE', label: 'GPU-hours held idle, with start-up', unit: '', read: hours('idle') },
   { name: 'ENERGY', label: 'Energy, in all', unit: 'kWh', read: ({ gpus }) => known(totalEnergy(gpus)?.kilowattHours, totalEnergy(gpus)?.isEstimate ? '~' : '') },
   { name: 'PEAK_MEMORY', label: 'Peak memory', unit: 'MiB', read: (run) => known(Math.max(...findWorkers(run).flatMap(({ subject }) => querySummary(subject, getMetric('MEMORY_USED'))?.max ?? []))) },
@@ -254,7 +254,7 @@ function headline(runs: [Report, Report], letter: string, runCount: number): Fin
     const text = `${subject} was busy for ${changeText(busy)} of its time: ${busyText ?? ''}.`;
     const isOpen = runs.every((run) => mainRates(run).length > 0);
     const advice = isOpen
-      ? `Which did more arithmetic depends on their precisions, which the counters cannot tell. Give them, as in --precision tf32${',bf16'.repeat(runCount - 1)}.`
+      ? `For their speeds, mark each step of the job, or give their precisions, as in --precision tf32${',bf16'.repeat(runCount - 1)}.`
       : '';
     return busyText ? [{ level: 'note', text, advice: (advice + sizes).trim() }] : [];
   }
@@ -265,7 +265,7 @@ function headline(runs: [Report, Report], letter: string, runCount: number): Fin
   const cause = byTime > bySpeed ? 'idle time' : 'the speed while busy';
   const lead =
     Math.abs(rate.changePercent) < ALIKE_WITHIN ? '' : `Most of that is down to ${cause}. `;
-  const whileBusy = against(speed, '');
+  const whileBusy = against(speed, ` ${sureRate(runs[0])?.unit ?? ''}`);
   return [
     {
       level: 'note',

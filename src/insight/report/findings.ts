@@ -72,7 +72,13 @@ export const explainVerdicts = (verdicts: readonly Verdict[]): Finding[] =>
     const { text, where, advice, severity } = describeVerdict(verdict);
     return {
       level: isLoss(verdict) && !findHealthy(verdicts) ? 'loss' : 'note',
-      text: toSentence(n === 0 ? verdictLine([verdict]) : text),
+      text: toSentence(
+        n === 0
+          ? verdictLine([verdict])
+          : severity === 'healthy'
+            ? `while it works: ${text}`
+            : text,
+      ),
       where: toSentence(where),
       // What limits the work is no thing to try while time is lost.
       advice:
