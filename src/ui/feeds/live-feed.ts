@@ -50,7 +50,7 @@ interface Pause {
 
 /** So much of the stored past is read for the first screen, and then a day of it. */
 const FIRST_PAST_MS = 600_000;
-/** The earliest moment that is shown has this much before it. */
+/** The earliest moment that is shown has this much before it. No stored window is longer at full detail. */
 const MIN_SHOWN_MS = 10_000;
 
 /** Follows this machine, whose name is empty, or several others. */
@@ -231,9 +231,12 @@ export class LiveFeed extends Feed {
         const whole = isInTimeline
           ? { timeline: host.timeline, lengthMs: host.endMs }
           : await past.readWhole();
-        // In a gap, the moment is one with no readings.
-        const shown = timeline?.frame ? timeline : isInTimeline ? undefined : whole?.timeline;
-        pause.stored = shown && [{ ...toHost('', shown), atMs: shown.timeAt(atMs), whole }];
+        const isCovered = timeline?.frame && timeline.timeAt(atMs) - timeline.endMs <= MIN_SHOWN_MS;
+        // Only a timeline that goes on after a gap can show that there is one.
+        const shown = isCovered ? timeline : isInTimeline ? undefined : whole?.timeline;
+        pause.stored = shown && [
+          { ...toHost('', shown), atMs: Math.min(shown.timeAt(atMs), shown.endMs), whole },
+        ];
         this.emit('change');
       }
     } finally {

@@ -31,7 +31,7 @@ it('opens with the stored past, and goes back through all of it', async () => {
   const terminal = await openTerminal([], { env, columns: 160, rows: 45 });
   await terminal.waitFor(/no recorder[^]*ended night\.py/);
   terminal.press('{', '{', '{', '[');
-  await terminal.waitFor(/PAUSED[^]*night\.py .*66°C/);
+  await terminal.waitFor(/PAUSED[^]*night\.py .*66°C[^]*█{20}/);
   terminal.press('g');
   await terminal.waitFor(/PAUSED[^]*monday\.py .*77°C/);
   terminal.press('Space');

@@ -42,6 +42,8 @@ export const getLook = ({ kind }: EventRow): Look => LOOKS[kind] ?? { style: 'di
 
 /** Like events of several GPUs are one if they begin within this time. */
 const AT_ONCE_MS = 3000;
+/** A shorter gap may only be the seconds that a recorder has not yet written. */
+const MIN_GAP_MS = 15_000;
 /** What builds up slowly, such as throttling, is looked for this often. */
 const REFRESH_MS = 30_000;
 
@@ -73,7 +75,9 @@ function findRows(timeline: Timeline): EventRow[] {
   }));
   // With no length, no stragglers are looked for. That is expensive, and the verdicts name them.
   const found = findEvents({ hosts: [timeline], devices, jobs, lengthMs: 0, offsetOf: () => 0 });
-  const listed = found.filter(({ kind }) => kind !== 'process');
+  const listed = found.filter(
+    (event) => event.kind !== 'process' && (event.kind !== 'gap' || lengthOf(event) >= MIN_GAP_MS),
+  );
   const rows: Omit<EventRow, 'key'>[] = jobs.flatMap(listJobEvents);
   for (const alike of groupBy(listed, ({ kind, text }) =>
     kind === 'error' || kind === 'fault' ? text : kind,
@@ -141,7 +145,9 @@ const MAX_INTO_MS = 45_000;
 
 /** How far it is from the moment on screen to that of an event. */
 export function measureDistance({ kind, fromMs, toMs }: EventRow, host: Host): number {
-  const atMs = kind === 'start' ? fromMs + TICK_MS : Math.min(toMs, fromMs + MAX_INTO_MS);
+  // A job's start and its end are shown from within its life.
+  const nudgeMs = { start: TICK_MS, end: -1000 }[kind] ?? 0;
+  const atMs = Math.min(toMs, fromMs + MAX_INTO_MS) + nudgeMs;
   return atMs - findMoment(host);
 }
 
