@@ -9,7 +9,10 @@ const run = { id: 'a', command: 'train.py', startTimeMs: START_MS, settings: {} 
 const processes = [processWith({ runId: 'a' })];
 
 /** `marksIn` gives the names that are set in a second, evenly from its start. */
-function framesWith(marksIn: (second: number) => string[], busy: (second: number) => number = () => 100) {
+function framesWith(
+  marksIn: (second: number) => string[],
+  busy: (second: number) => number = () => 100,
+) {
   const counter = new MarkCounter();
   return framesOf(100, (second) => gpu(busy(second), { processes }), { run }).map(
     (frame, second) => {
