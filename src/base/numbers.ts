@@ -47,6 +47,9 @@ export function groupBy<T>(items: readonly T[], toKey: (item: T) => unknown): [T
 /** `≤` or `≥` for a bound, and `~` for an estimate. */
 export type Sign = '' | '≤' | '≥' | '~';
 
+/** Each sign, as JSON names it. */
+export const SIGN_NAMES = { '': 'exact', '≤': 'upper-bound', '≥': 'lower-bound', '~': 'estimate' };
+
 /** A figure that may not be exact. */
 export interface Estimate {
   value: number;

@@ -3,11 +3,10 @@ import { groupBy } from '../base/numbers.ts';
 import type { Activity, Process, StackLine, Target, Tasks } from '../model/frame.ts';
 import { lostPercent } from '../model/losing.ts';
 import { getMetric } from '../model/metrics.ts';
+import { waitingPercent } from '../model/metrics/speed.ts';
 import { intersect, lengthOf, type Interval } from './intervals.ts';
 
-const [WAITING, PCIE_IN, PCIE_OUT] = ['WAITING', 'PCIE_RX_PER_SEC', 'PCIE_TX_PER_SEC'].map(
-  getMetric,
-);
+const [PCIE_IN, PCIE_OUT] = [getMetric('PCIE_RX_PER_SEC'), getMetric('PCIE_TX_PER_SEC')];
 
 const share = (tasks: Tasks | undefined, field: 'inDisk' | 'inPoll' | 'inCall') =>
   tasks && (100 * Number(tasks[field])) / tasks.count;
@@ -15,8 +14,8 @@ const share = (tasks: Tasks | undefined, field: 'inDisk' | 'inPoll' | 'inCall') 
 /** Each figure, from one window. One that is no number is unknown. Shares are in percent. */
 const FIGURES = {
   lost: (_, __, target) => lostPercent(target),
-  waiting: (_, __, target) => WAITING?.read(target),
-  pcieMibPerSec: (_, __, target) => Number(PCIE_IN?.read(target)) + Number(PCIE_OUT?.read(target)),
+  waiting: (_, __, target) => waitingPercent(target),
+  pcieMibPerSec: (_, __, target) => Number(PCIE_IN.read(target)) + Number(PCIE_OUT.read(target)),
   processCpu: (_, process) => process.cpuPercent,
   mainCpu: ({ main }) => main.cpuPercent,
   mainQueued: ({ main }) => main.queuedPercent,

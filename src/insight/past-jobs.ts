@@ -1,6 +1,6 @@
 // Jobs as a store keeps them: in a report's JSON. One may have parts, from several hosts or recorders.
 import type * as z from 'zod';
-import { groupBy, maxBy, sumBy, sumKnown, weightedMean } from '../base/numbers.ts';
+import { groupBy, maxBy, SIGN_NAMES, sumBy, sumKnown, weightedMean } from '../base/numbers.ts';
 import { compareNaturally } from '../base/text.ts';
 import type { Interval } from '../history/intervals.ts';
 import type { CauseKind } from './causes.ts';
@@ -12,11 +12,7 @@ export type PastJob = z.infer<typeof pastJobSchema>;
 export type PastVerdict = PastJob['verdicts'][number];
 type Parts = readonly [PastJob, ...PastJob[]];
 
-const SIGN_OF: Partial<Record<string, string>> = {
-  'upper-bound': '≤',
-  'lower-bound': '≥',
-  estimate: '~',
-};
+const SIGN_OF = Object.fromEntries(Object.entries(SIGN_NAMES).map(([sign, name]) => [name, sign]));
 
 const CAUSE_KINDS = Object.keys({
   ...{ 'loader-cpu': 0, 'cpu-limit': 0, 'loader-io': 0, 'main-thread': 0 },

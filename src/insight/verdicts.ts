@@ -138,7 +138,7 @@ type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures' | 'cau
 type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
 
 /** Stalls and short pauses that have one cause also have one gain. */
-function findIdleCause({ usage: { host }, time }: Evidence, kind: 'stalled' | 'starved') {
+function findIdleCause({ host }: Usage, time: Evidence['time'], kind: 'stalled' | 'starved') {
   if (!host) return undefined;
   const findFor = (of: typeof kind, lossPercent: number) => {
     const own = host.filter(({ isInStall }) => isInStall === (of === 'stalled'));
@@ -146,10 +146,8 @@ function findIdleCause({ usage: { host }, time }: Evidence, kind: 'stalled' | 's
     const idle = own.filter((sample) => !isSpinning(toFigures(sample)));
     return findCause(idle.length > 0 ? idle : own, lossPercent);
   };
-  const [cause, other] = [
-    findFor(kind, time[kind]),
-    kind === 'stalled' ? 'starved' : 'stalled',
-  ] as const;
+  const cause = findFor(kind, time[kind]);
+  const other = kind === 'stalled' ? 'starved' : 'stalled';
   const isShared =
     cause.kind !== 'unknown' &&
     time[other] >= FROM[other] &&
@@ -187,7 +185,8 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
     }
     if (!isSilent || !held) return false;
     // The time is that of `holding`.
-    const last = host.filter(({ toMs }) => toMs === Math.max(...host.map((each) => each.toMs)));
+    const lastMs = Math.max(...host.map(({ toMs }) => toMs));
+    const last = host.filter(({ toMs }) => toMs === lastMs);
     return {
       lossPercent: 0,
       figures: { forMs: held.idleMs, by: 'silence', awaited: undefined, pid: last[0]?.pid },
@@ -220,18 +219,18 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
       figures: { idleMs: held.idleMs, isLowerBound: held.isLowerBound, memoryBytes: held.bytes },
     },
 
-  stalled: (evidence, { usage, time } = evidence) =>
+  stalled: ({ usage, time }) =>
     time.stalled >= FROM.stalled && {
       lossPercent: time.stalled,
       figures: usage.stalls,
-      cause: findIdleCause(evidence, 'stalled'),
+      cause: findIdleCause(usage, time, 'stalled'),
     },
 
-  starved: (evidence, { usage, time } = evidence) =>
+  starved: ({ usage, time }) =>
     time.starved >= FROM.starved && {
       lossPercent: time.starved,
       figures: { periodMs: usage.periodMs },
-      cause: findIdleCause(evidence, 'starved'),
+      cause: findIdleCause(usage, time, 'starved'),
     },
 
   throttled({ speedLost, time }) {

@@ -88,11 +88,15 @@ export function processesOn(device: Device, slice?: SliceId): Process[] {
   return slice ? processes.filter((process) => isSameSlice(process.slice, slice)) : processes;
 }
 
+/** One that is on several devices comes once for each. */
+export const listProcesses = ({ devices }: Pick<Frame, 'devices'>): Process[] =>
+  devices.flatMap((device) => processesOn(device));
+
 /** The frame with other devices, and with the ancestors of their processes alone. */
 export function withDevices(frame: Frame, devices: Device[]): Frame {
   if (!frame.ancestors?.length) return { ...frame, devices };
   const byPid = new Map(frame.ancestors.map((ancestor) => [ancestor.pid, ancestor]));
-  const processes = devices.flatMap((device) => processesOn(device));
+  const processes = listProcesses({ devices });
   const pids = new Set(processes.map(({ parentPid }) => valueOf(parentPid) ?? 0));
   for (const pid of pids) pids.add(byPid.get(pid)?.parentPid ?? 0);
   return { ...frame, devices, ancestors: [...pids].flatMap((pid) => byPid.get(pid) ?? []) };

@@ -126,12 +126,6 @@ export const speedMetrics = (precision: Precision | undefined) => [
 
 const OTHER_RATES = findMetrics(['TENSOR_INT8_TOPS', 'FP32_TFLOPS', 'FP64_TFLOPS']);
 
-/** All that `findMainRates` may ask for. */
-export const rateMetrics = (precision: Precision | undefined) => [
-  ...forPrecision([TENSOR_TFLOPS], precision),
-  ...OTHER_RATES,
-];
-
 /** The rate of the pipe that does the most, or its rates if the precision is open. The others mostly do the work around it. */
 export function findMainRates(
   read: (rate: Metric) => number | undefined,

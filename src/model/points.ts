@@ -26,3 +26,6 @@ export class ClockTrail {
     this.#startMs = nowMs;
   }
 }
+
+/** A sample holds the counters' last refresh, which is on average this old. */
+export const COUNTER_LAG_MS = 50;

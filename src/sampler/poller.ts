@@ -4,7 +4,7 @@ import { round } from '../base/numbers.ts';
 import { Schedule, SLOW_STEP_MS } from '../base/schedule.ts';
 import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { FRAME_VERSION } from '../model/frame-limits.ts';
-import { processesOn, type Frame } from '../model/frame.ts';
+import { listProcesses, type Frame } from '../model/frame.ts';
 import { mapReading } from '../model/reading.ts';
 import {
   findHeartbeatMs,
@@ -168,7 +168,7 @@ export class Poller {
       })),
     };
     if (this.#settings.onlyMetrics) return frame;
-    const processes = frame.devices.flatMap((device) => processesOn(device));
+    const processes = listProcesses(frame);
     this.#pods.addTo(processes, this.#tickMs);
     frame.ancestors = this.#ancestors.of(processes, this.#tickMs);
     return frame;

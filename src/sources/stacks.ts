@@ -17,6 +17,7 @@ import {
 import { listLosingProcesses, lostPercent } from '../model/losing.ts';
 import { activityPoints } from '../model/metrics/metric.ts';
 import { IDLE_BELOW, waitingPercent } from '../model/metrics/speed.ts';
+import { COUNTER_LAG_MS } from '../model/points.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
 
 /** The part of `py-spy dump --json` that is used. Frames come innermost first. */
@@ -87,9 +88,6 @@ export async function dumpStacks(
   }
 }
 
-/** A sample of the counters is on average this much older than its time says. */
-const LAG_MS = 50;
-
 /** The share of time that a GPU lost around a moment of its window. */
 function lostShareAt(target: Target, atMs: number): number {
   const lost = (lostPercent(target) ?? 0) / 100;
@@ -134,7 +132,7 @@ export class StackSampler {
     const before = this.#watched;
     this.#watched = new Map();
     const losing = new Set(listLosingProcesses(frame).map(({ process }) => process));
-    const startMs = frame.endTimeMs - frame.durationMs - LAG_MS;
+    const startMs = frame.endTimeMs - frame.durationMs - COUNTER_LAG_MS;
     for (const target of frame.devices.flatMap(listTargets).filter(isLeaf)) {
       for (const process of processesOn(target.device, target.slice)) {
         if (!this.#isWanted(process) || !isKnown(process.startTicks)) continue;
@@ -146,7 +144,9 @@ export class StackSampler {
         if (watched.hasWorked && losing.has(process)) watched.lostAtMs = Date.now();
         watched.hasWorked ||= 100 - (lostPercent(target) ?? 100) >= IDLE_BELOW;
 
-        const own = watched.samples.filter(({ timeMs }) => timeMs <= frame.endTimeMs - LAG_MS);
+        const own = watched.samples.filter(
+          ({ timeMs }) => timeMs <= frame.endTimeMs - COUNTER_LAG_MS,
+        );
         const lines = groupBy(own, ({ place }) => JSON.stringify(place)).map((alike) => {
           const lost = sumBy(alike, ({ timeMs }) => lostShareAt(target, timeMs - startMs));
           return { ...alike[0].place, lostMs: Math.round((frame.durationMs * lost) / own.length) };
@@ -156,7 +156,9 @@ export class StackSampler {
       }
     }
     for (const watched of this.#watched.values())
-      watched.samples = watched.samples.filter(({ timeMs }) => timeMs > frame.endTimeMs - LAG_MS);
+      watched.samples = watched.samples.filter(
+        ({ timeMs }) => timeMs > frame.endTimeMs - COUNTER_LAG_MS,
+      );
     if (!this.#isSampling) void this.#sample();
   }
 

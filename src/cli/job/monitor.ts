@@ -4,7 +4,7 @@ import { withTimeout } from '../../base/timeout.ts';
 import {
   isSameProcess,
   mapProcesses,
-  processesOn,
+  listProcesses,
   type Frame,
   type Process,
   type Run,
@@ -37,7 +37,7 @@ export class RunMembers {
   markFrame(frame: Frame, hasStarted: boolean): Frame {
     const before = this.#known;
     this.#known = new Map();
-    for (const process of frame.devices.flatMap((device) => processesOn(device))) {
+    for (const process of listProcesses(frame)) {
       const known = before.get(process.pid);
       const isSame = known && isSameProcess(known.process, process);
       this.#known.set(

@@ -1,5 +1,5 @@
 // The report as JSON. docs/internals/reports.md describes it, and programs rely on it: add fields, and change none.
-import { sumKnown, type Estimate } from '../../base/numbers.ts';
+import { SIGN_NAMES, sumKnown, type Estimate } from '../../base/numbers.ts';
 import { sanitizeJson } from '../../base/text.ts';
 import { MIB } from '../../base/units.ts';
 import { lengthOf, type Interval } from '../../history/intervals.ts';
@@ -29,8 +29,6 @@ const VERSION = 1;
 /** A timeline keeps about so many digits. */
 const DIGITS = 7;
 
-const SIGNS = { '': 'exact', '≤': 'upper-bound', '≥': 'lower-bound', '~': 'estimate' };
-
 function causeJson(cause: Cause | undefined) {
   if (!cause) return undefined;
   const { text, advice, evidence } = describeCause(cause);
@@ -45,7 +43,7 @@ export const verdictsJson = (verdicts: readonly Verdict[]) =>
     return {
       kind,
       lossPercent,
-      lossIs: SIGNS[sign],
+      lossIs: SIGN_NAMES[sign],
       figures,
       text,
       advice,
@@ -61,8 +59,8 @@ function timeJson(usage: Usage | undefined) {
       throttledPercent: time.throttled,
       idlePercent: time.idle,
       waitingPercent: time.waiting,
-      throttledIs: SIGNS[time.sign],
-      idleIs: SIGNS[time.isUpperBound ? '≥' : ''],
+      throttledIs: SIGN_NAMES[time.sign],
+      idleIs: SIGN_NAMES[time.isUpperBound ? '≥' : ''],
     }
   );
 }
@@ -221,7 +219,7 @@ export const jobsJson = (jobs: readonly JobSummary[], precision?: Precision) =>
   });
 
 export function comparisonJson({ runs, findings, differences }: Comparison): string {
-  const is = (found: Estimate | undefined) => found && SIGNS[found.sign];
+  const is = (found: Estimate | undefined) => found && SIGN_NAMES[found.sign];
   return written({
     gpmtopReport: VERSION,
     findings,

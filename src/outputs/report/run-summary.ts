@@ -14,20 +14,18 @@ import { addUsages } from '../../insight/usage.ts';
 import { judge } from '../../insight/verdicts.ts';
 import { isLeaf, type Run } from '../../model/frame.ts';
 import { getMetric } from '../../model/metrics.ts';
+import { COUNTER_LAG_MS } from '../../model/points.ts';
 import { describeRun } from './preface.ts';
 import { deviceRows, MIN_PERCENT, nameDevice, rowLines } from './rows.ts';
 import { findingLines } from './text.ts';
-
-/** A sample holds the counters' last refresh, which is on average this old. */
-const LAG_MS = 50;
 
 const BUSY = getMetric('BUSY');
 
 /** The device over the command's wall time. */
 function duringRun({ subject }: DeviceReport, { startTimeMs, exit }: Run): Subject {
   const { timeline } = subject;
-  const toMs = timeline.timeAt(exit?.timeMs ?? Infinity) + LAG_MS;
-  return { ...subject, fromMs: startTimeMs - timeline.wallTimeAt(0) + LAG_MS, toMs };
+  const toMs = timeline.timeAt(exit?.timeMs ?? Infinity) + COUNTER_LAG_MS;
+  return { ...subject, fromMs: startTimeMs - timeline.wallTimeAt(0) + COUNTER_LAG_MS, toMs };
 }
 
 function deviceSection(

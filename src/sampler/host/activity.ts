@@ -1,6 +1,6 @@
 // What jobs do on the host, read only while their GPUs lose time. insight/causes.ts judges it.
 import { groupBy, round, sumBy } from '../../base/numbers.ts';
-import { processesOn, type Activity, type Frame, type Process } from '../../model/frame.ts';
+import { listProcesses, type Activity, type Frame, type Process } from '../../model/frame.ts';
 import { listLosingProcesses } from '../../model/losing.ts';
 import { isKnown, valueOf } from '../../model/reading.ts';
 import { findCpuQuota, readMemoryLeft, readQuotaHits } from '../../os/cgroup.ts';
@@ -142,7 +142,7 @@ export class ActivityReader {
   #memoryAtMs = -Infinity;
 
   addTo(frame: Frame, nowMs: number): void {
-    const all = frame.devices.flatMap((device) => processesOn(device));
+    const all = listProcesses(frame);
     const onGpus = new Set(all.map(({ pid }) => pid));
     const losing = new Set(listLosingProcesses(frame).map(({ process }) => process.pid));
     const isMemoryDue = nowMs - this.#memoryAtMs >= SLOW_MS && frame.durationMs > 0;
