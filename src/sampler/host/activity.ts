@@ -63,9 +63,9 @@ class ProcessMeter {
 
   /** The last figures, where they are of a job that did nothing and still seems to. */
   findIdle({ cpuPercent }: Process, nowMs: number): Activity | undefined {
-    const isIdle =
-      this.#latest?.workers.count === 0 &&
-      this.#latest.main.cpuPercent + this.#latest.main.inDisk + Number(cpuPercent) === 0;
+    if (this.#latest?.workers.count !== 0) return undefined;
+    const { main } = this.#latest;
+    const isIdle = main.cpuPercent + main.queuedPercent + main.inDisk + Number(cpuPercent) === 0;
     return isIdle && nowMs - (this.#before?.atMs ?? 0) < SLOW_MS ? this.#latest : undefined;
   }
 

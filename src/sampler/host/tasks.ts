@@ -10,12 +10,13 @@ interface TaskId {
 
 interface Counters {
   startTicks: number;
+  state: string;
   cpuMs: number;
   ranMs: number;
   queuedMs: number;
   majorFaults: number;
   /** The share of a core that it has wanted lately, in percent. */
-  demand: number | undefined;
+  demand?: number;
 }
 
 /** What one task did in a window. */
@@ -68,14 +69,17 @@ export class TaskMeter {
         readProcFile(id.pid, toPath(id, 'schedstat'))
           ?.split(' ')
           .map((ns) => Number(ns) / 1e6) ?? [];
-      const now: Counters = { startTicks, cpuMs, ranMs, queuedMs, majorFaults, demand: undefined };
+      const now: Counters = { startTicks, state, cpuMs, ranMs, queuedMs, majorFaults };
       this.#before.set(id.tid ?? id.pid, now);
       if (!last) return [];
 
       const [allMs, mainMs] = [cpuMs - last.cpuMs, ranMs - last.ranMs];
       const cpuPercent =
         (100 * Math.max(0, allMs > mainMs + MS_PER_TICK ? allMs : mainMs)) / elapsedMs;
-      const queuedPercent = (100 * Math.max(0, queuedMs - last.queuedMs)) / elapsedMs;
+      // The kernel counts a wait for a core only once it is over.
+      const isStillQueued = last.state === 'R' && state === 'R' && cpuPercent === 0;
+      now.queuedMs = Math.max(queuedMs, last.queuedMs + (isStillQueued ? elapsedMs : 0));
+      const queuedPercent = (100 * (now.queuedMs - last.queuedMs)) / elapsedMs;
       const wanted = cpuPercent + queuedPercent;
       const demand = wanted + ((last.demand ?? wanted) - wanted) * Math.exp(-elapsedMs / DEMAND_MS);
       now.demand = demand;
