@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { SAMPLER_TITLE } from '../../src/model/sampler-protocol.ts';
 import { NO_DEBUGGER_FLAG } from '../../src/os/node-process.ts';
 import { readArguments, readOpenFiles, readProcFile } from '../../src/os/proc.ts';
 import { fakeDriver } from '../support/driver.ts';
@@ -117,12 +118,13 @@ describe.concurrent('SIGUSR1', () => {
     const isCaught = (pid: number) =>
       parseInt(/SigCgt:.*(\w{4})$/m.exec(readProcFile(pid, 'status') ?? '')?.[1] ?? '', 16) & 0x200;
     const flagged = new Set<number>();
-    while (framesIn(path).length === 0 && job.exitCode === null) {
-      const nodes = familyOf(job.pid).filter(
-        // The first one soon sets its title, which hides its flags.
-        (pid) =>
-          readArguments(pid).includes(NO_DEBUGGER_FLAG) || (pid === job.pid && isCaught(pid)),
-      );
+    // Each soon sets its title, which hides its flags.
+    const isNode = (pid: number) =>
+      readArguments(pid).some((word) => word === NO_DEBUGGER_FLAG || word === SAMPLER_TITLE) ||
+      (pid === job.pid && isCaught(pid));
+    for (let isStarting = true; isStarting;) {
+      isStarting = framesIn(path).length === 0 && job.exitCode === null;
+      const nodes = familyOf(job.pid).filter(isNode);
       nodes.forEach((pid) => flagged.add(pid));
       signalAll(nodes.filter(isCaught), 'SIGUSR1');
       expect(familyOf(job.pid).filter(isListening)).toEqual([]);
