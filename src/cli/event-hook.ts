@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { sanitizeJson } from '../base/text.ts';
 import type { Timeline } from '../history/timeline.ts';
-import { measureNow, summarizeJobs, type JobSummary } from '../insight/jobs.ts';
+import { explainJob, measureNow, summarizeJobs, type JobSummary } from '../insight/jobs.ts';
 import { describeVerdict } from '../insight/verdict-text.ts';
 import type { Verdict } from '../insight/verdicts.ts';
 import type { Device } from '../model/frame.ts';
@@ -69,8 +69,9 @@ export class EventHook {
     }
     if (endMs - this.#checkedMs >= CHECK_MS) {
       this.#checkedMs = endMs;
-      for (const job of summarizeJobs(measureNow({ timeline, atMs: endMs })).filter(isWanted)) {
-        const { key, id, user, command, gpus, verdicts } = job;
+      const jobs = summarizeJobs(measureNow({ timeline, atMs: endMs }, { wantsCauses: false }));
+      for (const job of jobs.filter((each) => isWanted(each) && each.verdicts.some(nameKind))) {
+        const { key, id, user, command, gpus, verdicts } = explainJob(job);
         for (const verdict of verdicts) {
           const kind = nameKind(verdict);
           if (!kind) continue;

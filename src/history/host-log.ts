@@ -63,15 +63,32 @@ export interface HostSample extends Interval {
   isInStall?: boolean;
 }
 
-const figuresCache = new WeakMap<Float32Array, HostFigures>();
+/** Has a getter for each figure, since a rule reads only a few of them. */
+class Means {
+  readonly #sums: Float32Array;
 
-export function toFigures({ sums }: HostSample): HostFigures {
-  const known = figuresCache.get(sums);
-  if (known) return known;
-  const figures = {} as HostFigures;
-  NAMES.forEach((name, n) => (figures[name] = (sums[2 * n] ?? NaN) / (sums[2 * n + 1] ?? NaN)));
-  figuresCache.set(sums, figures);
-  return figures;
+  constructor(sums: Float32Array) {
+    this.#sums = sums;
+  }
+
+  static {
+    NAMES.forEach((name, n) => {
+      Object.defineProperty(this.prototype, name, {
+        get(this: Means) {
+          return (this.#sums[2 * n] ?? NaN) / (this.#sums[2 * n + 1] ?? NaN);
+        },
+      });
+    });
+  }
+}
+
+export const toFigures = ({ sums }: HostSample) => new Means(sums) as Means & HostFigures;
+
+/** Those that are known, as plain data. */
+export function listKnownFigures(sample: HostSample): Partial<HostFigures> {
+  const figures = toFigures(sample);
+  const known = NAMES.filter((name) => !Number.isNaN(figures[name]));
+  return Object.fromEntries(known.map((name) => [name, figures[name]]));
 }
 
 const MAX_LINES = 16;
@@ -135,8 +152,9 @@ export class HostLog {
     const sums = new Float32Array(2 * NAMES.length);
     NAMES.forEach((name, n) => {
       const value = FIGURES[name](activity, process, target);
-      if (typeof value === 'number' && Number.isFinite(value))
-        sums.set([value * lostMs, lostMs], 2 * n);
+      if (typeof value !== 'number' || !Number.isFinite(value)) return;
+      sums[2 * n] = value * lostMs;
+      sums[2 * n + 1] = lostMs;
     });
     this.#recent.push({ fromMs, toMs, owner: this.#owner, pid, rank, lostMs, sums, lines });
   }

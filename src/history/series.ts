@@ -35,6 +35,10 @@ class Ring {
   readonly length: number;
   cells: Float32Array | Float64Array;
   newest = -1;
+  /** Nothing from this bucket on has been forgotten. */
+  oldest = 0;
+  /** The oldest that has cells. */
+  first = 0;
   /** The tick up to which it has been added to. */
   end = 0;
   readonly #widens: boolean;
@@ -46,16 +50,6 @@ class Ring {
     this.length = length;
     this.cells = cellsFor(ticks, Math.min(length, FIRST_ROOM));
     this.#widens = widens;
-  }
-
-  /** Nothing from this bucket on has been forgotten. */
-  get oldest(): number {
-    return Math.max(0, this.newest - this.length + 1);
-  }
-
-  /** The oldest that has cells. */
-  get first(): number {
-    return Math.max(this.#origin, this.oldest);
   }
 
   locate(bucket: number): number {
@@ -95,7 +89,13 @@ class Ring {
     }
     const stale = isEmpty ? 0 : Math.min(last - this.newest, this.length);
     for (let n = 0; n < stale; n++) this.cells[this.locate(last - n) + WEIGHT] = 0;
-    this.newest = last;
+    this.#setNewest(last);
+  }
+
+  #setNewest(bucket: number): void {
+    this.newest = bucket;
+    this.oldest = Math.max(0, bucket - this.length + 1);
+    this.first = Math.max(this.#origin, this.oldest);
   }
 
   #widen(): void {
@@ -114,7 +114,7 @@ class Ring {
       if (!before || min < (cells[at + MIN] ?? 0)) cells[at + MIN] = min;
       if (!before || max > (cells[at + MAX] ?? 0)) cells[at + MAX] = max;
     }
-    this.newest = Math.floor(this.newest / merged);
+    this.#setNewest(Math.floor(this.newest / merged));
   }
 }
 

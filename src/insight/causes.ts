@@ -1,6 +1,12 @@
 // Why a GPU had nothing to do, from what its job did on the host meanwhile. docs/internals/verdicts.md has each rule.
 import { groupBy, maxBy, sumBy } from '../base/numbers.ts';
-import { addSamples, toFigures, type HostFigures, type HostSample } from '../history/host-log.ts';
+import {
+  addSamples,
+  listKnownFigures,
+  toFigures,
+  type HostFigures,
+  type HostSample,
+} from '../history/host-log.ts';
 
 /** The evidence for each kind of cause. CPU is in percent of a core. */
 export interface CauseFigures {
@@ -240,15 +246,47 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
     },
 ];
 
+/** A process over all of its samples. */
+interface Sharer extends Pick<HostSample, 'owner' | 'fromMs' | 'toMs'> {
+  firstCore: number;
+  usedCores: number;
+}
+
 interface Job {
-  /** One sample for each of its processes. */
-  processes: HostSample[];
+  processes: Sharer[];
   speedup: number;
 }
 
-function countUsedCores(sample: HostSample): number {
-  const { processCpu, mainCpu, workersCpu } = toFigures(sample);
-  return ((processCpu || mainCpu) + workersCpu) / 100;
+function toSharer(sample: HostSample): Sharer {
+  const { owner, fromMs, toMs } = sample;
+  const { processCpu, mainCpu, workersCpu, firstCore } = toFigures(sample);
+  const usedCores = ((processCpu || mainCpu) + workersCpu) / 100;
+  return { owner, fromMs, toMs, firstCore, usedCores };
+}
+
+/** What its job's processes on its host use, and what that leaves to each of them. */
+function shareCores(sample: HostSample, processes: readonly Sharer[]) {
+  const { firstCore, allowedCores, freeCores, quotaCores } = toFigures(sample);
+  const [beside, sharing] = [
+    { count: 0, cores: 0 },
+    { count: 0, cores: 0 },
+  ];
+  for (const other of processes) {
+    if (other.owner !== sample.owner || other.fromMs >= sample.toMs || other.toMs <= sample.fromMs)
+      continue;
+    beside.count++;
+    beside.cores += other.usedCores;
+    if (Math.abs(other.firstCore - firstCore) > 0.5) continue;
+    sharing.count++;
+    sharing.cores += other.usedCores;
+  }
+  return {
+    ownCores: Math.min(sharing.cores, allowedCores),
+    spareCores: Math.min(
+      freeCores / sharing.count,
+      ((quotaCores || Infinity) - beside.cores) / beside.count,
+    ),
+  };
 }
 
 function judgeSample(sample: HostSample, { processes, speedup }: Job): Finding {
@@ -264,25 +302,12 @@ function judgeSample(sample: HostSample, { processes, speedup }: Job): Finding {
     doing === 'sleeping' &&
     (isFetching === undefined ? host.mainInCall >= host.lost / 2 : !isFetching);
 
-  const beside = processes.filter(
-    (other) =>
-      other.owner === sample.owner && other.fromMs < sample.toMs && other.toMs > sample.fromMs,
-  );
-  const sharing = beside.filter(
-    (other) => !(Math.abs(toFigures(other).firstCore - host.firstCore) > 0.5),
-  );
-  const ownCores = Math.min(sumBy(sharing, countUsedCores), host.allowedCores);
-  const spareCores = Math.min(
-    host.freeCores / sharing.length,
-    ((host.quotaCores || Infinity) - sumBy(beside, countUsedCores)) / beside.length,
-  );
-  const seen = Object.assign({}, host, {
-    ...{ isFetching, isIterating, isOnQueue, doing, isElsewhere },
-    ...{ speedup, spareCores, ownCores },
-  });
+  const { ownCores, spareCores } = shareCores(sample, processes);
+  const found = { isFetching, isIterating, isOnQueue, doing, isElsewhere };
+  const seen = Object.assign(host, found, { speedup, spareCores, ownCores });
   for (const rule of RULES) {
-    const found = rule(seen);
-    if (found) return found;
+    const finding = rule(seen);
+    if (finding) return finding;
   }
   const isAllAsleep = doing === 'sleeping' && host.workers >= 0.5;
   return { kind: 'unknown', figures: { why: isAllAsleep ? 'all-asleep' : 'undecided' } };
@@ -317,7 +342,7 @@ export function findCause(samples: readonly HostSample[], lossPercent: number | 
 
   const processes = groupBy(samples, ({ owner }) => owner)
     .flatMap((own) => groupBy(own, ({ pid }) => pid))
-    .map(addSamples);
+    .map((own) => toSharer(addSamples(own)));
   const job = { processes, speedup: maxSpeedup ?? 2 };
   // Each process and each stall is judged alone, since a mean of two causes may look like a third.
   const byKind = groupBy(samples, (sample) => judgeSample(sample, job).kind);
@@ -328,9 +353,8 @@ export function findCause(samples: readonly HostSample[], lossPercent: number | 
   const ofLargest = judgeSample(largest, job);
   // The sum of several ranks has the mean of their cores, which is none of theirs.
   const ofSum = processes.length === 1 && main.length > 1 ? judgeSample(sum, job) : ofLargest;
-  const known = Object.entries(toFigures(sum)).filter(([, value]) => !Number.isNaN(value));
   return {
     ...(ofSum.kind === ofLargest.kind ? ofSum : ofLargest),
-    ...{ maxSpeedup, lines: listLines(sum), host: Object.fromEntries(known) },
+    ...{ maxSpeedup, lines: listLines(sum), host: listKnownFigures(sum) },
   };
 }

@@ -13,7 +13,7 @@ import { valueOf } from '../model/reading.ts';
 import { measuredParts } from '../model/slices.ts';
 import { comparePeers, findAwaited, markStragglers, type JobGpu } from './peers.ts';
 import { queryColumns, type Subject } from './subject.ts';
-import { addUsages, measureSpan, measureUse, type Usage } from './usage.ts';
+import { addUsages, listHostSamples, measureSpan, measureUse, type Usage } from './usage.ts';
 import { IDLE, judge, type Verdict } from './verdicts.ts';
 
 export type { JobGpu } from './peers.ts';
@@ -23,7 +23,11 @@ interface MeasuredUse {
   timeline: Timeline;
   use: GpuUse;
   usage: Usage | undefined;
+  /** The span of a usage that was measured without what the job did on the host. */
+  unexplained?: Interval | undefined;
 }
+
+type Parts = [MeasuredUse, ...MeasuredUse[]];
 
 export interface JobSummary {
   /** The same from moment to moment, and unique among all hosts. */
@@ -53,6 +57,8 @@ export interface JobSummary {
   verdicts: Verdict[];
   /** Its worker processes, in the latest window. Undefined while they are not read. */
   workers: { count: number; cpuPercent: number } | undefined;
+  /** What it was made from. */
+  parts: Parts;
 }
 
 /** Present verdicts are of at least this long. Less could not tell a slow loader from one pause. */
@@ -65,7 +71,17 @@ const [BUSY, WAITING] = [getMetric('BUSY'), getMetric('WAITING')];
 
 const labelTrack = ({ target: { device, slice } }: Track) => targetLabel(device.index, slice);
 
-function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
+function addHostSamples(part: MeasuredUse): MeasuredUse {
+  const { timeline, use, usage, unexplained } = part;
+  if (!usage || !unexplained) return part;
+  return { timeline, use, usage: { ...usage, host: listHostSamples(use, unexplained) } };
+}
+
+/** With its causes, if it was measured without. */
+export const explainJob = ({ parts }: Pick<JobSummary, 'parts'>) =>
+  summarizeJob(parts.map(addHostSamples) as Parts);
+
+function summarizeJob(measured: Parts): JobSummary {
   const [{ timeline, use: firstUse }] = measured;
   const { process, launch, run } = firstUse.job;
   const hosts = [...new Set(measured.map((each) => each.timeline.host))];
@@ -126,6 +142,7 @@ function summarizeJob(measured: [MeasuredUse, ...MeasuredUse[]]): JobSummary {
     usage,
     verdicts: judge(usage, comparePeers(gpus)),
     workers: countWorkers(measured.flatMap(({ use }) => use.processes)),
+    parts: measured,
   };
 }
 
@@ -144,7 +161,10 @@ function countWorkers(processes: readonly Process[]): JobSummary['workers'] {
 export function summarizeJobs(measured: readonly MeasuredUse[]): JobSummary[] {
   const toKey = ({ use: { job } }: MeasuredUse) =>
     job.launch?.kind === 'slurm' ? job.launch.key : job;
-  return groupBy(measured, toKey).map(summarizeJob);
+  // Whether a wait is a hang depends on what the awaited rank does on its host.
+  return groupBy(measured, toKey).map((parts) =>
+    parts.some(({ usage }) => usage?.hang) ? explainJob({ parts }) : summarizeJob(parts),
+  );
 }
 
 interface Wanted {
@@ -171,19 +191,20 @@ function findSteadyStart(subject: Subject): number {
 }
 
 /** One stay, over the span up to a moment. Causes are expensive, so what shows none does without them. */
-export function measureUseNow(
+function measureUseNow(
   { timeline, atMs }: Cursor,
   use: GpuUse,
-  { metrics = [], spanMs = NOW_MS, wantsCauses = true }: Wanted = {},
+  { metrics = [], spanMs = NOW_MS, wantsCauses = true }: Wanted,
 ): MeasuredUse {
   const span: Interval = { fromMs: atMs - Math.max(spanMs, NOW_MS), toMs: atMs };
   if (spanMs <= NOW_MS)
     span.fromMs = findSteadyStart({ timeline, target: use.track.lastOk, ...span });
-  return { timeline, use, usage: measureUse(timeline, use, metrics, span, wantsCauses) };
+  const usage = measureUse(timeline, use, metrics, span, wantsCauses);
+  return { timeline, use, usage, unexplained: wantsCauses ? undefined : span };
 }
 
 /** The stays of a host at a moment. */
-export const measureNow = (cursor: Cursor, wanted?: Wanted): MeasuredUse[] =>
+export const measureNow = (cursor: Cursor, wanted: Wanted = {}): MeasuredUse[] =>
   cursor.timeline.jobs
     .usesAt(cursor.atMs, cursor.timeline.endMs)
     .map((use) => measureUseNow(cursor, use, wanted));

@@ -186,6 +186,12 @@ function isSilent(use: GpuUse, idle: Interval): boolean {
   );
 }
 
+export const listHostSamples = (use: GpuUse, within: Interval) =>
+  use.host.within(
+    intersect(spanAfterStartup(use), within),
+    use.track.detector.listStalls(use.toMs),
+  );
+
 /** A job's stay on a GPU or slice, or the part of that within a span: after its start-up, if that is over. */
 export function measureUse(
   timeline: Timeline,
@@ -216,8 +222,7 @@ export function measureUse(
   // At a moment of the past, it may not have lasted long enough yet.
   if (usage.hang && usage.hang.lengthMs < HUNG_FROM_MS) usage.hang = undefined;
   usage.leaks = findLeaks(use, { fromMs: spanAfterStartup(use).fromMs, toMs: span.toMs });
-  // Whether a wait is a hang depends on its cause.
-  if (wantsCauses || usage.hang) usage.host = use.host.within(span, detector.listStalls(use.toMs));
+  if (wantsCauses) usage.host = listHostSamples(use, span);
   if (!use.job.launch && (meanOver(subject, HELD) ?? 0) < HELD_SHARE) return usage;
 
   const hasVideo = (usage.figures.get(VIDEO)?.max ?? 0) >= IDLE_BELOW;

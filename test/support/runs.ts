@@ -80,11 +80,13 @@ export const threePhases = (second: number, fields = {}) =>
       : gpu(100, { mhz: 1485, ...fields });
 
 /** The jobs at the end of some frames, as the screen and `gpmtop jobs` have them. */
-export function jobsAfter(frames) {
+export function jobsAfter(frames, wanted = {}) {
   const history = new History();
   for (const frame of frames) history.add(frame);
   return summarizeJobs(
-    history.cursors.flatMap((cursor) => measureNow(cursor, { metrics: speedMetrics('bf16') })),
+    history.cursors.flatMap((cursor) =>
+      measureNow(cursor, { metrics: speedMetrics('bf16'), ...wanted }),
+    ),
   );
 }
 

@@ -33,6 +33,8 @@ interface Found extends Interval {
   mark?: string;
   /** Of a stall. */
   cause?: Cause;
+  /** Of a stall, until `explainEvent` has found its cause, which is expensive. */
+  unexplained?: GpuUse | undefined;
   /** Of a process. */
   pid?: number;
   /** Of an error: whether it is the GPU's fault, and not the program's. */
@@ -85,7 +87,9 @@ function withoutOverlaps(uses: readonly GpuUse[]): GpuUse[] {
   return kept;
 }
 
-function explainStall(use: GpuUse, stall: Interval): Found {
+export function explainEvent(event: Event): Event {
+  const [use, stall] = [event.unexplained, toInterval(event)];
+  if (!use) return event;
   // Samples that were merged over several stalls say nothing of one.
   const own = use.host
     .within(stall, [stall])
@@ -93,14 +97,15 @@ function explainStall(use: GpuUse, stall: Interval): Found {
   const cause = findCause(own, (100 * lengthOf(stall)) / lengthOf(spanAfterStartup(use)));
   const { label, text, advice } = describeCause(cause);
   const at = cause.lines[0] ? `, at ${nameLine(cause.lines[0])}` : '';
-  return { ...stall, text: `stalled${label && `: ${text}`}${at}`, advice, cause };
+  const explained = `${event.text}${label && `: ${text}`}${at}`;
+  return { ...event, text: explained, advice, cause, unexplained: undefined };
 }
 
 function findStalls(uses: readonly GpuUse[]): Found[] {
   return withoutOverlaps(uses).flatMap((use) => [
     ...longest(use.track.detector.stalls.all.map((stall) => intersect(stall, workingSpan(use))))
       .filter((stall) => lengthOf(stall) >= STALL.fromMs)
-      .map((stall) => explainStall(use, stall)),
+      .map((stall) => ({ text: 'stalled', unexplained: use, ...stall })),
     ...findIdleEnd(use),
   ]);
 }
@@ -276,7 +281,7 @@ function findStraggling({ jobs, lengthMs, offsetOf }: Recorded) {
     }));
 }
 
-/** By time. */
+/** By time, and without the causes of stalls. */
 export function findEvents(recorded: Recorded): Event[] {
   const place = (kind: string, all: Found[], host: Timeline, device?: Place) =>
     all.map((found): Event => ({

@@ -7,7 +7,7 @@ import type { Precision } from '../../model/cards.ts';
 import { forPrecision } from '../../model/metrics.ts';
 import { summarizeJobs, type JobSummary } from '../jobs.ts';
 import { measureSpan, measureUse } from '../usage.ts';
-import { findEvents } from './events.ts';
+import { explainEvent, findEvents } from './events.ts';
 import { MAIN_METRICS, reportOnDevices, sumByUser, type Report } from './report.ts';
 
 const HOUR_MS = 3_600_000;
@@ -94,7 +94,7 @@ export function reportOnRange(request: RangeRequest): Report | undefined {
     const part = intersect(event, range);
     const laterMs = part.fromMs - event.fromMs;
     return {
-      ...event,
+      ...explainEvent(event),
       ...part,
       offsetMs: event.offsetMs + laterMs,
       timeMs: event.timeMs + laterMs,

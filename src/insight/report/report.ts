@@ -28,7 +28,7 @@ import {
 } from '../subject.ts';
 import { addUsages, measureSpan, measureUse, type Usage } from '../usage.ts';
 import type { Verdict } from '../verdicts.ts';
-import { countStalls, findEvents, type Event, type Place } from './events.ts';
+import { countStalls, explainEvent, findEvents, type Event, type Place } from './events.ts';
 import { findPhases, type Phase } from './phases.ts';
 
 /** What a report shows unless `--metrics` says otherwise. */
@@ -172,7 +172,7 @@ export class ReportBuilder {
       gpus,
       usage,
     };
-    return { ...report, events: findEvents(report) };
+    return { ...report, events: findEvents(report).map(explainEvent) };
   }
 
   #measure(timeline: Timeline, use: GpuUse): Usage | undefined {

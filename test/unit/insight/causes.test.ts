@@ -180,6 +180,8 @@ describe('a GPU that is fully busy', () => {
     );
     expect(jobsAfter(frames)[0].verdicts[0].kind).toBe('waiting');
     expect(verdictsAfter(frames, 0)[0].kind).toBe('waiting');
+    // As the exporter and the screen's tables judge it.
+    expect(jobsAfter(frames, { wantsCauses: false })[0].verdicts[0].kind).toBe('waiting');
   });
 
   it('has only waited, once it works again', () => {

@@ -1,11 +1,12 @@
 // What happened on a host: the report's events, with each job's start and end.
+import { memoize } from '../../../base/memoize.ts';
 import { groupBy } from '../../../base/numbers.ts';
 import { formatLength } from '../../../base/units.ts';
 import { lengthOf, type Interval } from '../../../history/intervals.ts';
 import { TICK_MS } from '../../../history/series.ts';
 import type { Timeline } from '../../../history/timeline.ts';
 import { summarizeJobs, type JobSummary } from '../../../insight/jobs.ts';
-import { findEvents, listLabels } from '../../../insight/report/events.ts';
+import { explainEvent, findEvents, listLabels } from '../../../insight/report/events.ts';
 import { targetLabel, type Target } from '../../../model/frame.ts';
 import type { Mark } from '../../chart/time-axis.ts';
 import type { Host } from '../../feeds/feed.ts';
@@ -15,7 +16,8 @@ import { nameJobInFull } from '../gpus/state-words.ts';
 export interface EventRow extends Interval {
   key: string;
   kind: string;
-  text: string;
+  /** Is worked out only for the rows in view. */
+  describe: () => string;
   /** The GPUs and slices that it happened to. None, for the host's own. */
   targets: Target[];
 }
@@ -50,7 +52,7 @@ const REFRESH_MS = 30_000;
 function listJobEvents(job: JobSummary): Omit<EventRow, 'key'>[] {
   const uses = job.gpus.flatMap((gpu) => gpu.uses);
   const at = (kind: string, atMs: number, verb: string) => ({
-    ...{ kind, fromMs: atMs, toMs: atMs, text: `${verb} ${nameJobInFull(job)}` },
+    ...{ kind, fromMs: atMs, toMs: atMs, describe: () => `${verb} ${nameJobInFull(job)}` },
     targets: job.gpus.map(({ track }) => track.lastOk),
   });
   return [
@@ -83,9 +85,12 @@ function findRows(timeline: Timeline): EventRow[] {
     kind === 'error' || kind === 'fault' ? text : kind,
   )) {
     let last: (typeof rows)[number] | undefined;
-    for (const { kind, text, fromMs, toMs, device } of alike) {
-      if (!last || fromMs - last.fromMs > AT_ONCE_MS)
-        rows.push((last = { kind, text, fromMs, toMs, targets: [] }));
+    for (const event of alike) {
+      const { kind, fromMs, toMs, device } = event;
+      if (!last || fromMs - last.fromMs > AT_ONCE_MS) {
+        const describe = memoize(() => explainEvent(event).text);
+        rows.push((last = { kind, describe, fromMs, toMs, targets: [] }));
+      }
       if (device) last.targets.push(device.subject.target);
     }
   }
@@ -159,7 +164,7 @@ export function describeEvent(row: EventRow, hasSeveralGpus: boolean): string {
   const length =
     getLook(row).lasts && lengthOf(row) > 0 ? ` for ${formatLength(lengthOf(row))}` : '';
   // The length comes early, where a narrow list still shows it.
-  return `${place || ''}${row.text.replace(/^(stalled|(maybe )?hung)/, `$1${length}`)}`;
+  return `${place || ''}${row.describe().replace(/^(stalled|(maybe )?hung)/, `$1${length}`)}`;
 }
 
 /** Those of one GPU or slice, or of all. A slice has its GPU's too, and a GPU its slices'. */

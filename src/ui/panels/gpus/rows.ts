@@ -2,10 +2,10 @@ import { memoize, memoizeEach } from '../../../base/memoize.ts';
 import { lengthOf } from '../../../history/intervals.ts';
 import { isFree } from '../../../insight/free.ts';
 import {
+  explainJob,
   findJobGpus,
   judgeDevice,
   measureNow,
-  measureUseNow,
   NOW_MS,
   summarizeJobs,
   type JobGpu,
@@ -87,18 +87,9 @@ function judgeTarget(subject: Subject, jobs: readonly JobSummary[], own: readonl
   return { usage, ...withPeers(verdicts, jobs, own) };
 }
 
-/** A row's verdicts with their causes, for which its jobs are measured again, on all their hosts. */
+/** A row's verdicts with their causes. */
 export const explainRow = memoize((row: TargetRow): Verdict[] => {
-  const jobs = summarizeJobs(
-    row.jobs
-      .flatMap(({ gpus }) => gpus)
-      .flatMap(({ timeline, uses }) => {
-        const atMs =
-          timeline === row.timeline ? row.toMs : timeline.timeAt(row.timeline.wallTimeAt(row.toMs));
-        const cursor = { timeline, atMs: Math.min(atMs, timeline.endMs) };
-        return uses.map((use) => measureUseNow(cursor, use, { spanMs: lengthOf(row) }));
-      }),
-  );
+  const jobs = row.jobs.map(explainJob);
   const [job, another] = jobs;
   if (job?.usage && job.gpus.length === 1 && !another) return job.verdicts;
   return judgeTarget(row, jobs, findJobGpus(jobs, row)).verdicts;
