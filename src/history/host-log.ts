@@ -57,17 +57,17 @@ export interface HostSample extends Interval {
   rank: number | undefined;
   lostMs: number;
   /** For each figure, its weighted sum and its weight. */
-  sums: Float32Array;
+  sums: number[];
   lines: readonly StackLine[];
   /** Set once it is old enough for that to be certain. */
-  isInStall?: boolean;
+  isInStall: boolean | undefined;
 }
 
 /** Has a getter for each figure, since a rule reads only a few of them. */
 class Means {
-  readonly #sums: Float32Array;
+  readonly #sums: readonly number[];
 
-  constructor(sums: Float32Array) {
+  constructor(sums: readonly number[]) {
     this.#sums = sums;
   }
 
@@ -91,13 +91,17 @@ export function listKnownFigures(sample: HostSample): Partial<HostFigures> {
   return Object.fromEntries(known.map((name) => [name, figures[name]]));
 }
 
+const makeSums = () => new Array<number>(2 * NAMES.length).fill(0);
+
 const MAX_LINES = 16;
 
 export function addSamples(samples: readonly [HostSample, ...HostSample[]]): HostSample {
   if (samples.length === 1) return samples[0];
-  const sum = { ...samples[0], lostMs: 0, sums: new Float32Array(2 * NAMES.length) };
+  const sum = { ...samples[0] };
+  [sum.lostMs, sum.sums] = [0, makeSums()];
   for (const { fromMs, toMs, lostMs, sums } of samples) {
-    [sum.fromMs, sum.toMs] = [Math.min(sum.fromMs, fromMs), Math.max(sum.toMs, toMs)];
+    sum.fromMs = Math.min(sum.fromMs, fromMs);
+    sum.toMs = Math.max(sum.toMs, toMs);
     sum.lostMs += lostMs;
     for (let n = 0; n < sums.length; n++) sum.sums[n] = (sum.sums[n] ?? 0) + (sums[n] ?? 0);
   }
@@ -149,14 +153,25 @@ export class HostLog {
     const { pid, rank, activity, stacks: lines = [] } = process;
     const lostMs = activity ? ((toMs - fromMs) * (lostPercent(target) ?? 0)) / 100 : 0;
     if (!activity || !(lostMs > 0)) return;
-    const sums = new Float32Array(2 * NAMES.length);
+    const sums = makeSums();
     NAMES.forEach((name, n) => {
       const value = FIGURES[name](activity, process, target);
       if (typeof value !== 'number' || !Number.isFinite(value)) return;
       sums[2 * n] = value * lostMs;
       sums[2 * n + 1] = lostMs;
     });
-    this.#recent.push({ fromMs, toMs, owner: this.#owner, pid, rank, lostMs, sums, lines });
+    const owner = this.#owner;
+    this.#recent.push({
+      fromMs,
+      toMs,
+      owner,
+      pid,
+      rank,
+      lostMs,
+      sums,
+      lines,
+      isInStall: undefined,
+    });
   }
 
   /** Merges what is no longer recent at a time, and drops what came before `fromMs`, which is start-up. */
@@ -192,7 +207,7 @@ export class HostLog {
       if (!groups.get(key)?.samples.push(sample)) groups.set(key, { isInStall, samples: [sample] });
     }
     return [...groups.values()].map(({ isInStall, samples }) =>
-      Object.assign({}, addSamples(samples), { isInStall }),
+      Object.assign({ ...addSamples(samples) }, { isInStall }),
     );
   }
 }

@@ -30,6 +30,8 @@ export function deferredSource(deferStart: DeferredDriver, onWaking: () => never
 
 /** How often the kernel is asked whether a card has woken. */
 const WATCH_MS = 500;
+/** Whether a card that cannot sleep now can, as when a laptop is unplugged, is asked this often. */
+const RECHECK_MS = 10_000;
 const IDLE = { belowPercent: 1, forMs: 5000 };
 /** Where the kernel does not give its delay, amdgpu's is the longest. */
 const REST_MS = { default: 5000, margin: 2000 };
@@ -59,6 +61,7 @@ export class SleepGate implements Probe {
   #runtimePm: RuntimePm | undefined;
   #state: 'watched' | 'resting' | 'asleep' = 'watched';
   #nowMs = 0;
+  #checkAtMs = -Infinity;
   #idle: { sinceMs: number; untilMs: number } | undefined;
   #restEndMs = 0;
   #retry: { everyMs: number; atWallMs: number } | undefined;
@@ -75,8 +78,8 @@ export class SleepGate implements Probe {
 
   step(nowMs: number, endsWindow: boolean): number {
     this.#nowMs = nowMs;
-    if (endsWindow) {
-      // Laptops change the setting when they are unplugged.
+    if (endsWindow && (this.#runtimePm || nowMs >= this.#checkAtMs)) {
+      this.#checkAtMs = nowMs + RECHECK_MS;
       const { runtimePm } = this.#probe;
       this.#runtimePm = runtimePm && canSleep(runtimePm) ? runtimePm : undefined;
     }

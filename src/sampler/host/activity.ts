@@ -1,4 +1,5 @@
 // What jobs do on the host, read only while their GPUs lose time. insight/causes.ts judges it.
+import { memoize } from '../../base/memoize.ts';
 import { groupBy, round, sumBy } from '../../base/numbers.ts';
 import { listProcesses, type Activity, type Frame, type Process } from '../../model/frame.ts';
 import { listLosingProcesses } from '../../model/losing.ts';
@@ -36,12 +37,19 @@ function countFreeCores(allowed: readonly number[], now: CoreTicks, before: Core
   return Number.isFinite(free) ? round(Math.max(0, free), 1) : undefined;
 }
 
+/** A job's processes mostly share their cgroups, whose limits take many files to read. */
+const cgroupReader = <T>(read: (cgroups: string) => T) => {
+  const readOnce = memoize((cgroups: string, _atMs: number) => read(cgroups));
+  return (pid: number, atMs: number) => readOnce(readProcFile(pid, 'cgroup') ?? '', atMs);
+};
+const [readQuota, readRoom] = [cgroupReader(findCpuQuota), cgroupReader(readMemoryLeft)];
+
 function readLimits(pid: number, cores: CoreTicks, atMs: number) {
   return {
     atMs,
     // The list may name cores that could be plugged in, and are not.
     allowed: readAllowedCores(pid).filter((core) => cores.has(core)),
-    quota: findCpuQuota(readProcFile(pid, 'cgroup') ?? ''),
+    quota: readQuota(pid, atMs),
   };
 }
 
@@ -190,10 +198,10 @@ function startWatching(pid: number, startTicks: number): Watched {
   };
 }
 
-function readJobMemory({ hostLoad }: Frame, pid: number, descendants: number[]) {
+function readJobMemory({ hostLoad, endTimeMs }: Frame, pid: number, descendants: number[]) {
   const freeBytes = Math.min(
     Number(hostLoad?.memoryTotalBytes) - Number(hostLoad?.memoryUsedBytes),
-    readMemoryLeft(readProcFile(pid, 'cgroup') ?? '') ?? Infinity,
+    readRoom(pid, endTimeMs) ?? Infinity,
   );
   const usedBytes = sumBy([pid, ...descendants], readAnonymousBytes);
   return freeBytes >= 0 ? { usedBytes, freeBytes } : undefined;
