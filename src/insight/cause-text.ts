@@ -163,7 +163,6 @@ export function describeCause<K extends CauseKind>(
 ) {
   const { kind, figures, maxSpeedup = 0, lines, host } = cause;
   return {
-    ...WORDINGS[kind](figures, lines.length > 0),
     gain:
       maxSpeedup < MIN_SPEEDUP
         ? ''
@@ -173,5 +172,6 @@ export function describeCause<K extends CauseKind>(
       ...listEvidence(host),
       ...lines.map((line) => `${line.percent}% at ${nameLine(line)}`),
     ],
+    ...WORDINGS[kind](figures, lines.length > 0),
   };
 }

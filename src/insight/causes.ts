@@ -1,4 +1,5 @@
 // Why a GPU had nothing to do, from what its job did on the host meanwhile. docs/internals/verdicts.md has each rule.
+import { joined } from '../base/joined.ts';
 import { groupBy, maxBy, sumBy } from '../base/numbers.ts';
 import {
   addSamples,
@@ -353,8 +354,6 @@ export function findCause(samples: readonly HostSample[], lossPercent: number | 
   const ofLargest = judgeSample(largest, job);
   // The sum of several ranks has the mean of their cores, which is none of theirs.
   const ofSum = processes.length === 1 && main.length > 1 ? judgeSample(sum, job) : ofLargest;
-  return {
-    ...(ofSum.kind === ofLargest.kind ? ofSum : ofLargest),
-    ...{ maxSpeedup, lines: listLines(sum), host: listKnownFigures(sum) },
-  };
+  const finding = ofSum.kind === ofLargest.kind ? ofSum : ofLargest;
+  return joined(finding, { maxSpeedup, lines: listLines(sum), host: listKnownFigures(sum) });
 }

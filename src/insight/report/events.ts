@@ -285,10 +285,10 @@ function findStraggling({ jobs, lengthMs, offsetOf }: Recorded) {
 export function findEvents(recorded: Recorded): Event[] {
   const place = (kind: string, all: Found[], host: Timeline, device?: Place) =>
     all.map((found): Event => ({
-      ...found,
-      ...{ kind: kind as Event['kind'], host, device },
       offsetMs: recorded.offsetOf(host) + found.fromMs,
       timeMs: wallTimeFrom(host, found.fromMs),
+      ...{ kind: kind as Event['kind'], host, device },
+      ...found,
     }));
   const ofDevices = Object.entries({ ...OF_A_DEVICE, straggler: findStraggling(recorded) });
   const gpus = recorded.jobs.flatMap((job) => job.gpus);

@@ -84,7 +84,7 @@ export class UserNames {
   }
 }
 
-interface Identity extends Pick<Stat, 'name' | 'startTicks'> {
+interface Identity extends Pick<Stat, 'name' | 'startTicks' | 'parentPid'> {
   uid: number | undefined;
   command: string;
   atMs: number;
@@ -95,6 +95,7 @@ export class Ancestors {
   readonly #users: UserNames;
   readonly #readCommand: ReadCommand;
   #known = new Map<number, Identity>();
+  #processes = '';
 
   constructor(users: UserNames, readCommand: ReadCommand) {
     this.#readCommand = readCommand;
@@ -105,26 +106,33 @@ export class Ancestors {
     const before = this.#known;
     this.#known = new Map();
     const ancestors: Ancestor[] = [];
+    // A process gets its job when it is first seen, so only then must its ancestors be fresh.
+    const listed = processes.map(({ pid, parentPid }) => `${pid} ${parentPid}`).join();
+    const isSame = listed === this.#processes;
+    this.#processes = listed;
     // A set's loop also visits what is added on the way.
     const pids = new Set(processes.map(({ parentPid }) => valueOf(parentPid) ?? 0));
     for (const pid of pids) {
-      const stat = pid > 0 ? readStat(pid) : undefined;
-      if (!stat) continue;
-      const identity = this.#identify(pid, stat, before.get(pid), nowMs);
-      const { uid, command } = identity;
+      const last = before.get(pid);
+      const fresh = last && nowMs - last.atMs < RENAME_MS ? last : undefined;
+      const identity = isSame && fresh ? fresh : this.#identify(pid, fresh, nowMs);
+      if (!identity) continue;
+      const { uid, command, parentPid } = identity;
       const user = uid === undefined ? null : (this.#users.get(uid) ?? String(uid));
-      ancestors.push({ pid, parentPid: stat.parentPid, user, command });
+      ancestors.push({ pid, parentPid, user, command });
       this.#known.set(pid, identity);
-      pids.add(stat.parentPid);
+      pids.add(parentPid);
     }
     return ancestors;
   }
 
-  #identify(pid: number, stat: Stat, last: Identity | undefined, atMs: number): Identity {
-    const { name, startTicks } = stat;
-    if (last?.startTicks === startTicks && last.name === name && atMs - last.atMs < RENAME_MS)
-      return last;
-    return { name, startTicks, uid: readUid(pid), command: this.#readCommand(pid, name), atMs };
+  #identify(pid: number, fresh: Identity | undefined, atMs: number): Identity | undefined {
+    const stat = pid > 0 ? readStat(pid) : undefined;
+    if (!stat) return undefined;
+    const { name, startTicks, parentPid } = stat;
+    if (fresh?.startTicks === startTicks && fresh.name === name) return { ...fresh, parentPid };
+    const [uid, command] = [readUid(pid), this.#readCommand(pid, name)];
+    return { name, startTicks, parentPid, uid, command, atMs };
   }
 }
 

@@ -97,19 +97,14 @@ export function plotSigned(values: readonly number[], minRange: number, height: 
 const LINE = Array.from('    ─╰╭╮╯│') as asciichart.PlotConfig['symbols'];
 const AXIS_COLUMNS = 2;
 
-/** The index of the nearest of some rising values. */
-export const findLevel = (values: readonly number[], wanted: number) =>
-  values.findIndex((value, n) => wanted <= (value + (values[n + 1] ?? Infinity)) / 2);
-
-/** Each mean on the row with the nearest value. Marked columns are heavy and amber. */
+/** Each column at its level, which is a row or NaN. Marked columns are heavy and amber. */
 export function plotLine(
-  columns: readonly Summary[],
-  values: readonly number[],
+  levels: readonly number[],
+  height: number,
   hue: Hue,
   isMarked: (column: number) => boolean,
 ): Row[] {
-  const rows = makeRows(values.length, columns.length);
-  const levels = columns.map(({ mean }) => (Number.isNaN(mean) ? NaN : findLevel(values, mean)));
+  const rows = makeRows(height, levels.length);
   // asciichart knows no gaps, so they are filled and then left out. A line starts level after one.
   const filled = [NaN, ...levels].map((level, n) => (Number.isNaN(level) ? levels[n] || 0 : level));
   // It draws just the levels that the line reaches, from the highest down.

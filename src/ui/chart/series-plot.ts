@@ -4,7 +4,7 @@ import type { Summary } from '../../history/series.ts';
 import type { Unit } from '../../model/metrics/metric.ts';
 import { formatAmount } from '../text/meters.ts';
 import type { Hue } from '../text/theme.ts';
-import { findLevel, plotArea, plotLine, type Row } from './plot.ts';
+import { plotArea, plotLine, type Row } from './plot.ts';
 
 export interface Axis {
   unit: Unit;
@@ -35,6 +35,13 @@ function listLevels(low: number, high: number, unit: Unit, height: number): numb
   return Array.from({ length: height }, (_, n) => high - spread * (1 - n / steps) ** power);
 }
 
+/** The index of the nearest of some rising values, or NaN for a gap. */
+function findLevel(values: readonly number[], wanted: number): number {
+  let level = 0;
+  while (wanted > ((values[level] ?? NaN) + (values[level + 1] ?? NaN)) / 2) level++;
+  return Number.isNaN(wanted) ? NaN : level;
+}
+
 export function plotSeries(
   columns: readonly Summary[],
   axis: Axis,
@@ -48,12 +55,14 @@ export function plotSeries(
   const means = extent.map(({ mean }) => mean).filter((mean) => !Number.isNaN(mean));
   const high = Math.max(limit ?? 0, ...means) || 1;
   if (height < 2) return plotArea(columns, { top: high, topLabel: writeLabel(high, unit), hue }, 1);
-  const levels = listLevels(Math.min(high, ...means), high, unit, height);
-  const rows = plotLine(columns, levels, hue, isMarked);
+  const values = listLevels(Math.min(high, ...means), high, unit, height);
+  const levels = columns.map(({ mean }) => findLevel(values, mean));
+  const rows = plotLine(levels, height, hue, isMarked);
   // Rows are coarse, so each is labelled with the median of what it shows.
+  const shown = rows.map((): number[] => []);
+  for (const mean of means) shown[findLevel(values, mean)]?.push(mean);
   rows.forEach((row, n) => {
-    const own = means.filter((mean) => findLevel(levels, mean) === n);
-    if (own.length > 0) row.label = writeLabel(median(own), unit);
+    if (shown[n]?.length) row.label = writeLabel(median(shown[n]), unit);
     else if (n === height - 1) row.label = writeLabel(high, unit);
   });
   return rows;

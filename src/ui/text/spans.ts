@@ -35,7 +35,11 @@ function collect(rich: Rich, spans: Span[]): number {
     spans.push(span);
     return span.width;
   }
-  return rich.reduce((width, part) => width + collect(part, spans), 0);
+  let width = 0;
+  // This runs for every cell, and an iterator or a callback would be most of its garbage.
+  // eslint-disable-next-line @typescript-eslint/prefer-for-of
+  for (let n = 0; n < rich.length; n++) width += collect(rich[n], spans);
+  return width;
 }
 
 export const measureWidth = (rich: Rich): number => collect(rich, []);
@@ -43,7 +47,7 @@ export const measureWidth = (rich: Rich): number => collect(rich, []);
 export function restyled(style: Style, rich: Rich): Span[] {
   const spans: Span[] = [];
   collect(rich, spans);
-  return spans.map((span) => ({ ...span, style }));
+  return spans.map(({ text, width }) => ({ text, style, width }));
 }
 
 function cut(spans: Span[], width: number): Span[] {

@@ -122,7 +122,7 @@ function metricLane(row: TargetRow, of: Metric, grid: Grid): Lane {
     plot(height) {
       const extent = query(row, findCorrected(of) ?? of, grid);
       marks = findThrottling(row, of, grid);
-      return plotSeries(extent, { ...scale, extent }, height, (column) => marks[column] ?? false);
+      return plotSeries(extent, { extent, ...scale }, height, (column) => marks[column] ?? false);
     },
   };
 }

@@ -67,8 +67,8 @@ function listJobEvents(job: JobSummary): Omit<EventRow, 'key'>[] {
 
 const labelTarget = ({ device, slice }: Target) => targetLabel(device.index, slice);
 
-/** The latest first. */
-function findRows(timeline: Timeline): EventRow[] {
+/** The latest first. A stall that is among the earlier rows keeps the cause that was found for it. */
+function findRows(timeline: Timeline, earlier: readonly EventRow[] = []): EventRow[] {
   const uses = timeline.jobs.all.flatMap((job) => job.uses);
   const jobs = summarizeJobs(uses.map((use) => ({ timeline, use, usage: undefined })));
   const devices = timeline.tracks.map(({ lastOk: target, seen }) => ({
@@ -94,11 +94,13 @@ function findRows(timeline: Timeline): EventRow[] {
       if (device) last.targets.push(device.subject.target);
     }
   }
+  const stalls = new Map(earlier.flatMap((row) => (row.kind === 'stall' ? [[row.key, row]] : [])));
   return rows
-    .map((row) => ({
-      key: `${row.kind} ${row.fromMs} ${row.targets.map(labelTarget).join()}`,
-      ...row,
-    }))
+    .map((row) => {
+      const key = `${row.kind} ${row.fromMs} ${row.targets.map(labelTarget).join()}`;
+      const known = stalls.get(key);
+      return known?.toMs === row.toMs ? known : { key, ...row };
+    })
     .sort((a, b) => b.fromMs - a.fromMs);
 }
 
@@ -132,7 +134,7 @@ export function listEvents(host: Host, urgent: string): EventRow[] {
   const last = cache.get(timeline);
   if (!last || (last.changes !== changes && (host.whole ?? timeline.endMs >= last.dueMs))) {
     const startMs = performance.now();
-    const rows = findRows(timeline);
+    const rows = findRows(timeline, last?.rows);
     const waitMs = Math.min(WAIT.maxMs, WAIT.times * (performance.now() - startMs));
     cache.set(timeline, { changes, rows, dueMs: timeline.endMs + waitMs });
   }

@@ -1,4 +1,5 @@
 // The columns of GPUs and their slices.
+import { joined } from '../../../base/joined.ts';
 import { clamp } from '../../../base/numbers.ts';
 import { MIB } from '../../../base/units.ts';
 import type { Interval } from '../../../history/intervals.ts';
@@ -113,7 +114,7 @@ function spanColumns(rows: readonly TargetRow[], { width, precision, window }: T
     rows.length > 1 && anyHas(rows, BUSY) && historyColumn(window),
     ...rates.map(([header, of, rank]) => {
       const write = of.unit === '%' ? whole : (value: number) => formatAmount(value, of.unit);
-      return anyHas(rows, of) && { ...mean(header, of, write), rank };
+      return anyHas(rows, of) && joined(mean(header, of, write), { rank });
     }),
   ];
 }
