@@ -17,7 +17,13 @@ export function weightedMean<T>(
   value: (item: T, index: number) => number,
   weight: (item: T) => number,
 ): number {
-  return sumBy(items, (item, index) => value(item, index) * weight(item)) / sumBy(items, weight);
+  let [sum, total, index] = [0, 0, 0];
+  for (const item of items) {
+    const own = weight(item);
+    sum += value(item, index++) * own;
+    total += own;
+  }
+  return sum / total;
 }
 
 export function median(values: readonly number[]): number {

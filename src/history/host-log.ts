@@ -200,7 +200,10 @@ export class HostLog {
       string,
       { isInStall: boolean; samples: [HostSample, ...HostSample[]] }
     >();
-    for (const sample of [...this.#older.filter(isInside), ...this.#recent.filter(isInside)]) {
+    const recent = this.#recent.slice(
+      this.#recent.findLastIndex(({ toMs }) => toMs < span.fromMs) + 1,
+    );
+    for (const sample of [...this.#older.filter(isInside), ...recent.filter(isInside)]) {
       const stall = sample.isInStall === false ? undefined : findStall(sample, near);
       const isInStall = sample.isInStall ?? stall !== undefined;
       const key = `${sample.pid} ${isInStall && (stall ?? sample).fromMs}`;

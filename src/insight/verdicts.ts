@@ -1,4 +1,5 @@
 // Why a GPU or a job is not faster, as data. verdict-text.ts words it, and docs/internals/verdicts.md explains it.
+import { memoize } from '../base/memoize.ts';
 import { maxBy, type Sign } from '../base/numbers.ts';
 import { toFigures, type HostSample } from '../history/host-log.ts';
 import { getMetric, type Metric } from '../model/metrics.ts';
@@ -137,24 +138,20 @@ type Found<K extends Kind> = Pick<VerdictOf<K>, 'lossPercent' | 'figures' | 'cau
 };
 type Rule<K extends Kind> = (evidence: Evidence) => Found<K> | false | undefined;
 
-/** Stalls and short pauses that have one cause also have one gain. */
-function findIdleCause({ host }: Usage, time: Evidence['time'], kind: 'stalled' | 'starved') {
-  if (!host) return undefined;
-  const findFor = (of: typeof kind, lossPercent: number) => {
-    const own = host.filter(({ isInStall }) => isInStall === (of === 'stalled'));
+/** Of the stalls and of the short pauses. Where they have one cause, they also have one gain. */
+const findIdleCauses = memoize(({ usage: { host }, time }: Evidence) => {
+  const [stalled, starved] = (['stalled', 'starved'] as const).map((kind) => {
+    if (!host || time[kind] < FROM[kind]) return undefined;
+    const own = host.filter(({ isInStall }) => isInStall === (kind === 'stalled'));
     // A rank that mostly spins for a peer says little of why another had no work.
     const idle = own.filter((sample) => !isSpinning(toFigures(sample)));
-    return findCause(idle.length > 0 ? idle : own, lossPercent);
-  };
-  const cause = findFor(kind, time[kind]);
-  const other = kind === 'stalled' ? 'starved' : 'stalled';
-  const isShared =
-    cause.kind !== 'unknown' &&
-    time[other] >= FROM[other] &&
-    findFor(other, time[other]).kind === cause.kind;
-  const both = isShared && findCause(host, time.stalled + time.starved);
-  return both && both.kind === cause.kind ? both : cause;
-}
+    return findCause(idle.length > 0 ? idle : own, time[kind]);
+  });
+  if (!host || !stalled || stalled.kind === 'unknown' || stalled.kind !== starved?.kind)
+    return { stalled, starved };
+  const both = findCause(host, time.stalled + time.starved);
+  return both.kind === stalled.kind ? { stalled: both, starved: both } : { stalled, starved };
+});
 
 /** The others wait for a rank that plainly makes progress, as in an evaluation or a checkpoint. */
 const isAwaitedAtWork = ({ awaited }: Peers) =>
@@ -219,18 +216,18 @@ const RULES: { [K in Exclude<Kind, 'starting' | 'idle' | 'busy'>]: Rule<K> } = {
       figures: { idleMs: held.idleMs, isLowerBound: held.isLowerBound, memoryBytes: held.bytes },
     },
 
-  stalled: ({ usage, time }) =>
-    time.stalled >= FROM.stalled && {
-      lossPercent: time.stalled,
-      figures: usage.stalls,
-      cause: findIdleCause(usage, time, 'stalled'),
+  stalled: (evidence) =>
+    evidence.time.stalled >= FROM.stalled && {
+      lossPercent: evidence.time.stalled,
+      figures: evidence.usage.stalls,
+      cause: findIdleCauses(evidence).stalled,
     },
 
-  starved: ({ usage, time }) =>
-    time.starved >= FROM.starved && {
-      lossPercent: time.starved,
-      figures: { periodMs: usage.periodMs },
-      cause: findIdleCause(usage, time, 'starved'),
+  starved: (evidence) =>
+    evidence.time.starved >= FROM.starved && {
+      lossPercent: evidence.time.starved,
+      figures: { periodMs: evidence.usage.periodMs },
+      cause: findIdleCauses(evidence).starved,
     },
 
   throttled({ speedLost, time }) {
