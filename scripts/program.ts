@@ -5,7 +5,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build, type Metafile, type Plugin } from 'esbuild';
-import { NO_DEBUGGER_FLAG } from '../src/os/node-process.ts';
+import { NODE_FLAGS } from '../src/os/node-process.ts';
 import { BUNDLE } from './bundle.ts';
 import { bundleOf, cacheOf } from './program-files.ts';
 
@@ -73,7 +73,7 @@ export async function buildProgram(source: string, program: string): Promise<Met
   await build({
     entryPoints: ['scripts/loader.ts'],
     outfile: program,
-    banner: { js: `#!/usr/bin/env -S node ${NO_DEBUGGER_FLAG}` },
+    banner: { js: `#!/usr/bin/env -S node ${NODE_FLAGS.join(' ')}` },
     bundle: true,
     platform: 'node',
   });

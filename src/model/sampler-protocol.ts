@@ -8,15 +8,18 @@ export const SAMPLER_TITLE = 'gpmtop-sampler';
 
 export const INTERVAL_MS = { min: 200, default: 1000, max: 3_600_000 };
 
-const STEADY_WINDOW_MS = 5000;
+/** Under `adaptive`, for how long a window goes on: while every GPU is steady, and while none has a job. */
+export const LONG_WINDOW_MS = { steady: 5000, unused: 9000 };
 
-/** Under `adaptive`, for how long a window goes on while every GPU is steady. A chosen length is kept. */
-export const findSteadyWindowMs = (intervalMs = INTERVAL_MS.default) =>
-  intervalMs === INTERVAL_MS.default ? STEADY_WINDOW_MS : 0;
+/** Only a window of the default length goes on. A chosen length is kept. */
+export const findLongWindowMs = (
+  state: keyof typeof LONG_WINDOW_MS,
+  intervalMs = INTERVAL_MS.default,
+) => (intervalMs === INTERVAL_MS.default ? LONG_WINDOW_MS[state] : 0);
 
 /** The child sends an empty line if it has sent nothing for this long. Each one wakes the parent. */
 export const findHeartbeatMs = ({ adaptive }: CollectOptions) =>
-  adaptive ? STEADY_WINDOW_MS : 1000;
+  adaptive ? LONG_WINDOW_MS.steady : 1000;
 
 /** A line on the child's stdin. */
 export interface Control extends Pick<CollectOptions, 'sensors'> {

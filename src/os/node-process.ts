@@ -7,9 +7,11 @@ import { FATAL_SIGNALS, isIgnored, STOP_SIGNALS } from './signals.ts';
 /**
  * On SIGUSR1, which Slurm users send for checkpoints, Node opens a debugger that every local user
  * can reach. Node 20 cannot turn that off, but no TCP socket can bind to a multicast address.
- * bin/gpmtop has the same flag.
  */
 export const NO_DEBUGGER_FLAG = '--inspect-port=[ff02::1]:0';
+
+/** As in bin/gpmtop. Each of V8's helper threads would keep a megabyte or more of what it has freed. */
+export const NODE_FLAGS = [NO_DEBUGGER_FLAG, '--v8-pool-size=1'];
 
 const doNothing = () => undefined;
 

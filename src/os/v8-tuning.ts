@@ -22,19 +22,23 @@ function spareYoungHeap(): void {
   }, CHECK_MS).unref();
 }
 
+/** A function is optimized once it has run so many bytes of bytecode. Later releases count calls, and would complain. */
+function optimizeAfter(bytes: number): void {
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
+}
+
 /** For a process that samples, or that follows a sampler. */
 export function tuneForLightWork(): void {
   // V8 would grow its nursery to 32 MB, and wake several threads to sweep it.
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge');
-  // It would let the rest of the heap grow fourfold between sweeps.
-  setFlagsFromString('--heap-growing-percent=30');
+  // It would let the rest of the heap grow fourfold between sweeps, and by at least 8 MB.
+  setFlagsFromString('--heap-growing-percent=30 --optimize-for-size');
   spareYoungHeap();
   // To optimize anything but small, hot functions costs more than it saves.
   setFlagsFromString('--no-turbo-inlining --max-optimized-bytecode-size=800');
   // Nor does it pay for Ink's layout engine, which is WebAssembly.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
-  // Later releases count calls instead, and would complain of the flag.
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=300000');
+  optimizeAfter(300_000);
 }
 
 /** With 8 busy GPUs the optimizing compiler takes 6 MB in each process, and saves no CPU. */
@@ -51,6 +55,8 @@ function growNurseryToFit(): void {
 
 export function tuneForScreen(): void {
   tuneForLightWork();
+  // Most of a screen's code runs once a second, and would never repay its compiling.
+  optimizeAfter(2_000_000);
   setInterval(growNurseryToFit, CHECK_MS).unref();
 }
 

@@ -5,10 +5,13 @@ import { Schedule, SLOW_STEP_MS } from '../base/schedule.ts';
 import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { FRAME_VERSION } from '../model/frame-limits.ts';
 import { listProcesses, type Frame } from '../model/frame.ts';
-import { mapReading } from '../model/reading.ts';
+import { isHeld } from '../model/job.ts';
+import { busyPercent } from '../model/metrics/speed.ts';
+import { mapReading, valueOf } from '../model/reading.ts';
 import {
   findHeartbeatMs,
-  findSteadyWindowMs,
+  findLongWindowMs,
+  LONG_WINDOW_MS,
   type Control,
   type Settings,
 } from '../model/sampler-protocol.ts';
@@ -26,6 +29,11 @@ const NAMES_MS = 150;
 
 const now = () => performance.now();
 
+/** The window must be a long one, after which a recorder has saved all, so that it never has 10 s unsaved. */
+const isUnused = ({ durationMs, devices }: Frame) =>
+  durationMs > 0.95 * LONG_WINDOW_MS.steady &&
+  devices.every((device) => !valueOf(busyPercent({ device })) && !isHeld({ device }));
+
 /** Steps a source's GPUs on schedule, and makes a frame of each window. */
 export class Poller {
   readonly #source: Source;
@@ -40,6 +48,7 @@ export class Poller {
   #sequence = 0;
   #startMs: number;
   #sentMs = 0;
+  #isUnused = false;
   #tickMs: number;
   #tickWallMs: number;
   #timer: NodeJS.Timeout | undefined;
@@ -115,7 +124,9 @@ export class Poller {
     const isGap = Math.max(pauseMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
     [this.#tickMs, this.#tickWallMs] = [nowMs, wallMs];
 
-    const longestMs = adaptive ? findSteadyWindowMs(intervalMs) : 0;
+    const longestMs = adaptive
+      ? findLongWindowMs(this.#isUnused ? 'unused' : 'steady', intervalMs)
+      : 0;
     if (isGap) this.#dropWindow();
     else if (this.#schedule.tick([...this.#probes.values()], now, longestMs)) {
       this.#host.begin(nowMs);
@@ -177,6 +188,7 @@ export class Poller {
   #report(frame: Frame): void {
     if (!this.#settings.onlyMetrics) frame.hostLoad = this.#load.read();
     this.#send(frame);
+    this.#isUnused = isUnused(frame);
     this.#sequence++;
     this.#startMs = this.#sentMs = this.#tickMs;
   }

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { Failure } from '../base/errors.ts';
 import type { Interval } from '../history/intervals.ts';
 import type { Frame } from '../model/frame.ts';
+import { LONG_WINDOW_MS } from '../model/sampler-protocol.ts';
 import type { Line } from '../os/lines.ts';
 import { LineFile } from '../sources/recording/file.ts';
 import { parseLine, peekWindow, UnsupportedFrame } from '../sources/recording/parse.ts';
@@ -37,8 +38,8 @@ interface Source {
   onDamage: OnDamage;
 }
 
-/** A merged window ends with a sampled one, which may be half of its 5 s past a whole minute. */
-const OVERHANG_MS = 3000;
+/** A merged window ends with a sampled one, which may be half its length past a whole minute. */
+const OVERHANG_MS = LONG_WINDOW_MS.unused / 2 + SLACK_MS;
 
 /** A merged window must lie wholly in the range. Damage costs the frames that it touches. */
 async function* readSource(

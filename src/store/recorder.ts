@@ -4,6 +4,7 @@ import { sanitizeJson } from '../base/text.ts';
 import type { Timeline } from '../history/timeline.ts';
 import type { PastJob } from '../insight/past-jobs.ts';
 import type { Frame } from '../model/frame.ts';
+import { LONG_WINDOW_MS } from '../model/sampler-protocol.ts';
 import { roundedFrameLine } from '../outputs/text/jsonl.ts';
 import { FULL, JOBS, LEVELS, type Level } from './layout.ts';
 import { findMiddle, findStart, follows, LevelMerger, Renumbering } from './levels.ts';
@@ -12,8 +13,8 @@ import { SegmentWriter, type Limits } from './segments.ts';
 import { describeDamage, readState, type State } from './state.ts';
 import { JobSummaries } from './summaries.ts';
 
-/** With the window in progress, of up to 5 s, a kill loses less than 10 s. */
-const COMMIT_FROM_MS = 4500;
+/** With the window in progress, a kill loses less than 10 s. The longest windows follow a commit. */
+const COMMIT_FROM_MS = 0.9 * LONG_WINDOW_MS.steady;
 /** So many summaries wait for a full disk to have room. */
 const MAX_WAITING_JOBS = 5000;
 

@@ -6,7 +6,7 @@ import { STATE_FILE, type OnDamage } from './layout.ts';
 import type { RunningJob } from './summaries.ts';
 
 /** A recorder that gets no frames still writes its state this often. */
-export const HEARTBEAT_MS = 8000;
+export const HEARTBEAT_MS = 10_000;
 const SILENT_FROM_MS = 3 * HEARTBEAT_MS;
 
 export interface State {

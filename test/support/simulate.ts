@@ -1,6 +1,6 @@
 import { GpmTracker } from '../../src/nvml/correction/tracker.ts';
 import { Schedule } from '../../src/base/schedule.ts';
-import { findSteadyWindowMs } from '../../src/model/sampler-protocol.ts';
+import { findLongWindowMs } from '../../src/model/sampler-protocol.ts';
 import { deviceWith, frameWith } from './frames.ts';
 import type { Row } from './trace.ts';
 
@@ -103,7 +103,8 @@ export function simulate(
     const nowMs = schedule.nextMs + lateness(tick);
     if (nowMs > rows.at(-1).visible_s * 1000) return windows;
     while (rows[counters.state.row + 1]?.visible_s * 1000 <= nowMs) counters.state.row++;
-    if (!schedule.tick([probe], () => nowMs, adaptive ? findSteadyWindowMs(windowMs) : 0)) continue;
+    if (!schedule.tick([probe], () => nowMs, adaptive ? findLongWindowMs('steady', windowMs) : 0))
+      continue;
     tracker.endWindow();
     const gpm = tracker.read(maxMhz);
     if (firstRow !== undefined) {

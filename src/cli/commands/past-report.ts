@@ -10,6 +10,7 @@ import { processesOn, unknownDevice, type Device, type Frame } from '../../model
 import { isHeld } from '../../model/job.ts';
 import { notice, progress } from '../../os/output.ts';
 import { isChosen, matches } from '../../sources/select.ts';
+import { LONG_WINDOW_MS } from '../../model/sampler-protocol.ts';
 import { DAY_MS, MINUTE_MS } from '../../store/layout.ts';
 import { findMiddle, findStart } from '../../store/levels.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
@@ -17,8 +18,8 @@ import { chooseRange, openPast, type Past } from '../past.ts';
 
 /** So many windows of one GPU take about three seconds. Past that, a report is by the minute. */
 const MAX_GPU_WINDOWS = 15_000;
-/** A window of a steady load lasts 5 s even at full detail. */
-const MERGED_FROM_MS = 7500;
+/** Windows may be long even at full detail. */
+const MERGED_FROM_MS = 1.1 * LONG_WINDOW_MS.unused;
 const PROGRESS_EVERY_MS = 250;
 
 /** What a report is about on one host. */

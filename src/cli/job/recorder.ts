@@ -4,7 +4,7 @@ import { errorText, Failure } from '../../base/errors.ts';
 import { withTimeout } from '../../base/timeout.ts';
 import { installedFile } from '../../installed.ts';
 import type { Frame } from '../../model/frame.ts';
-import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
+import { NODE_FLAGS } from '../../os/node-process.ts';
 import { notice } from '../../os/output.ts';
 import { chooseFormatName, type Flags } from '../flags.ts';
 import type { Receipt, Request } from './recorder-main.ts';
@@ -55,7 +55,7 @@ export class Recorder {
     const stdio = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
       descriptors.includes(fd) ? fd : ('ignore' as const),
     );
-    const args = [NO_DEBUGGER_FLAG, installedFile('dist/recorder.js'), JSON.stringify(own)];
+    const args = [...NODE_FLAGS, installedFile('dist/recorder.js'), JSON.stringify(own)];
     this.#child = spawn(process.execPath, args, { detached: true, stdio: [...stdio, 'ipc'] });
     this.#child.on('message', ({ notices, failure }: Receipt) => {
       this.#backlogBytes -= this.#backlog.shift() ?? 0;

@@ -11,7 +11,7 @@ import {
 } from '../../insight/jobs.ts';
 import { KEPT_FOR_VERDICTS } from '../../insight/usage.ts';
 import type { Frame, Target } from '../../model/frame.ts';
-import { findSteadyWindowMs } from '../../model/sampler-protocol.ts';
+import { findLongWindowMs } from '../../model/sampler-protocol.ts';
 import type { SourceEvent } from '../../sources/source.ts';
 import { familiesFor, type Choices } from './families.ts';
 import { EventTally, type Family, type Labels } from './family.ts';
@@ -57,9 +57,10 @@ export class Exporter {
   readonly #lagMs: { rate: number; total: number };
 
   constructor(choices: Choices & { interval?: number | undefined } = {}) {
-    const longestMs = findSteadyWindowMs(choices.interval);
+    const longestMs = findLongWindowMs('unused', choices.interval);
     // Without dcgm-exporter's names, energy is cached, and may be read in every second window only.
-    this.#lagMs = { rate: longestMs, total: (choices.dcgm ? 1 : 2) * longestMs };
+    const energyMs = choices.dcgm ? 0 : 2 * findLongWindowMs('steady', choices.interval);
+    this.#lagMs = { rate: longestMs, total: Math.max(longestMs, energyMs) };
     this.#families = familiesFor(choices);
   }
 

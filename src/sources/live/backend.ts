@@ -13,7 +13,7 @@ import {
 } from '../../model/sampler-protocol.ts';
 import type { Vendor } from '../../model/vendor.ts';
 import { readLines } from '../../os/lines.ts';
-import { NO_DEBUGGER_FLAG } from '../../os/node-process.ts';
+import { NODE_FLAGS } from '../../os/node-process.ts';
 import { SupervisedSource, type SourceError, type SourceEvent } from '../source.ts';
 
 const NOT_RESPONDING = 'the driver is not responding';
@@ -36,7 +36,7 @@ class SamplerProcess {
   constructor(settings: Settings) {
     const script = installedFile('dist/sampler.js');
     // In a session of its own, the keys that signal a terminal's programs do not reach it.
-    this.#child = spawn(process.execPath, [NO_DEBUGGER_FLAG, script, JSON.stringify(settings)], {
+    this.#child = spawn(process.execPath, [...NODE_FLAGS, script, JSON.stringify(settings)], {
       detached: true,
       // Node parses these at its start, which can double it, and the sampler has no use for them.
       env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },

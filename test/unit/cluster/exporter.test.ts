@@ -18,15 +18,15 @@ test('a counter has the right rate between scrapes that fall anywhere in a windo
 
 test('a counter keeps its rate where windows grow and shrink', async () => {
   const exporter = new Exporter();
-  const ends = [1, 2, 3, 8, 13, 16, 17, 18, 23];
+  const ends = [1, 2, 3, 8, 17, 20, 21, 22, 27];
   const values = [];
-  for (let second = 1; second <= 23; second++) {
+  for (let second = 1; second <= 27; second++) {
     const n = ends.indexOf(second);
     const durationMs = 1000 * (second - (ends[n - 1] ?? 0));
     if (n >= 0) exporter.add({ frame: frameWith([gpu(60)], n, durationMs) }, 1000 * second);
     values.push(valueIn(await exporter.scrape(1000 * second), 'sm_active_seconds_total'));
   }
-  values.forEach((value, n) => expect(value).toBeCloseTo(0.6 * Math.max(0, n - 4), 9));
+  values.forEach((value, n) => expect(value).toBeCloseTo(0.6 * Math.max(0, n - 8), 9));
 });
 
 test("DCGM's energy keeps the driver's total, and rises evenly through long windows", async () => {
@@ -35,7 +35,7 @@ test("DCGM's energy keeps the driver's total, and rises evenly through long wind
     const device = deviceWith({ vendor: 'NVIDIA', energyJoules: 7000 + 500 * n });
     exporter.add({ frame: frameWith([device], n, 5000) }, 5000 * n);
   }
-  expect(await exporter.scrape(12_000)).toMatch(/^DCGM_FI_DEV_TOTAL_ENERGY.* 7700000$/m);
+  expect(await exporter.scrape(16_000)).toMatch(/^DCGM_FI_DEV_TOTAL_ENERGY.* 7700000$/m);
 });
 
 test('a counter never falls, and pays out all that it gains, however late its windows', () => {
@@ -198,7 +198,7 @@ test("a sliced GPU's work goes by its slices' sizes, and is no more than its bus
   });
   const exporter = new Exporter();
   exporter.add({ frame: frameWith([gpu(0, { gpm: 'unsupported', slices })]) }, 0);
-  const text = (await exporter.scrape(5000)).replace(/^.*gpu_instance.*\n/gm, '');
+  const text = (await exporter.scrape(9000)).replace(/^.*gpu_instance.*\n/gm, '');
   expect(valueIn(text, 'work_seconds_total')).toBeCloseTo(16 / 128);
   expect(valueIn(text, 'busy_seconds_total')).toBeCloseTo(16 / 128);
 });

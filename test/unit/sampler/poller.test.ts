@@ -17,12 +17,16 @@ afterEach(() => {
   vi.restoreAllMocks();
 });
 
-/** Four windows of GPUs whose calls take so long, on a simulated clock. */
-async function polled(gpus: number, { stepMs, readMs }) {
+function simulateClock() {
   clock.nowMs = 0;
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   vi.spyOn(performance, 'now').mockImplementation(() => clock.nowMs);
   vi.spyOn(Date, 'now').mockImplementation(() => clock.nowMs);
+}
+
+/** Four windows of GPUs whose calls take so long. */
+async function polled(gpus: number, { stepMs, readMs }) {
+  simulateClock();
   const [steps, frames] = [Array.from({ length: gpus }, () => []), []];
   const open = (index: number) => ({
     step(nowMs: number) {
@@ -56,4 +60,31 @@ it('still makes frames where the steps alone take all the time', async () => {
   // One round of steps ends the window. Then 256 ms of reading, with a round after each half.
   for (const { sentMs, endTimeMs } of frames) expect(sentMs - endTimeMs).toBeLessThanOrEqual(640);
   expect(frames).toHaveLength(4);
+});
+
+it.each([
+  ['no job', { utilizationPercent: 0, processes: [] }, [5, 9, 9]],
+  [
+    'an idle job',
+    { utilizationPercent: 0, processes: [{ pid: 1, types: ['compute'] }] },
+    [5, 5, 5],
+  ],
+  ['a steady load', { utilizationPercent: 90, processes: [] }, [5, 5, 5]],
+])('lengthens the windows of a GPU with %s', async (_, readings, seconds) => {
+  simulateClock();
+  const device = unknownDevice({ index: 0, vendor: 'NVIDIA', status: 'ok' }, 'unsupported');
+  const open = () => ({
+    isSteady: true,
+    step: () => 1000,
+    read: () => ({ ...device, ...readings }),
+  });
+  const frames = [];
+  const settings = { intervalMs: 1000, adaptive: true };
+  await new Poller(
+    { deviceCount: 1, open },
+    settings,
+    (frame) => frame && frames.push(frame),
+  ).start();
+  while (frames.length <= 3) vi.runOnlyPendingTimers();
+  expect(frames.slice(1).map(({ durationMs }) => durationMs / 1000)).toEqual(seconds);
 });
