@@ -37,8 +37,11 @@ function drawLanes(
   return heights.flatMap((height, n) => {
     const rows = drawRows(lanes[n]?.plot(height) ?? [], place.cursor);
     const title = [blank(AXIS_WIDTH), lanes[n]?.title()];
+    const isLast = n === heights.length - 1;
     const note =
-      n === 0 && hidden > 0 && hasMore && dim(`  ${plural(hidden, 'more chart')}: 2, f `);
+      isLast && hidden > 0 && hasMore
+        ? dim(`  ${plural(hidden, 'more chart')}: press 2, f `)
+        : dim(`  ${lanes[n]?.legend ?? ''} `);
     return [
       measureWidth([title, note]) <= place.width ? spread(title, note, place.width) : title,
       ...rows,

@@ -27,6 +27,8 @@ import { chooseTarget } from '../metrics/rows.ts';
 
 export interface Lane {
   title: () => Rich;
+  /** How to read it, which is shown where there is room. */
+  legend?: string | undefined;
   minRows: number;
   /** The share of the height that it keeps, even if later lanes are then left out. */
   minShare?: number;
@@ -116,6 +118,7 @@ function metricLane(row: TargetRow, of: Metric, grid: Grid): Lane {
       drawFigures(row, of),
       of === CLOCK && describeThrottling(row, marks.includes(true)),
     ],
+    legend: of === RAW ? 'solid: mean, faint: max' : undefined,
     minRows: isLine(scale) ? 3 : 2,
     minShare: of === RAW || of.name === 'UTILIZATION' ? 1 / 3 : 0,
     weight: of.unit === '%' ? 3.2 : isLine(scale) ? 2.1 : 0.8,
@@ -168,7 +171,7 @@ function gapLane(row: TargetRow, { window, columns }: Grid): Lane {
         dim(
           Math.abs(points) >= GAP.explainedFrom
             ? `  raw reads ${cause}`
-            : ` points: the driver's error over ${formatSeconds(lengthOf(row))}`,
+            : ` points: the clock's effect over ${formatSeconds(lengthOf(row))}`,
         ),
       ];
     },
