@@ -14,6 +14,7 @@ import {
 } from '../../insight/past-jobs.ts';
 import { listLabels } from '../../insight/report/events.ts';
 import { verdictCell } from '../../insight/verdict-text.ts';
+import { Spool, type Spooled } from '../../os/spool.ts';
 import { textTable } from './table.ts';
 
 interface Listing<Row> {
@@ -120,19 +121,27 @@ function* inChunks<Row>(rows: Row[], write: (some: Row[], isFirst: boolean) => s
 
 const withMainCause = (total: UserTotal) => ({ ...total, mainCause: findMainCause(total) ?? null });
 
-const JSON_FORMAT: PastJobFormat<string> = {
+/** A job takes some kilobytes as JSON, and all must be read before the first is printed. */
+const spool = new Spool();
+
+const JSON_FORMAT: PastJobFormat<Spooled> = {
   defaultCount: Infinity,
   toRow: (job) =>
-    sanitizeJson({
-      ...job,
-      ...{ gpmtopJob: undefined, key: undefined, savedMs: undefined },
-      wastedHours: countWastedHours(job),
-    }),
+    spool.add(
+      sanitizeJson({
+        ...job,
+        ...{ gpmtopJob: undefined, key: undefined, savedMs: undefined },
+        wastedHours: countWastedHours(job),
+      }),
+    ),
   *write({ range: { fromMs, toMs }, rows, users }) {
     yield `{"sinceMs":${fromMs},"untilMs":${toMs},\n"users":${sanitizeJson(users.map(withMainCause))}`;
     if (rows) {
       yield ',\n"jobs":[\n';
-      yield* inChunks(rows, (some, isFirst) => (isFirst ? '' : ',\n') + some.join(',\n'));
+      yield* inChunks(
+        rows,
+        (some, isFirst) => (isFirst ? '' : ',\n') + some.map((row) => spool.read(row)).join(',\n'),
+      );
       yield '\n]';
     }
     yield '}\n';
