@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { groupBy, median, sumBy } from '../src/base/numbers.ts';
+import { NODE_FLAGS } from '../src/os/node-process.ts';
 import { printTable } from './markdown.ts';
 import { measure } from './report/measure.ts';
 import { HOST, LONG_JOB } from './store/plan.ts';
@@ -30,7 +31,7 @@ function readIntoHistory(what: string) {
     bundle: true,
     platform: 'node',
   });
-  const { stdout } = spawnSync(process.execPath, [program, HOST, what], {
+  const { stdout } = spawnSync(process.execPath, [...NODE_FLAGS, program, HOST, what], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   return JSON.parse(String(stdout)) as ReturnType<typeof measure>;

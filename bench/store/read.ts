@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { fitting } from '../../src/history/tiers.ts';
 import { History } from '../../src/history/timeline.ts';
+import { tuneForScreen } from '../../src/os/v8-tuning.ts';
 import { DAY_MS, MINUTE_MS } from '../../src/store/layout.ts';
 import { StoreReader } from '../../src/store/reader.ts';
 
@@ -29,4 +30,5 @@ async function read(): Promise<void> {
   console.log(JSON.stringify({ wallS, cpuS: (user + system) / 1e6, peakMb }));
 }
 
+tuneForScreen();
 void read();
