@@ -1,3 +1,4 @@
+import { memoizeEach } from '../base/memoize.ts';
 import { listTargets, type Device, type Frame, type Run, type Target } from '../model/frame.ts';
 import { METRICS, type Measure, type Metric } from '../model/metrics.ts';
 import { ReadingChecks } from '../model/reading-checks.ts';
@@ -39,6 +40,11 @@ function targetKey({ device, slice }: Target): string {
   return `${gpuKey(device)} ${slice.gpuInstanceId} ${slice.computeInstanceId} ${slice.profile}`;
 }
 
+const listKept = memoizeEach((metrics: readonly Metric[]): Measure[] => [
+  ...metrics.filter(({ scaledFrom }) => !scaledFrom),
+  ...STATES,
+]);
+
 /** One host's past. Its time never jumps, whatever the wall clock does. */
 export class Timeline {
   /** The latest frame. */
@@ -68,7 +74,7 @@ export class Timeline {
   }: TimelineOptions = {}) {
     this.#maxGone = maxGone;
     this.#tiers = tiers;
-    this.#measures = [...metrics.filter(({ scaledFrom }) => !scaledFrom), ...STATES];
+    this.#measures = listKept(metrics);
   }
 
   get endMs(): number {

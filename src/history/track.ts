@@ -1,4 +1,5 @@
-import { clamp } from '../base/numbers.ts';
+import { memoizeEach } from '../base/memoize.ts';
+import { clamp, groupBy } from '../base/numbers.ts';
 import {
   processesOn,
   type DeviceEvent,
@@ -103,6 +104,15 @@ interface Group {
   kept: (Series | number)[];
 }
 
+/** The measures by their way of weighing, and where each stands. Tracks with the same measures share it. */
+const arrange = memoizeEach((measures: readonly Measure[]) => {
+  const groups = groupBy(measures, ({ weigh }) => weigh);
+  const places = groups.flatMap((own, group) =>
+    own.map((measure, n) => [measure, { group, n }] as const),
+  );
+  return { groups, places: new Map(places) };
+});
+
 export const GAP: Summary = { mean: NaN, min: NaN, max: NaN, weight: 0 };
 
 /** The length in ms of each period of a load that has a beat. Each has a weight of 1. */
@@ -133,6 +143,7 @@ export class Track {
   readonly processes = new IntervalTracker<ProcessLife>();
   #tiers: Tiers;
   readonly #groups: Group[];
+  readonly #places: ReturnType<typeof arrange>['places'];
   readonly #rhythm = new Rhythm();
   #periods: Series | undefined;
   #lastTo = NaN;
@@ -140,10 +151,12 @@ export class Track {
   constructor(target: Target, measures: readonly Measure[], tiers: Tiers) {
     this.target = this.lastOk = target;
     this.#tiers = tiers;
-    this.#groups = [...new Set(measures.map(({ weigh }) => weigh))].map((weigh) => ({
-      weigh,
+    const { groups, places } = arrange(measures);
+    this.#places = places;
+    this.#groups = groups.map((own) => ({
+      weigh: own[0].weigh,
       weights: new Series(tiers({})),
-      measures: measures.filter((measure) => measure.weigh === weigh),
+      measures: own,
       kept: [],
     }));
   }
@@ -186,8 +199,9 @@ export class Track {
   /** What a measure comes to from one tick up to another. */
   reader(measure: Measure): (from: number, to: number) => Summary {
     if (measure === PERIODS) return (from, to) => this.#periods?.summary(from, to) ?? GAP;
-    const group = this.#groups.find(({ weigh }) => weigh === measure.weigh);
-    const kept = group?.kept[group.measures.indexOf(measure)] ?? NaN;
+    const place = this.#places.get(measure);
+    const group = place && this.#groups[place.group];
+    const kept = (place && group?.kept[place.n]) ?? NaN;
     if (kept instanceof Series) return (from, to) => kept.summary(from, to);
     if (!group || Number.isNaN(kept)) return () => GAP;
     return (from, to) => {

@@ -60,8 +60,13 @@ export function tuneForScreen(): void {
   setInterval(growNurseryToFit, CHECK_MS).unref();
 }
 
-/** Each host's frame outlives the nursery, so the heap must be swept sooner. */
+/** Each host's frame outlives the nursery, so sparing memory would take a quarter more CPU. */
 export function tuneForFleet(): void {
   tuneForLightWork();
-  setFlagsFromString('--heap-growing-percent=15');
+  setFlagsFromString('--no-optimize-for-size');
+}
+
+/** For reading much and keeping little. The heap would else grow with the garbage of all that is read. */
+export function tuneForLongRead(): void {
+  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
 }

@@ -1,5 +1,4 @@
 // `gpmtop jobs --since`.
-import { setFlagsFromString } from 'node:v8';
 import { compareNaturally } from '../../base/text.ts';
 import {
   countWastedHours,
@@ -9,6 +8,7 @@ import {
   type PastJob,
 } from '../../insight/past-jobs.ts';
 import { print } from '../../os/output.ts';
+import { tuneForLongRead } from '../../os/v8-tuning.ts';
 import { PAST_JOB_FORMATS, type PastJobFormat } from '../../outputs/text/past-jobs.ts';
 import { chooseFormat, refuseFlags, type Flags, type SortKey } from '../flags.ts';
 import { chooseRange, openPast } from '../past.ts';
@@ -54,8 +54,7 @@ export async function pastJobs(flags: Flags): Promise<number> {
   const range = chooseRange(flags);
   const past = await openPast(flags);
 
-  // The heap would else grow with the garbage of all that is read.
-  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
+  tuneForLongRead();
   // Only the rows that may be printed are held.
   const max = flags['by-user'] ? 0 : (flags.count ?? format.defaultCount);
   const [totals, getValue] = [new UserTotals(range), SORT_VALUES[flags.sort ?? 'end']];

@@ -4,6 +4,7 @@ import { Failure, UsageError } from '../../base/errors.ts';
 import { compare, type Comparison } from '../../insight/report/compare.ts';
 import { ReportBuilder, type Report } from '../../insight/report/report.ts';
 import { notice, print, progress } from '../../os/output.ts';
+import { tuneForLongRead } from '../../os/v8-tuning.ts';
 import { comparisonHtml, reportHtml } from '../../outputs/report/html.ts';
 import { comparisonJson, reportJson } from '../../outputs/report/json.ts';
 import { comparisonText, reportText } from '../../outputs/report/text.ts';
@@ -49,6 +50,7 @@ async function openFile(
 export async function report(flags: Flags, paths: string[]): Promise<number> {
   const format = chooseFormat(REPORT_FORMATS, chooseFormatName(flags, Object.keys(REPORT_FORMATS)));
   const output = flags.output === '-' ? undefined : flags.output;
+  tuneForLongRead();
   if (paths.length === 0) {
     if ([flags.job, flags.since, flags.user].every((flag) => flag === undefined))
       throw new UsageError('usage: gpmtop report FILE..., or with --job, --since or --user');
