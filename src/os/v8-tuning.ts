@@ -13,11 +13,11 @@ const CHECK_MS = 1000;
  * Some 8 s after the start V8 sweeps an idle heap up to three times, which it cannot without
  * incremental marking. A large heap grows by half without that, so only a small, young one is spared.
  */
-function spareYoungHeap(): void {
+function spareYoungHeap(laterFlags: string): void {
   setFlagsFromString('--no-incremental-marking');
   const watch = setInterval(() => {
     if (process.uptime() < YOUNG_S && getHeapStatistics().used_heap_size < SMALL_HEAP_BYTES) return;
-    setFlagsFromString('--incremental-marking');
+    setFlagsFromString(`--incremental-marking ${laterFlags}`);
     clearInterval(watch);
   }, CHECK_MS).unref();
 }
@@ -27,13 +27,16 @@ function optimizeAfter(bytes: number): void {
   if (process.versions.v8.startsWith('11.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
 }
 
+/** Without it, even a small heap grows by 8 MB between sweeps. */
+const SWEEP_SOONER = '--optimize-for-size';
+
 /** For a process that samples, or that follows a sampler. */
-export function tuneForLightWork(): void {
+export function tuneForLightWork(laterFlags = SWEEP_SOONER): void {
   // V8 would grow its nursery to 32 MB, and wake several threads to sweep it.
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge');
-  // It would let the rest of the heap grow fourfold between sweeps, and by at least 8 MB.
-  setFlagsFromString('--heap-growing-percent=30 --optimize-for-size');
-  spareYoungHeap();
+  // It would let the rest of the heap grow fourfold between sweeps.
+  setFlagsFromString('--heap-growing-percent=30');
+  spareYoungHeap(laterFlags);
   // To optimize anything but small, hot functions costs more than it saves.
   setFlagsFromString('--no-turbo-inlining --max-optimized-bytecode-size=800');
   // Nor does it pay for Ink's layout engine, which is WebAssembly.
@@ -60,10 +63,9 @@ export function tuneForScreen(): void {
   setInterval(growNurseryToFit, CHECK_MS).unref();
 }
 
-/** Each host's frame outlives the nursery, so sparing memory would take a quarter more CPU. */
+/** Each host's frame outlives the nursery, so sweeping sooner would only take more CPU. */
 export function tuneForFleet(): void {
-  tuneForLightWork();
-  setFlagsFromString('--no-optimize-for-size');
+  tuneForLightWork('');
 }
 
 /** For reading much and keeping little. The heap would else grow with the garbage of all that is read. */

@@ -6,11 +6,16 @@ import { paint, type Theme } from '../text/theme.ts';
 
 export const ThemeContext = createContext<Theme>({ hasColour: true, isAscii: false });
 
-/** Rows of styled text, each of exactly this width. They share one Text, since Ink charges for each. */
-export function Lines({ width, lines }: { width: number; lines: readonly Rich[] }) {
-  const theme = use(ThemeContext);
-  return <Text>{lines.map((line) => paint(fit(line, width), theme)).join('\n')}</Text>;
-}
+/**
+ * Rows of styled text, each of exactly this width. They share one Text, since Ink charges for each.
+ * React keeps props for two renders, long enough to leave V8's nursery, so large panels paint at once.
+ */
+export const paintLines = (lines: readonly Rich[], width: number, theme: Theme) => (
+  <Text>{lines.map((line) => paint(fit(line, width), theme)).join('\n')}</Text>
+);
+
+export const Lines = ({ width, lines }: { width: number; lines: readonly Rich[] }) =>
+  paintLines(lines, width, use(ThemeContext));
 
 /** The key that brings each panel into focus, on any machine. */
 export const PANEL_KEYS = {
@@ -41,12 +46,12 @@ function titleLine({ area: { width, isFocused }, title, note }: PanelProps): Ric
 }
 
 /** An area under a rule that has its title. */
-export function Panel(props: PanelProps) {
+export function paintPanel(props: PanelProps, theme: Theme) {
   const { area, lines } = props;
-  return (
-    <Lines width={area.width} lines={[titleLine(props), ...lines.slice(0, area.height - 1)]} />
-  );
+  return paintLines([titleLine(props), ...lines.slice(0, area.height - 1)], area.width, theme);
 }
+
+export const Panel = (props: PanelProps) => paintPanel(props, use(ThemeContext));
 
 /** A panel's number, which is its key, and its name. */
 export const panelTitle = (panel: keyof typeof PANEL_KEYS, name: string): Rich => [

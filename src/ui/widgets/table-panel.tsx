@@ -1,9 +1,10 @@
+import { use } from 'react';
 import { clamp } from '../../base/numbers.ts';
 import type { Area } from '../layout.ts';
 import { useMouse } from '../state/hooks.ts';
 import type { Change } from '../state/ui-state.ts';
 import { dim, measureWidth, type Rich } from '../text/spans.ts';
-import { Panel } from './panel.tsx';
+import { paintPanel, ThemeContext } from './panel.tsx';
 import { partAt, scrollNote, tableLines, type Table } from './table.ts';
 
 interface Props<Row> extends Omit<Table<Row>, 'width' | 'height'> {
@@ -55,5 +56,5 @@ export function TablePanel<Row>(props: Props<Row>) {
   const scrolled = scrollNote(table);
   const lines = [...above, ...(rest.rows.length > 0 ? tableLines(table) : [empty]), ...after];
   const notes = [note, scrolled && measureWidth(note) > 0 && dim(' · '), scrolled];
-  return <Panel area={area} title={title} note={notes} lines={lines} />;
+  return paintPanel({ area, title, note: notes, lines }, use(ThemeContext));
 }

@@ -1,3 +1,4 @@
+import { use } from 'react';
 import { plural } from '../../../base/text.ts';
 import { findCorrected, type Metric } from '../../../model/metrics.ts';
 import { AXIS_WIDTH, drawRows } from '../../chart/plot.ts';
@@ -7,7 +8,7 @@ import type { Area } from '../../layout.ts';
 import { useMouse, useViewModel } from '../../state/hooks.ts';
 import type { ViewModel } from '../../state/view-model.ts';
 import { blank, dim, fit, measureWidth, spread, styled, type Rich } from '../../text/spans.ts';
-import { Lines } from '../../widgets/panel.tsx';
+import { Lines, paintLines, ThemeContext } from '../../widgets/panel.tsx';
 import { findMoment, listMarks } from '../events/rows.ts';
 import type { TargetRow } from '../gpus/rows.ts';
 import { meterStrip } from '../meters/lines.ts';
@@ -116,5 +117,5 @@ export function ChartsPanel({ area }: { area: Area }) {
       : drawLanes(subject, metrics, place, !ui.isZoomed)),
     ...timeAxis(window, marks, { columns, height: axisLines, isLive }),
   ];
-  return <Lines width={width} lines={lines.slice(0, area.height)} />;
+  return paintLines(lines.slice(0, area.height), width, use(ThemeContext));
 }
