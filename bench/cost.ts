@@ -83,7 +83,7 @@ async function measure(title: string, machine: Machine, programs: Program[]): Pr
     title,
     first.rows.toFixed(2),
     first.figures.toFixed(2),
-    paused.keyMs.toFixed(0),
+    Number.isNaN(paused.keyMs) ? '' : paused.keyMs.toFixed(0),
     steady[running.indexOf(live)]?.bytesPerSecond.toFixed(0) ?? '',
     String(paused.bytes),
   ]);

@@ -5,7 +5,7 @@ import { runInTerminal, type TestTerminal } from '../../test/support/terminal.ts
 import type { Machine } from './machines.ts';
 import { LAUNCHER, SIZE } from './programs.ts';
 
-const SHOWS = { rows: /°C/, figures: /\d% +[\d.]+% .*°C/, pause: 'PAUSED' };
+const SHOWS = { rows: /°C/, figures: /\d% +[\d.]+% .*°C/, pause: 'PAUSED', jobs: 'COMMAND' };
 const KEYS = { pause: 'Space', reverseOrder: 'r' };
 
 const STARTS = 7;
@@ -60,7 +60,7 @@ export async function whilePaused(terminal: TestTerminal) {
   const bytes = Buffer.byteLength(terminal.output().slice(before));
 
   const times = [];
-  for (let press = 0; press < KEY_PRESSES; press++) {
+  for (let press = 0; press < KEY_PRESSES && terminal.text().includes(SHOWS.jobs); press++) {
     const startMs = performance.now();
     terminal.press(KEYS.reverseOrder);
     await nextOutput(terminal);
