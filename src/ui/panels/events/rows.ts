@@ -6,7 +6,12 @@ import { lengthOf, type Interval } from '../../../history/intervals.ts';
 import { TICK_MS } from '../../../history/series.ts';
 import type { Timeline } from '../../../history/timeline.ts';
 import { summarizeJobs, type JobSummary } from '../../../insight/jobs.ts';
-import { explainEvent, findEvents, listLabels } from '../../../insight/report/events.ts';
+import {
+  explainEvent,
+  findEvents,
+  listLabels,
+  type Event,
+} from '../../../insight/report/events.ts';
 import { targetLabel, type Target } from '../../../model/frame.ts';
 import type { Mark } from '../../chart/time-axis.ts';
 import type { Host } from '../../feeds/feed.ts';
@@ -67,6 +72,9 @@ function listJobEvents(job: JobSummary): Omit<EventRow, 'key'>[] {
 
 const labelTarget = ({ device, slice }: Target) => targetLabel(device.index, slice);
 
+/** The result may outlive its search, so it must hold nothing else of that. */
+const describeLater = (event: Event) => memoize(() => explainEvent(event).text);
+
 /** The latest first. A stall that is among the earlier rows keeps the cause that was found for it. */
 function findRows(timeline: Timeline, earlier: readonly EventRow[] = []): EventRow[] {
   const uses = timeline.jobs.all.flatMap((job) => job.uses);
@@ -88,7 +96,7 @@ function findRows(timeline: Timeline, earlier: readonly EventRow[] = []): EventR
     for (const event of alike) {
       const { kind, fromMs, toMs, device } = event;
       if (!last || fromMs - last.fromMs > AT_ONCE_MS) {
-        const describe = memoize(() => explainEvent(event).text);
+        const describe = describeLater({ ...event, device: undefined });
         rows.push((last = { kind, describe, fromMs, toMs, targets: [] }));
       }
       if (device) last.targets.push(device.subject.target);
@@ -99,7 +107,7 @@ function findRows(timeline: Timeline, earlier: readonly EventRow[] = []): EventR
     .map((row) => {
       const key = `${row.kind} ${row.fromMs} ${row.targets.map(labelTarget).join()}`;
       const known = stalls.get(key);
-      return known?.toMs === row.toMs ? known : { key, ...row };
+      return { key, ...row, describe: (known?.toMs === row.toMs ? known : row).describe };
     })
     .sort((a, b) => b.fromMs - a.fromMs);
 }
