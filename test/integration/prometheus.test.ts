@@ -14,6 +14,8 @@ const blocks = (language: string) =>
 
 const TRACE = 'laptop-simulated';
 const RANGE_S = 55;
+/** How far the counters run behind. */
+const LAG_S = 9;
 const traced = fakeDriver({ gpus: [{ trace: TRACE }], journal: true });
 const stops: (() => unknown)[] = [];
 let exporters: Awaited<ReturnType<typeof startExporter>>[];
@@ -38,7 +40,7 @@ beforeAll(async () => {
   const prometheus = await startPrometheus({ 'prometheus.yml': config, 'alerts.yml': '' });
   stops.push(prometheus.stop);
   ({ query } = prometheus);
-  const enough = `count_over_time(gpmtop_driver_up[5m]) > ${RANGE_S + 6}`;
+  const enough = `count_over_time(gpmtop_driver_up[5m]) > ${RANGE_S + LAG_S + 1}`;
   await eventually(async () => (await query(enough)).length === 2);
 });
 
@@ -58,13 +60,13 @@ test("rate() is within a point of the trace's truth, where the raw figure is not
   const endS = values.at(-1)![0];
   const [{ value }] = await query(`100 * rate(${series}[${RANGE_S}s500ms])`, endS);
 
-  // The journal says which row each moment saw, on the driver's clock. Counters run 5 s behind.
+  // The journal says which row each moment saw, on the driver's clock.
   const lags = [];
   for (; lags.length < 20; await sleep(35))
     lags.push(Date.now() - traced.journal().samples.at(-1)!.atMs);
   const [originMs, { samples }] = [Math.min(...lags), traced.journal()];
   const rowAt = (unixS: number) =>
-    samples.findLast(({ atMs }) => originMs + atMs <= 1000 * (unixS - 5))!.row;
+    samples.findLast(({ atMs }) => originMs + atMs <= 1000 * (unixS - LAG_S))!.row;
   const startS = values.find(([time]) => time >= endS - RANGE_S - 0.5)![0];
   const rows = readTrace(tracePath(TRACE));
   const span = [...rows, ...rows].slice(rowAt(startS) + 1, rowAt(endS) + 1);

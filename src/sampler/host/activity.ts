@@ -39,7 +39,7 @@ function countFreeCores(allowed: readonly number[], now: CoreTicks, before: Core
 
 /** A job's processes mostly share their cgroups, whose limits take many files to read. */
 const cgroupReader = <T>(read: (cgroups: string) => T) => {
-  const readOnce = memoize((cgroups: string, _atMs: number) => read(cgroups));
+  const readOnce = memoize<[cgroups: string, atMs: number], T>(read);
   return (pid: number, atMs: number) => readOnce(readProcFile(pid, 'cgroup') ?? '', atMs);
 };
 const [readQuota, readRoom] = [cgroupReader(findCpuQuota), cgroupReader(readMemoryLeft)];

@@ -37,7 +37,6 @@ function collect(rich: Rich, spans: Span[]): number {
   }
   let width = 0;
   // This runs for every cell, and an iterator or a callback would be most of its garbage.
-  // eslint-disable-next-line @typescript-eslint/prefer-for-of
   for (let n = 0; n < rich.length; n++) width += collect(rich[n], spans);
   return width;
 }
