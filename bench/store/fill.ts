@@ -2,22 +2,14 @@
 // recorder's own code, and are then repeated with other times, so that this takes about a minute.
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { constants, crc32, deflateRawSync } from 'node:zlib';
+import { DAY_MS, HOUR_MS } from '../../src/base/units.ts';
 import { ALWAYS_ON } from '../../src/cli/sources.ts';
 import type { PastJob } from '../../src/insight/past-jobs.ts';
 import type { Frame } from '../../src/model/frame.ts';
 import { mapReading } from '../../src/model/reading.ts';
 import { gzipMember, HEADER_BYTES, MEMBER_MARK } from '../../src/os/gzip.ts';
 import { roundedFrameLine } from '../../src/outputs/text/jsonl.ts';
-import {
-  DAY_MS,
-  FULL,
-  HOUR_MS,
-  JOBS,
-  LEVELS,
-  locateHost,
-  nameSegment,
-  type Kind,
-} from '../../src/store/layout.ts';
+import { FULL, JOBS, LEVELS, locateHost, nameSegment, type Kind } from '../../src/store/layout.ts';
 import { mergeFrames } from '../../src/store/merge.ts';
 import { redactFrame } from '../../src/store/redact.ts';
 import { JobSummaries } from '../../src/store/summaries.ts';

@@ -1,9 +1,9 @@
 // Reads the recent past into a history, as the live view does, and prints what that took.
 import { readFileSync } from 'node:fs';
+import { DAY_MS, MINUTE_MS } from '../../src/base/units.ts';
 import { fitting } from '../../src/history/tiers.ts';
 import { History } from '../../src/history/timeline.ts';
 import { tuneForScreen } from '../../src/os/v8-tuning.ts';
-import { DAY_MS, MINUTE_MS } from '../../src/store/layout.ts';
 import { StoreReader } from '../../src/store/reader.ts';
 
 const [host = '', span = ''] = process.argv.slice(2);

@@ -1,4 +1,5 @@
 // Sizes, durations and times, as people type them.
+import { DAY_MS, HOUR_MS } from './units.ts';
 
 const SIZE = /^(\d+\.?\d*|\.\d+)\s*([kmgt])(?:i?b?)$/;
 
@@ -43,8 +44,6 @@ export type Moment = { text: string } & (
   { offsetMs: number } | { timeOfDayMs: number; positionMs: number } | { unixMs: number }
 );
 
-const DAY_MS = 86_400_000;
-const HOUR_MS = 3_600_000;
 const TIME_OF_DAY = /^(\d\d?)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?\s*(?:([ap])\.?m\.?)?$/i;
 const ISO =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)\s*(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;

@@ -3,6 +3,10 @@ const pad = (value: number, digits = 2) => String(value).padStart(digits, '0');
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
 /** Local time with milliseconds and no offset, as in 2025-11-21T10:30:45.123. */
 export function localTimestamp(timeMs: number): string {
   const offsetMs = new Date(timeMs).getTimezoneOffset() * 60_000;

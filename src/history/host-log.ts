@@ -209,8 +209,9 @@ export class HostLog {
       const key = `${sample.pid} ${isInStall && (stall ?? sample).fromMs}`;
       if (!groups.get(key)?.samples.push(sample)) groups.set(key, { isInStall, samples: [sample] });
     }
-    return [...groups.values()].map(({ isInStall, samples }) =>
-      Object.assign({ ...addSamples(samples) }, { isInStall }),
-    );
+    return [...groups.values()].map(({ isInStall, samples }) => ({
+      ...addSamples(samples),
+      isInStall,
+    }));
   }
 }

@@ -1,5 +1,6 @@
 // Follows a host's jobs from frame to frame, by the rules in model/job.ts.
 import { groupBy, sumBy } from '../base/numbers.ts';
+import { HOUR_MS } from '../base/units.ts';
 import {
   isLeaf,
   isMig,
@@ -149,7 +150,6 @@ export class GpuUse implements Interval {
   }
 }
 
-const HOUR_MS = 3_600_000;
 /** Past this many, the smaller half of the jobs that have ended are forgotten. */
 const MAX_JOBS = 2000;
 /** A launch may leave the GPUs for this long, as between two steps, and still be the same job. */

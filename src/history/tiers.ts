@@ -8,8 +8,6 @@ const SECOND = 1000 / TICK_MS;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 
-export const DAY_MS = 24 * HOUR * TICK_MS;
-
 /** Each bucket's size, and how long it is kept: of what has points, of most, and of minor measures. */
 // prettier-ignore
 const KEPT = [

@@ -1,6 +1,7 @@
 // The health of PCIe and NVLink.
 import { readFileSync } from 'node:fs';
 import { sumBy } from '../base/numbers.ts';
+import { MINUTE_MS } from '../base/units.ts';
 import { isKnown, mapReading, valueOf, within, type Reading } from '../model/reading.ts';
 import type { Handle } from '../os/ffi/struct.ts';
 import { LINKS_EVERY_MS, once } from './cache.ts';
@@ -9,7 +10,6 @@ import { readBusId } from './identity.ts';
 import { readMigEnabled } from './mig.ts';
 import { orOlder, type Nvml } from './nvml.ts';
 
-const MINUTE_MS = 60_000;
 /** Errors come with traffic, so a pause in it must not clear the fault. */
 const HELD_MS = 10 * MINUTE_MS;
 

@@ -1,11 +1,12 @@
 // Reads the summaries of jobs, and joins those of one job. Memory holds about a day of them.
 import { join } from 'node:path';
 import { maxBy } from '../base/numbers.ts';
+import { DAY_MS } from '../base/units.ts';
 import type { Interval } from '../history/intervals.ts';
 import { checkPastJob } from '../insight/past-job-schema.ts';
 import { joinRecords, type PastJob } from '../insight/past-jobs.ts';
 import { readSegment } from './frames.ts';
-import { DAY_MS, JOBS, listSegments, STATE_FILE, type OnDamage } from './layout.ts';
+import { JOBS, listSegments, STATE_FILE, type OnDamage } from './layout.ts';
 import { isAlive, readState } from './state.ts';
 
 /** The jobs that were seen in a range of Unix time, or those of them that have an id. */

@@ -3,16 +3,13 @@ import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { errorCode, errorText, Failure } from '../base/errors.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../base/units.ts';
 
 const VERSION = 1;
 const SYSTEM_STORE = '/var/lib/gpmtop';
 
 /** The jobs that run, and the recorder's sign of life. It is replaced whole. */
 export const STATE_FILE = 'running.json';
-
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
 
 /** A kind of segment. One segment holds at most `spanMs`, from a multiple of that in Unix time. */
 export interface Kind {

@@ -1,6 +1,7 @@
 // The past that recorders have kept. Readers take no lock, and write nothing.
 import { hostname } from 'node:os';
 import { compareNaturally } from '../base/text.ts';
+import { MINUTE_MS } from '../base/units.ts';
 import { lengthOf, type Interval } from '../history/intervals.ts';
 import { TICK_MS } from '../history/series.ts';
 import { ONE_DAY } from '../history/tiers.ts';
@@ -17,7 +18,6 @@ import {
   listHosts,
   listSegments,
   locateHost,
-  MINUTE_MS,
   type Level,
   type OnDamage,
 } from './layout.ts';

@@ -5,12 +5,11 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { errorText, Failure } from '../base/errors.ts';
 import { clamp, sumBy } from '../base/numbers.ts';
-import { MIB } from '../base/units.ts';
+import { DAY_MS, MIB } from '../base/units.ts';
 import { gzipMember } from '../os/gzip.ts';
 import { tryLock } from '../os/libc.ts';
 import { writeWhole } from '../os/output.ts';
 import {
-  DAY_MS,
   findUserStore,
   FULL,
   JOBS,

@@ -1,5 +1,6 @@
 // Follows a host's jobs for months, and says what each came to.
 import { sumBy, weightedMean } from '../base/numbers.ts';
+import { HOUR_MS } from '../base/units.ts';
 import { MemoryLog } from '../history/growth.ts';
 import { lengthOf } from '../history/intervals.ts';
 import { addHours, GpuUse, type Job } from '../history/jobs.ts';
@@ -13,7 +14,6 @@ import { KEPT_FOR_VERDICTS, measureUse } from '../insight/usage.ts';
 import type { Frame, Process } from '../model/frame.ts';
 import { forPrecision } from '../model/metrics.ts';
 import { jobsJson } from '../outputs/report/json.ts';
-import { HOUR_MS } from './layout.ts';
 import { withoutArguments } from './redact.ts';
 
 /** Each is 8 times as coarse as the last, so a job's first bucket is at most 3% of its length. */

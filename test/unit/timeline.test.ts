@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { DAY_MS } from '../../src/base/units.ts';
 import { Series } from '../../src/history/series.ts';
 import { MEAN_POWER } from '../../src/history/states.ts';
-import { DAY_MS, fitting, HALF_HOUR, ONE_DAY } from '../../src/history/tiers.ts';
+import { fitting, HALF_HOUR, ONE_DAY } from '../../src/history/tiers.ts';
 import { Timeline } from '../../src/history/timeline.ts';
 import { GPM_METRICS, SM_METRICS } from '../../src/model/gpm-metrics.ts';
 import { getMetric } from '../../src/model/metrics.ts';

@@ -1,7 +1,7 @@
 // `gpmtop report` with --job, --user or --since: the frames come from the store.
 import { Failure } from '../../base/errors.ts';
 import { maxBy } from '../../base/numbers.ts';
-import { formatLength, localTime } from '../../base/units.ts';
+import { DAY_MS, formatLength, localTime, MINUTE_MS } from '../../base/units.ts';
 import { lengthOf, type Interval } from '../../history/intervals.ts';
 import { listVerdicts, type PastJob } from '../../insight/past-jobs.ts';
 import { ReportBuilder, type Report } from '../../insight/report/report.ts';
@@ -11,7 +11,6 @@ import { isHeld } from '../../model/job.ts';
 import { LONG_WINDOW_MS } from '../../model/sampler-protocol.ts';
 import { notice, progress } from '../../os/output.ts';
 import { isChosen, matches } from '../../sources/select.ts';
-import { DAY_MS, MINUTE_MS } from '../../store/layout.ts';
 import { findMiddle, findStart } from '../../store/levels.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
 import { chooseRange, openPast, type Past } from '../past.ts';

@@ -1,5 +1,6 @@
 // A report on a range of timelines that are already in memory, such as the screen's, which keep no frames.
 import { compareNaturally } from '../../base/text.ts';
+import { HOUR_MS } from '../../base/units.ts';
 import { intersect, IntervalLog, lengthOf, type Interval } from '../../history/intervals.ts';
 import { addHours, type Hours } from '../../history/jobs.ts';
 import type { Timeline } from '../../history/timeline.ts';
@@ -9,8 +10,6 @@ import { summarizeJobs, type JobSummary } from '../jobs.ts';
 import { measureSpan, measureUse } from '../usage.ts';
 import { explainEvent, findEvents } from './events.ts';
 import { MAIN_METRICS, reportOnDevices, sumByUser, type Report } from './report.ts';
-
-const HOUR_MS = 3_600_000;
 
 export interface RangeRequest {
   name: string;

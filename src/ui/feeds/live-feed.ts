@@ -1,11 +1,11 @@
 import { errorText } from '../../base/errors.ts';
 import { memoize, memoizeEach } from '../../base/memoize.ts';
 import { clamp } from '../../base/numbers.ts';
-import { formatDuration, formatSeconds } from '../../base/units.ts';
+import { DAY_MS, formatDuration, formatSeconds } from '../../base/units.ts';
 import type { Job } from '../../history/jobs.ts';
 import { TICK_MS } from '../../history/series.ts';
 import { HELD } from '../../history/states.ts';
-import { DAY_MS, HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
+import { HALF_HOUR, ONE_DAY } from '../../history/tiers.ts';
 import { Timeline } from '../../history/timeline.ts';
 import type { Frame } from '../../model/frame.ts';
 import { sensorsFor, type Metric } from '../../model/metrics.ts';

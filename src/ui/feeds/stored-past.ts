@@ -1,7 +1,8 @@
 // This machine's past from the history store, for the live view.
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { DAY_MS, fitting } from '../../history/tiers.ts';
+import { DAY_MS } from '../../base/units.ts';
+import { fitting } from '../../history/tiers.ts';
 import { Timeline } from '../../history/timeline.ts';
 import { withDevices, type Frame } from '../../model/frame.ts';
 import { findStores, locateHost } from '../../store/layout.ts';
