@@ -18,8 +18,10 @@ multiprocessing.Queue().get()
 
 describe.concurrent('the cause', () => {
   test('is cpu-limit for workers that share one core', async () => {
-    const pin = 'os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\nos.nice(19)';
-    const { verdict } = await runJob(pin + WITH_WORKERS(3, 'pass'), STARVED, {
+    // A process's allowed cores are cached, so they must be set before it is first read.
+    const setup = 'os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\nos.nice(19)\n';
+    const { verdict } = await runJob(WITH_WORKERS(3, 'pass'), STARVED, {
+      setup,
       args: ['--no-stacks'],
     });
     expect(verdict.cause).toMatchObject({ kind: 'cpu-limit', figures: { cores: 1 } });

@@ -7,13 +7,17 @@ import { run, scratchFolder, start, until } from './gpmtop.ts';
 export const STARVED = { steady: 15, graphics: 15, tensor: 10, dram: 5 };
 export const HEALTHY = { steady: 97, graphics: 99, tensor: 80, dram: 30 };
 
-/** Runs a script that prints its PID, and then works until the test has seen enough of it. */
-export async function runJob(script: string, load = STARVED, { args = [], env = {} } = {}) {
+/** Runs a script until the test has seen enough of it. `setup` runs before it is listed on its GPU. */
+export async function runJob(
+  script: string,
+  load = STARVED,
+  { args = [], env = {}, setup = '' } = {},
+) {
   const folder = scratchFolder();
   const [path, recording] = [join(folder, 'train.py'), join(folder, 'run.jsonl')];
   writeFileSync(
     path,
-    `import multiprocessing, os, time\nprint(os.getpid(), flush=True)\n${script}`,
+    `import multiprocessing, os, time\n${setup}print(os.getpid(), flush=True)\n${script}`,
   );
   const driver = fakeDriver({ gpus: [load] });
   const job = start(['run', '--interval', '500', '-o', recording, ...args, '--', 'python3', path], {
