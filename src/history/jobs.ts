@@ -26,8 +26,8 @@ import { shareOfGpu } from '../model/slices.ts';
 import { MemoryLog } from './growth.ts';
 import { HostLog } from './host-log.ts';
 import { lengthOf, type Interval } from './intervals.ts';
-import type { Work } from './stalls.ts';
 import type { Track } from './track.ts';
+import type { Work } from './work.ts';
 
 /** GPU-hours. Held is used and idle together, and any time in which activity was unknown. Waiting for a peer is idle. */
 export interface Hours {

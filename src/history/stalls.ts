@@ -1,17 +1,11 @@
-import { sumBy } from '../base/numbers.ts';
 import type { Target } from '../model/frame.ts';
 import { isHeld } from '../model/job.ts';
 import { getMetric } from '../model/metrics.ts';
-import { activityPoints } from '../model/metrics/metric.ts';
 import { IDLE_BELOW } from '../model/metrics/speed.ts';
 import { valueOf } from '../model/reading.ts';
 import type { ThrottleReason } from '../model/throttle.ts';
 import { IntervalLog, lengthOf, type Interval } from './intervals.ts';
-
-/** A span of work, and how much of it the GPU was busy. */
-export interface Work extends Interval {
-  busyMs: number;
-}
+import { findWork, type Work } from './work.ts';
 
 interface Throttling extends Interval {
   reasons: Set<ThrottleReason>;
@@ -38,8 +32,6 @@ const SPIN_POWER = { ofLimit: 0.25, ofWorking: 0.5, meanOverMs: 60_000 };
 const MIN_PAUSE_MS = 500;
 /** Work at top speed soon ends a span of throttling. A pause, as for a checkpoint, does not. */
 const THROTTLING = { fromMs: 2000, endedBy: { workMs: 10_000, pauseMs: 300_000 } };
-/** One busy SM of 132 reads higher than this. */
-const IDLE_POINT_BELOW = 0.5;
 
 const [BUSY, WAITING, THROTTLED, VIDEO] = [
   getMetric('BUSY'),
@@ -176,25 +168,4 @@ export class StallDetector {
       this.#throttlings.add(this.#throttling);
     this.#throttling = undefined;
   }
-}
-
-/** The parts of a window that had work: all of a busy one, unless its points can tell. */
-function findWork(target: Target, window: Interval, busyPercent: number): Work[] {
-  if (busyPercent < IDLE_BELOW || lengthOf(window) === 0) return [];
-  const points = activityPoints(target);
-  const parts: Interval[] = [];
-  let fromMs = window.fromMs;
-  points.forEach(({ atMs, correctedPercent }, n) => {
-    const toMs = n === points.length - 1 ? window.toMs : Math.max(fromMs, window.fromMs + atMs);
-    const last = parts.at(-1);
-    if (correctedPercent >= IDLE_POINT_BELOW) {
-      if (last?.toMs === fromMs) last.toMs = toMs;
-      else parts.push({ fromMs, toMs });
-    }
-    fromMs = toMs;
-  });
-  const [busyMs, partsMs] = [(lengthOf(window) * busyPercent) / 100, sumBy(parts, lengthOf)];
-  // Copies and the smallest kernels keep a GPU busy, and hardly show in the points.
-  if (!(partsMs > busyMs / 2)) return [{ busyMs, ...window }];
-  return parts.map((part) => ({ busyMs: (busyMs * lengthOf(part)) / partsMs, ...part }));
 }

@@ -1,5 +1,5 @@
 import { memoizeEach } from '../base/memoize.ts';
-import { clamp, groupBy } from '../base/numbers.ts';
+import { clamp, groupBy, sumBy } from '../base/numbers.ts';
 import {
   processesOn,
   type DeviceEvent,
@@ -11,10 +11,11 @@ import { findFaults, type Fault } from '../model/health.ts';
 import { getMetric, type Measure } from '../model/metrics.ts';
 import type { Point, Weigh } from '../model/metrics/metric.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
-import { IntervalTracker } from './intervals.ts';
+import { IntervalTracker, lengthOf } from './intervals.ts';
 import { Series, TICK_MS, type Summary } from './series.ts';
 import { StallDetector } from './stalls.ts';
 import type { Tiers } from './tiers.ts';
+import { splitByWork, type WindowPart } from './work.ts';
 
 /** The most changes of memory that are kept. */
 const MAX_STEPS = 64;
@@ -128,6 +129,15 @@ const MAX_EVENTS = 1000;
 
 const ACTIVITY = getMetric('SM_UTIL_CORRECTED');
 
+function toPoints(parts: readonly WindowPart[], mean: number, weight: number): Point[] {
+  const [startMs, totalMs] = [parts[0]?.fromMs ?? 0, sumBy(parts, lengthOf)];
+  return parts.map((part) => ({
+    atMs: part.toMs - startMs,
+    value: mean * part.factor,
+    weight: (weight * lengthOf(part)) / totalMs,
+  }));
+}
+
 /** The past of one GPU or slice. */
 export class Track {
   /** As last seen. */
@@ -182,7 +192,8 @@ export class Track {
     this.#updateIntervals(window);
     this.#keepEvents(placed);
     if (to === from) return;
-    for (const group of this.#groups) this.#fold(group, placed, before);
+    const parts = splitByWork(window, this.detector.work ?? []);
+    for (const group of this.#groups) this.#fold(group, placed, parts, before);
   }
 
   retier(tiers: Tiers): void {
@@ -211,7 +222,8 @@ export class Track {
   }
 
   /** Most metrics never leave 0, and most limits never change, so these get no series. */
-  #fold({ weigh, weights, measures, kept }: Group, placed: Placed, before?: Target): void {
+  #fold(group: Group, placed: Placed, parts: readonly WindowPart[], before?: Target): void {
+    const { weigh, weights, measures, kept } = group;
     const { target } = this;
     const { frame, from, to } = placed;
     const weight = weigh(target, frame);
@@ -221,15 +233,17 @@ export class Track {
     measures.forEach((measure, n) => {
       const reading = measure.read(target, window);
       const value = isKnown(reading) && Number.isFinite(reading) ? reading : NaN;
-      let series = isFirst ? (kept[n] = measure.points ? NaN : value) : (kept[n] ?? NaN);
+      const isSplit = parts.length > 0 && measure.followsWork && value > 0;
+      let series = isFirst ? (kept[n] = measure.points || isSplit ? NaN : value) : (kept[n] ?? NaN);
       if (typeof series === 'number') {
-        if (Object.is(series, value)) return;
+        if (Object.is(series, value) && !isSplit) return;
         const fresh = new Series(this.#tiers(measure));
         series = kept[n] = Number.isNaN(series) ? fresh : fresh.fill(series, weights);
       }
       if (Number.isNaN(value)) return;
       const points = measure.points?.(target, frame);
       if (points?.length) this.#addPoints(series, points, placed, measure === ACTIVITY);
+      else if (isSplit) this.#addPoints(series, toPoints(parts, value, weight), placed, false);
       else series.add(from, to, value, weight);
     });
     weights.add(from, to, 1, weight);

@@ -88,6 +88,7 @@ function defineRaw({ id, name, unit, group, meaning, isSm }: GpmMetric): Metric 
     weigh: isSm ? BY_CYCLES : name === 'GRAPHICS_UTIL' ? BY_COUNTED_TIME : BY_WINDOW,
     ofSlices: unit === '%' ? 'mean' : undefined,
     isMinor: LABELS[name] === undefined,
+    followsWork: name === 'DRAM_BW_UTIL',
     ...(isActivity && { points: shapedBy(own, (point) => point.rawPercent, 'megacycles') }),
   };
 }
@@ -105,6 +106,7 @@ function defineCorrected({ id, name, group }: GpmMetric): Metric {
     read,
     weigh: BY_COUNTED_TIME,
     ofSlices: 'mean',
+    followsWork: true,
     ...(name === 'SM_UTIL' && { points: shapedBy(read, (point) => point.correctedPercent) }),
   };
 }

@@ -23,6 +23,8 @@ export interface Measure {
   weigh: Weigh;
   /** Finer than a window, for the few that are read about every 100 ms. */
   points?: (target: Target, frame: Frame) => Point[];
+  /** It is 0 while the GPU is idle, so a window's value belongs to the parts of it that had work. */
+  followsWork?: boolean;
   /** How a sliced GPU with no figures of its own gets one from its slices. */
   ofSlices?: 'mean' | 'sum' | undefined;
   /** One of very many, such as a single link's traffic, of which less history is kept. */

@@ -149,6 +149,7 @@ export const SPEED: Metric[] = [
     unit: '%',
     meaning: 'Active tensor cycles, against all that the maximum clock allows',
     gpmMetrics: ['ANY_TENSOR_UTIL'],
+    followsWork: true,
     needsSensors: 'always',
     companions: ['CLOCK_IS_UPPER_BOUND'],
     read: fromGpm(({ raw, effectiveSmClockMhz }, target) =>
@@ -196,6 +197,7 @@ export const SPEED: Metric[] = [
     unit: '%',
     meaning: 'The share of time with any work: from GPM, or else from utilization',
     followsUtilization: true,
+    followsWork: true,
     read: busyPercent,
     weigh: BY_COUNTED_TIME,
   },
@@ -231,6 +233,7 @@ export const SPEED: Metric[] = [
     unit: '%',
     meaning: 'The share of time spent only spinning, as in a collective. A lower bound',
     gpmMetrics: SPIN_METRICS,
+    followsWork: true,
     read: waitingPercent,
     weigh: BY_COUNTED_TIME,
     ofSlices: 'mean',

@@ -66,6 +66,7 @@ const RATE = {
   needsSensors: 'always',
   weigh: BY_COUNTED_TIME,
   ofSlices: 'sum',
+  followsWork: true,
 } as const;
 
 const FLOPS = {
