@@ -30,12 +30,12 @@ export class MemoryLog {
   #series: Series | undefined;
   #startMs = 0;
   #endMs = NaN;
-  /** The time between readings, where that is more than a window. */
+  /** The time between the last two readings. */
   #stepMs = 0;
 
   add({ fromMs, toMs }: Interval, bytes: number, freeBytes: number): void {
     this.maxBytes = bytes + freeBytes;
-    this.#endMs = toMs;
+    [this.#endMs, this.#stepMs] = [toMs, toMs - fromMs || 0];
     if (!(toMs > fromMs)) return;
     if (!this.#series) [this.#series, this.#startMs] = [new Series(TIERS), fromMs];
     this.#series.add(this.#toTick(fromMs), this.#toTick(toMs), bytes, 1);
@@ -43,7 +43,6 @@ export class MemoryLog {
 
   /** For a reading that comes only now and then. */
   addSinceLast(toMs: number, bytes: number, freeBytes: number): void {
-    this.#stepMs = toMs - this.#endMs || 0;
     this.add({ fromMs: this.#endMs, toMs }, bytes, freeBytes);
   }
 

@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { round } from '../base/numbers.ts';
+import { round, sumBy } from '../base/numbers.ts';
 import { Schedule, SLOW_STEP_MS } from '../base/schedule.ts';
+import { MIB } from '../base/units.ts';
 import type { DriverDevice, Probe, Source } from '../model/driver.ts';
 import { FRAME_VERSION } from '../model/frame-limits.ts';
 import { listProcesses, type Frame } from '../model/frame.ts';
@@ -27,6 +28,9 @@ const STALL_MS = 2000;
 /** How long the first frame waits for user names. Later frames never do. */
 const NAMES_MS = 150;
 
+/** Windows stay short for a while after memory has grown by so much, so that a fast leak is seen in time. */
+const GROWTH = { bytes: 256 * MIB, watchedMs: 10_000 };
+
 const now = () => performance.now();
 
 /** The window must be a long one, after which a recorder has saved all, so that it never has 10 s unsaved. */
@@ -49,6 +53,8 @@ export class Poller {
   #startMs: number;
   #sentMs = 0;
   #isUnused = false;
+  #usedBytes = NaN;
+  #grewMs = -Infinity;
   #tickMs: number;
   #tickWallMs: number;
   #timer: NodeJS.Timeout | undefined;
@@ -124,9 +130,10 @@ export class Poller {
     const isGap = Math.max(pauseMs, Math.abs(wallMs - this.#tickWallMs - elapsedMs)) > STALL_MS;
     [this.#tickMs, this.#tickWallMs] = [nowMs, wallMs];
 
-    const longestMs = adaptive
-      ? findLongWindowMs(this.#isUnused ? 'unused' : 'steady', intervalMs)
-      : 0;
+    const longestMs =
+      adaptive && nowMs - this.#grewMs > GROWTH.watchedMs
+        ? findLongWindowMs(this.#isUnused ? 'unused' : 'steady', intervalMs)
+        : 0;
     if (isGap) this.#dropWindow();
     else if (this.#schedule.tick([...this.#probes.values()], now, longestMs)) {
       this.#host.begin(nowMs);
@@ -189,6 +196,9 @@ export class Poller {
     if (!this.#settings.onlyMetrics) frame.hostLoad = this.#load.read();
     this.#send(frame);
     this.#isUnused = isUnused(frame);
+    const usedBytes = sumBy(frame.devices, ({ memory }) => valueOf(memory.usedBytes) ?? 0);
+    if (usedBytes > this.#usedBytes + GROWTH.bytes) this.#grewMs = this.#tickMs;
+    this.#usedBytes = usedBytes;
     this.#sequence++;
     this.#startMs = this.#sentMs = this.#tickMs;
   }

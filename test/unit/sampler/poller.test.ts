@@ -70,13 +70,14 @@ it.each([
     [5, 5, 5],
   ],
   ['a steady load', { utilizationPercent: 90, processes: [] }, [5, 5, 5]],
-])('lengthens the windows of a GPU with %s', async (_, readings, seconds) => {
+  ['memory that grows', { utilizationPercent: 90, processes: [] }, [5, 1, 1], 2 ** 30],
+])('fits the windows of a GPU to %s', async (_, readings, seconds, bytesEach = 0) => {
   simulateClock();
   const device = unknownDevice({ index: 0, vendor: 'NVIDIA', status: 'ok' }, 'unsupported');
   const open = () => ({
     isSteady: true,
     step: () => 1000,
-    read: () => ({ ...device, ...readings }),
+    read: () => ({ ...device, ...readings, memory: { usedBytes: bytesEach * frames.length } }),
   });
   const frames = [];
   const settings = { intervalMs: 1000, adaptive: true };
