@@ -12,7 +12,7 @@ python3 bench/causes/jobs.py images
 # The card sleeps about 2 s after each burst's process exits.
 echo "for _ in 1 2 3 4 5 6; do $folder/load burst 1 burn:132:2000; sleep 3.5; done" >"$folder/bursts.sh"
 record 1 sh "$folder/bursts.sh"
-record 2 python3 bench/causes/jobs.py few-workers 10
-WORKERS=14 record 3 python3 bench/causes/jobs.py few-workers-fixed 10
-record 4 python3 bench/causes/ranks.py hang 33
+record 2 python3 bench/causes/jobs.py few-workers 40
+WORKERS=14 record 3 python3 bench/causes/jobs.py few-workers-fixed 12
+record 4 python3 bench/causes/ranks.py hang 36
 bench/trim-recording.sh "$folder"/*.jsonl.gz
