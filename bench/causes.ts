@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { printTable } from './markdown.ts';
 
 interface Trial {
-  script: 'jobs' | 'ranks' | 'styles';
+  script: 'jobs' | 'ranks' | 'styles' | 'frameworks';
   name: string;
   seconds: number;
   /** The verdict or cause; `none` for a healthy job. */
@@ -20,7 +20,8 @@ const trial =
   (name: string, expected: RegExp, line?: RegExp, seconds = 10): Trial => ({
     ...{ script, name, seconds, expected, line },
   });
-const [job, ranks, style] = [trial('jobs'), trial('ranks'), trial('styles')];
+const [job, ranks] = [trial('jobs'), trial('ranks')];
+const [style, framework] = [trial('styles'), trial('frameworks')];
 
 const TRIALS = [
   job('few-workers', /loader-cpu/, /next\(batches/),
@@ -50,6 +51,13 @@ const TRIALS = [
   style('snapshots', /disk/, /pickle.dump/, 14),
   style('tiny', /none/, undefined, 6),
   style('jax-metrics', /main-thread/, /sum\(1/),
+  framework('hf', /main-thread/, /words = /),
+  framework('light', /loader-cpu/, /\.fit\(/),
+  framework('jax_pool', /loader-cpu/, /next\(batches/),
+  framework('jax_fed', /none/),
+  framework('blas', /main-thread/, /m @ m/),
+  framework('shell', /blocked/, /subprocess.run/),
+  framework('rnn', /main-thread/, /backward/),
 ];
 
 interface Verdict {

@@ -16,6 +16,9 @@ const FIGURES = {
   lost: (_, __, target) => lostPercent(target),
   waiting: (_, __, target) => waitingPercent(target),
   pcieMibPerSec: (_, __, target) => Number(PCIE_IN.read(target)) + Number(PCIE_OUT.read(target)),
+  /** Collectives send as much as they receive. */
+  netPcieOutMibPerSec: (_, __, target) =>
+    Number(PCIE_OUT.read(target)) - Number(PCIE_IN.read(target)),
   processCpu: (_, process) => process.cpuPercent,
   mainCpu: ({ main }) => main.cpuPercent,
   mainQueued: ({ main }) => main.queuedPercent,

@@ -9,6 +9,8 @@ interface CauseText {
   label: string;
   text: string;
   advice: string;
+  /** The GPU waits for its input, and not for something beside the work. */
+  isInput?: true;
 }
 
 const whole = (percent: number) => `${Math.round(percent)}%`;
@@ -30,9 +32,13 @@ const UNKNOWN = {
   undecided: 'what the job did on the host does not decide',
 };
 
+/** From this CPU on, in percent, other threads share the main one's work. */
+const MANY_CORES_FROM = 200;
+
 const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean) => CauseText } = {
   'loader-cpu': ({ workers, are: kind, freeCores, suggestedWorkers: more }) => ({
     label: 'too few workers',
+    isInput: true,
     text: `${WORKERS[kind](workers)} ${are(workers)} at full CPU, and ${cores(freeCores)} ${are(freeCores)} free`,
     advice: {
       loader: `Try num_workers=${more}.`,
@@ -43,6 +49,7 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
 
   'cpu-limit': ({ by, cores: limit, usedCores, neededCores }) => ({
     label: 'too few cores',
+    isInput: true,
     text: {
       quota: `the job runs out of its CPU quota of ${cores(limit)}`,
       affinity: `the job may run on ${cores(limit)}, and needs more`,
@@ -57,6 +64,7 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
 
   'loader-io': ({ workers, cpuPercent, suggestedWorkers }) => ({
     label: 'slow data source',
+    isInput: true,
     text:
       workers === null
         ? 'the job waits for its next batch, and nothing computes one'
@@ -67,9 +75,14 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
   'main-thread': ({ cpuPercent, isLoading, suggestedWorkers }) => {
     const load = `load it in worker processes: try num_workers=${suggestedWorkers}`;
     const launch = 'try a larger batch, CUDA graphs or torch.compile';
+    const does = isLoading ? 'loads the data' : 'computes';
+    const hasHelp = cpuPercent >= MANY_CORES_FROM;
     return {
-      label: 'one thread',
-      text: `one thread ${isLoading ? 'loads the data' : 'computes'}, at ${cpuPercent}% CPU, while the GPU idles`,
+      label: hasHelp ? 'CPU work' : 'one thread',
+      isInput: true,
+      text: hasHelp
+        ? `the job ${does} on ${cores(Math.round(cpuPercent / 100))} while the GPU idles`
+        : `one thread ${does}, at ${Math.min(100, cpuPercent)}% CPU, while the GPU idles`,
       advice: isLoading
         ? `L${load.slice(1)}.`
         : isLoading === null
@@ -162,16 +175,18 @@ export function describeCause<K extends CauseKind>(
   cause: Pick<Cause, 'maxSpeedup' | 'lines' | 'host'> & { kind: K; figures: CauseFigures[K] },
 ) {
   const { kind, figures, maxSpeedup = 0, lines, host } = cause;
+  const { isInput, ...text } = WORDINGS[kind](figures, lines.length > 0);
+  const times = maxSpeedup < 9.95 ? maxSpeedup.toFixed(1) : Math.round(maxSpeedup);
   return {
     gain:
       maxSpeedup < MIN_SPEEDUP
         ? ''
-        : `up to ${maxSpeedup.toFixed(maxSpeedup < 10 ? 1 : 0)} times as fast`,
+        : `${isInput ? 'Fully fed' : 'Without that'}, it would run up to ${times} times as fast.`,
     where: describeLines(lines),
     evidence: [
       ...listEvidence(host),
       ...lines.map((line) => `${line.percent}% at ${nameLine(line)}`),
     ],
-    ...WORDINGS[kind](figures, lines.length > 0),
+    ...text,
   };
 }

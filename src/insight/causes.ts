@@ -34,6 +34,7 @@ export interface CauseFigures {
     suggestedWorkers: number | null;
   };
   'main-thread': {
+    /** With the threads that help it, as BLAS's do. */
     cpuPercent: number;
     /** Null without stacks. */
     isLoading: boolean | null;
@@ -76,6 +77,8 @@ const FROM = {
   diskBytesPerSec: 50e6,
   workersWait: 40,
   pcieMibPerSec: 2000,
+  /** A copy to new host memory also faults its pages in, and reaches only about 1,500. */
+  netPcieOutMibPerSec: 1000,
   copiesLost: 30,
   fetching: 50,
   lostMs: 400,
@@ -194,8 +197,8 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
     },
 
   // A GPU that is mostly busy may have this traffic from its collectives.
-  ({ pcieMibPerSec, lost, waiting, doing }) =>
-    pcieMibPerSec >= FROM.pcieMibPerSec &&
+  ({ pcieMibPerSec, netPcieOutMibPerSec, lost, waiting, doing }) =>
+    (pcieMibPerSec >= FROM.pcieMibPerSec || netPcieOutMibPerSec >= FROM.netPcieOutMibPerSec) &&
     lost >= FROM.copiesLost &&
     !(waiting > 0) &&
     doing !== 'sleeping' && { kind: 'copies', figures: { mibPerSec: Math.round(pcieMibPerSec) } },
@@ -208,7 +211,7 @@ const RULES: ((seen: Seen) => Finding | false)[] = [
       (doing === 'computing' || isThreaded) && {
         kind: 'main-thread',
         figures: {
-          cpuPercent: Math.round(Math.min(100, Math.max(mainCpu, processCpu || 0))),
+          cpuPercent: Math.round(Math.max(mainCpu, processCpu || 0)),
           isLoading: isFetching ?? null,
           suggestedWorkers: Math.max(1, Math.min(Math.ceil(speedup), Math.floor(spareCores) || 1)),
         },

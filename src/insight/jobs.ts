@@ -13,7 +13,14 @@ import { valueOf } from '../model/reading.ts';
 import { measuredParts } from '../model/slices.ts';
 import { comparePeers, findAwaited, markStragglers, type JobGpu } from './peers.ts';
 import { queryColumns, type Subject } from './subject.ts';
-import { addUsages, listHostSamples, measureSpan, measureUse, type Usage } from './usage.ts';
+import {
+  addUsages,
+  listHostSamples,
+  measureSpan,
+  measureUse,
+  spanAfterStartup,
+  type Usage,
+} from './usage.ts';
 import { IDLE, judge, type Verdict } from './verdicts.ts';
 
 export type { JobGpu } from './peers.ts';
@@ -242,6 +249,17 @@ export function judgeDevice(
   // The rules are about time, and a mean over slices is about space.
   const isSliced = measuredParts(subject.target).length > 1;
   return { verdicts: isQuiet ? [IDLE] : isSliced ? [] : judge(whole) };
+}
+
+/** Of a job on one host whose processes come and go, as a script's do: the time from one's work to the next's. */
+export function measureBetweenSteps({ parts }: JobSummary): number {
+  const spans = parts.map(({ use }) => spanAfterStartup(use)).sort((a, b) => a.fromMs - b.fromMs);
+  let [betweenMs, endMs] = [0, spans[0]?.fromMs ?? 0];
+  for (const { fromMs, toMs } of spans) {
+    betweenMs += Math.max(0, fromMs - endMs);
+    endMs = Math.max(endMs, toMs);
+  }
+  return betweenMs;
 }
 
 /** The share of its time after start-up that a job lost, to all causes. */

@@ -147,7 +147,7 @@ const WORDINGS: { [K in Kind]: Wording<K> } = {
 
   'under-filled': ({ filledPercent }, loss) => ({
     label: 'under-filled',
-    text: `under-filled ${loss} (only ${filledPercent}% of the SMs work while it is busy)`,
+    text: `under-filled ${loss} (${filledPercent < 1 ? 'under 1' : `only ${filledPercent}`}% of the SMs work while it is busy)`,
     advice:
       'The kernels leave SMs empty. A larger batch, or several jobs at once, would fill them.',
   }),
@@ -200,9 +200,6 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   const isPeers = kind === 'waiting' || kind === 'hung';
   const isUnread = verdict.cause?.kind === 'unknown' && verdict.cause.figures.why === 'not-read';
   const why = isUnread || (isPeers && !cause?.label) ? '' : cause?.text;
-  const gain =
-    cause?.gain &&
-    `${['disk', 'blocked', 'copies', 'unknown'].includes(verdict.cause?.kind ?? '') ? 'Without that' : 'Fully fed'}, it would run ${cause.gain}.`;
   // With a line to look at, a general hint would only mislead.
   const advice = (kind !== 'hung' && cause?.advice) || (cause?.where && !isPeers ? '' : own.advice);
   return {
@@ -210,7 +207,7 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
     short: `${label} ${figure}`.trimEnd(),
     text: why ? `${own.text}: ${why}` : own.text,
     where: cause?.where ?? '',
-    advice: [isUnread && !isPeers && toSentence(cause?.text), advice, gain]
+    advice: [isUnread && !isPeers && toSentence(cause?.text), advice, cause?.gain]
       .filter(Boolean)
       .join(' '),
     evidence: cause?.evidence ?? [],

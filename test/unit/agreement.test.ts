@@ -76,3 +76,16 @@ describe.each([
     expect(holding.sort()).toEqual(kinds.toSorted());
   });
 });
+
+it('tells the time between the steps of a script, which no verdict is about', () => {
+  const step = (second: number) =>
+    second % 20 < 5
+      ? gpu(100, { processes: [processWith({ runId: RUN.id, pid: 50 + Math.floor(second / 20) })] })
+      : gpu(0, { processes: [], usedGib: 0 });
+  const frames = framesOf(46, (second) => step(second + 19), { run: RUN });
+  const run = { ...RUN, exit: { ...EXIT, timeMs: START_MS + 46_000 } };
+  const report = reportOn(frames.with(-1, { ...frames.at(-1), run }));
+  expect(runSummary(run, report, { notes: [], assumedPids: 0 })).toMatch(
+    /for 30 s between its steps the job had no work for a GPU\. In the rest:\n +- Healthy/,
+  );
+});

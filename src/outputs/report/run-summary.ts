@@ -1,7 +1,7 @@
 // What `run` prints when its command ends.
 import { plural, sanitize } from '../../base/text.ts';
 import { formatLength } from '../../base/units.ts';
-import { judgeDevice, type JobSummary } from '../../insight/jobs.ts';
+import { judgeDevice, measureBetweenSteps, type JobSummary } from '../../insight/jobs.ts';
 import {
   describeMarks,
   explainVerdicts,
@@ -59,6 +59,21 @@ function deviceSection(
   ];
 }
 
+/** A shorter time between a job's steps is not worth a word. */
+const MIN_BETWEEN_STEPS_MS = 2000;
+
+/** The time that the verdicts leave out. */
+function describeUnjudged(job: JobSummary): string[] {
+  const [{ startupMs }, betweenMs] = [job, measureBetweenSteps(job)];
+  if (startupMs === undefined) return [];
+  const startup = `Start-up took ${formatLength(startupMs)}`;
+  return betweenMs < MIN_BETWEEN_STEPS_MS
+    ? [`${startup}. After that:`]
+    : [
+        `${startup}, and for ${formatLength(betweenMs)} between its steps the job had no work for a GPU. In the rest:`,
+      ];
+}
+
 /** Faults, the job's verdicts with what to try, and the figures of its GPUs. */
 function reportLines(run: Run, report: Report, notes: string[], stackProblem?: string): string[] {
   const job = report.jobs.find((each) => each.run?.id === run.id);
@@ -75,9 +90,7 @@ function reportLines(run: Run, report: Report, notes: string[], stackProblem?: s
     ...findingLines(listFaultFindings(narrowToRun(report, run))),
     ...notes,
     ...(job ? [] : [unseen]),
-    ...(job?.startupMs === undefined
-      ? []
-      : [`Start-up took ${formatLength(job.startupMs)}. After that:`]),
+    ...(job ? describeUnjudged(job) : []),
     ...findingLines(withoutRepeatedAdvice(explainVerdicts(verdicts))),
     ...(stackProblem && verdicts.some(({ cause }) => cause)
       ? [`To see the line of Python: ${stackProblem}`]

@@ -37,9 +37,11 @@ export interface PastJobFormat<Row = unknown> {
 const MAX_COMMAND_LENGTH = 40;
 
 const toMinute = (timeMs: number) => localTime(timeMs).slice(0, -3);
-const hoursText = (hours: number) => hours.toFixed(hours < 10 ? 2 : hours < 1000 ? 1 : 0);
+const hoursText = (hours: number) =>
+  hours > 0 && hours < 0.005 ? '<0.01' : hours.toFixed(hours < 10 ? 2 : hours < 1000 ? 1 : 0);
+const markEstimate = (text: string) => (/^\d/.test(text) ? `~${text}` : text);
 const energyText = (kwh: number | null, isEstimate: boolean) =>
-  kwh === null ? '-' : (isEstimate ? '~' : '') + hoursText(kwh);
+  kwh === null ? '-' : isEstimate ? markEstimate(hoursText(kwh)) : hoursText(kwh);
 
 /** Where activity could not be read, nothing is known to be used or wasted. */
 const splitText = (used: number, wasted: number) =>
@@ -90,7 +92,7 @@ const TEXT: PastJobFormat<string[]> = {
         total.user ?? 'unknown',
         String(total.jobCount),
         ...[hoursText(total.heldHours), ...splitText(total.usedHours, total.wastedHours)].map(
-          (text) => (total.isProrated && text !== '-' ? `~${text}` : text),
+          (text) => (total.isProrated ? markEstimate(text) : text),
         ),
         energyText(total.energyKwh, total.isEnergyEstimate || total.isProrated),
         findMainCause(total) ?? '-',

@@ -123,7 +123,7 @@ describe.concurrent('the past', () => {
       /^200 .* held idle .* nap\n42 +alice .* 08:01 +1 min .* stalled 17% .* python train\.py\n1 more/m,
     );
     expect(stdout).toMatch(
-      /^=bob +1 +0\.0[23] +0\.00 +0\.0[23] +~0\.00 +holding\nalice .* stalled\ncarol .* -$/m,
+      /^=bob +1 +0\.0[23] +0\.00 +0\.0[23] +<0\.01 +holding\nalice .* stalled\ncarol .* -$/m,
     );
   });
 

@@ -96,6 +96,15 @@ describe('a starved job', () => {
   });
 
   it.each([
+    ['copies', 'copies to the host', { PCIE_RX_PER_SEC: 4, PCIE_TX_PER_SEC: 1390 }],
+    ['main-thread', 'collectives', { PCIE_RX_PER_SEC: 800, PCIE_TX_PER_SEC: 1100 }],
+  ])('has the cause %s beside the light traffic of %s', (kind, _, traffic) => {
+    const device = busyWith(10, doing(100));
+    Object.assign(device.gpm.raw, traffic);
+    expect(firstVerdict(framesOf(20, () => device)).cause.kind).toBe(kind);
+  });
+
+  it.each([
     [4, 'share the cores', () => 0],
     [14, 'have cores of their own', (index) => 16 * index],
   ])('is told to try %i workers where its ranks %s', (suggestedWorkers, _, firstCoreOf) => {
@@ -268,6 +277,13 @@ describe('memory', () => {
     expect(findLeak(onGpu(seconds, gib))).toBeUndefined();
   });
 
+  it('that keeps growing is found in windows of 5 s too', () => {
+    const frames = onGpu(30, (second) => 40 + second)
+      .filter((_, second) => second % 5 === 4)
+      .map((frame, sequence) => ({ ...frame, sequence, durationMs: 5000 }));
+    expect(findLeak(frames).figures.bytesPerSec / GIB).toBeCloseTo(1, 0);
+  });
+
   it("on the host is held against the job's limit", () => {
     const frames = framesOf(301, (second) => {
       const usedBytes = (4 + second / 50) * GIB;
@@ -322,8 +338,24 @@ describe('a stack', () => {
 describe('on a real H100', () => {
   const jobs = [
     ...reportOn(fixtureFrames('causes')).jobs,
+    ...reportOn(fixtureFrames('styles')).jobs,
     ...reportOn(readRecording('assets/demo.jsonl.gz')).jobs,
   ];
+  const findJob = (name: string) => jobs.findLast(({ command }) => command.split(' ')[2] === name);
+
+  it.each([
+    ['leak', /^leaking: GPU memory grew/],
+    ['blas', /: the job computes on 15 cores while/],
+    ['tiny', /^under-filled .*under 1% of the SMs/],
+  ])('the job %s is told %s', (name, text) => {
+    expect(verdictLine(findJob(name).verdicts)).toMatch(text);
+  });
+
+  it('a healthy job is not starved by its exit, which `record` has in a window of 5 s', () => {
+    const [{ verdicts, usage }] = reportOn(fixtureFrames('adaptive')).jobs;
+    expect(verdictLine(verdicts)).toMatch(/^healthy: .*tensor cores 37%, bandwidth 53%/);
+    expect(usage.busyMs / usage.totalMs).toBeGreaterThan(0.9);
+  });
 
   it.each([
     ['few-workers', 'loader-cpu', 32],
@@ -337,10 +369,23 @@ describe('on a real H100', () => {
     ['blocking-call', 'blocked', 86],
     ['hang', 'blocked', 25],
     ['late', 'blocked', 25],
-    ['few-workers-fixed', undefined, undefined],
-    ['blocking-call-fixed', undefined, undefined],
+    ['pool', 'loader-cpu', 48],
+    ['logger', 'blocked', 76],
+    ['metrics', 'main-thread', 14],
+    ['offload', 'copies', 90],
+    ['snapshots', 'disk', 101],
+    ['jax-metrics', 'main-thread', 14],
+    ['hf', 'main-thread', 15],
+    ['light', 'loader-cpu', 34],
+    ['jax_pool', 'loader-cpu', 51],
+    ['blas', 'main-thread', 66],
+    ['shell', 'blocked', 73],
+    ['rnn', 'main-thread', 82],
+    ...['few-workers-fixed', 'blocking-call-fixed', 'fed', 'tf32', 'train', 'tiny', 'jax_fed'].map(
+      (name) => [name, undefined, undefined],
+    ),
   ])('the job %s has the cause %s, at line %s', (name, kind, line) => {
-    const { verdicts } = jobs.find(({ command }) => command.includes(` ${name} `));
+    const { verdicts } = findJob(name);
     const found = verdicts.flatMap(({ cause }) =>
       cause ? `${cause.kind} ${cause.lines[0].line}` : [],
     );
