@@ -44,13 +44,21 @@ export function TablePanel<Row>(props: Props<Row>) {
     const row = rest.rows[index];
     return row === undefined ? undefined : act(row, index);
   };
+  const isContinued = (index: number) => {
+    const row = rest.rows[index];
+    return row !== undefined && rest.isContinued?.(row);
+  };
   useMouse(area, {
     click(x, y) {
       const part = partAt(table, x, y - above.length);
       if (typeof part === 'number') return select(part);
       return part?.sortKey === undefined ? undefined : onSort?.(part.sortKey);
     },
-    wheel: (by) => select(clamp(rest.cursor + by, 0, rest.rows.length - 1), onScroll),
+    wheel(by) {
+      let index = rest.cursor + by;
+      while (isContinued(index)) index += Math.sign(by);
+      return select(clamp(index, 0, rest.rows.length - 1), onScroll);
+    },
   });
 
   const scrolled = scrollNote(table);

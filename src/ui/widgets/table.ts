@@ -67,6 +67,8 @@ export interface Table<Row> {
   mark?: 'pointer' | 'bar' | undefined;
   /** A row that is one text, in place of the columns after the first few. */
   override?: (row: Row) => { after: number; text: Rich } | undefined;
+  /** A row that only holds more of the text above it. */
+  isContinued?: (row: Row) => boolean;
   /** A row whose figures are old. */
   isFaded?: (row: Row) => boolean;
 }
@@ -94,12 +96,21 @@ function visibleRange(view: Viewport) {
 }
 
 /** Which rows are in view, where not all are. */
-export function scrollNote(view: Viewport): Rich {
-  const { first, end } = visibleRange(view);
-  return end - first < view.rows.length && dim(`${first + 1}–${end} of ${view.rows.length}`);
+export function scrollNote<Row>(table: Table<Row>): Rich {
+  const { rows, isContinued } = table;
+  const { first, end } = visibleRange(table);
+  const count = (upTo: number) =>
+    upTo - (isContinued ? rows.slice(0, upTo).filter(isContinued).length : 0);
+  return (
+    end - first < rows.length && dim(`${count(first + 1)}–${count(end)} of ${count(rows.length)}`)
+  );
 }
 
-function measureTable<Row>({ width, lanes = 1, columns }: Table<Row>) {
+export function measureTable<Row>({
+  width,
+  lanes = 1,
+  columns,
+}: Pick<Table<Row>, 'width' | 'lanes' | 'columns'>) {
   const laneWidth = Math.floor((width + 2) / lanes) - 2;
   return { laneWidth, ...arrange(columns, laneWidth - 2) };
 }

@@ -99,6 +99,24 @@ it("has meters against the card's peak, and says where the time goes", async () 
   expect(screen).toMatch(/working [━─]+ 15% .* waiting for the host [━─]+ 85%/);
 });
 
+it.each([
+  ['python train.py', [], true],
+  ['python train.py', STARVING.stacks, false],
+  ['./train', [], false],
+])(
+  'says how to find the line of %s, unless it has one or none to find',
+  async (command, stacks, isSaid) => {
+    const process = { ...STARVING, command, stacks };
+    const host = hostWith(
+      framesOf(
+        30,
+        ranksOf(1, () => ({ percent: 15, process })),
+      ),
+    );
+    expect((await openScreen([host]).look()).includes('press e and then p')).toBe(isSaid);
+  },
+);
+
 it('explains the evidence, the rule, the lines, and raw and corrected', async () => {
   const screen = flatten(await openScreen([starved(1)]).look('e'));
   expect(screen).toMatch(
@@ -134,6 +152,32 @@ describe('events', () => {
       processes,
       usedGib: isThere ? 40 : 0,
     });
+  });
+
+  const COMMAND = 'python train.py --config configs/resnet50.yaml --seed 1';
+  /** A job of 4 s in every 5. */
+  const launches = (count: number) =>
+    hostWith(
+      framesOf(5 * count + 1, (second) => {
+        const fields = { pid: 50 + Math.floor(second / 5), command: COMMAND, runTimeMs: 0 };
+        return second % 5
+          ? gpu(99, { processes: [processWith(fields)] })
+          : gpu(0, { processes: [], usedGib: 0 });
+      }),
+    );
+  const countWhole = (screen: string) => screen.match(/ {10}(--seed )?1 *$/gm)?.length ?? 0;
+
+  it('are wrapped where there are lines to spare', async () => {
+    expect(countWhole(await openScreen([launches(1)]).look())).toBe(2);
+  });
+
+  it('in a long list take a line each, but for the selected one', async () => {
+    const { look, point, ui } = openScreen([launches(20)]);
+    expect(countWhole(await look())).toBe(0);
+    const screen = await look('5');
+    expect([countWhole(screen), /of 40 ━/.test(screen)]).toEqual([1, true]);
+    await point('▼ ended', 'wheel-down');
+    expect(ui().event).toMatch(/^start/);
   });
 
   it.each([

@@ -99,7 +99,9 @@ export function drawAnswer(answer: Answer, also: string, width: number, isRoomy 
   return [[label, rest], ...others].map((line) => [' ', line]);
 }
 
-export const answerLines = memoize(({ subject, size }: ViewModel): Rich[] => {
+const LINE_HINT = 'To find the line of Python, press e and then p';
+
+export const answerLines = memoize(({ subject, size, feed }: ViewModel): Rich[] => {
   if (!subject) return [];
   const [fault, ...faults] = listFaultAnswers(subject);
   const verdicts = isFreeAt(subject) ? [] : orderForTelling(explainRow(subject));
@@ -113,6 +115,9 @@ export const answerLines = memoize(({ subject, size }: ViewModel): Rich[] => {
   const answer =
     fault ?? (verdicts[0] ? answerVerdict(verdicts[0]) : answerWithoutVerdict(subject));
   const isRoomy = size.height >= ROOMY_FROM;
+  const lacksLine = !fault && verdicts[0]?.cause?.lines.length === 0;
+  const isPython = subject.jobs.some(({ command }) => command?.includes('python'));
+  if (lacksLine && isPython && isRoomy && feed.canSignal) answer.where = LINE_HINT;
   const lines = drawAnswer(answer, also.join(', '), size.width, isRoomy);
   const height = isRoomy
     ? Math.max(lines.length, MIN_LINES) + 1
