@@ -2,7 +2,8 @@
 import { Failure } from '../../base/errors.ts';
 import { maxBy } from '../../base/numbers.ts';
 import { DAY_MS, formatLength, localTime, MINUTE_MS } from '../../base/units.ts';
-import { lengthOf, type Interval } from '../../history/intervals.ts';
+import { intersect, lengthOf, type Interval } from '../../history/intervals.ts';
+import { TICK_MS } from '../../history/series.ts';
 import { listVerdicts, type PastJob } from '../../insight/past-jobs.ts';
 import { ReportBuilder, type Report } from '../../insight/report/report.ts';
 import { checkPrecision } from '../../model/cards.ts';
@@ -11,7 +12,7 @@ import { isHeld } from '../../model/job.ts';
 import { LONG_WINDOW_MS } from '../../model/sampler-protocol.ts';
 import { notice, progress } from '../../os/output.ts';
 import { isChosen, matches } from '../../sources/select.ts';
-import { findMiddle, findStart } from '../../store/levels.ts';
+import { findStart } from '../../store/levels.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
 import { chooseRange, openPast, type Past } from '../past.ts';
 
@@ -65,7 +66,13 @@ async function findJob(past: Past, id: string, range: Interval, { gpu }: Flags):
     name: `job ${id}`,
     job: !gpu && job.seenFromMs >= range.fromMs && job.endTimeMs <= range.toMs ? job : undefined,
     scopes,
-    isOwn: (_, frame) => findMiddle(frame) > job.seenFromMs && findMiddle(frame) < toMs,
+    isOwn(_, frame) {
+      const window = { fromMs: findStart(frame), toMs: frame.endTimeMs };
+      // A job may begin late in a long window. One that is merged goes to whoever had most of it.
+      const isMerged = frame.durationMs >= MERGED_FROM_MS;
+      const minMs = Math.min(frame.durationMs / 2, isMerged ? Infinity : 2 * TICK_MS);
+      return lengthOf(intersect(window, { fromMs: job.seenFromMs, toMs })) > minMs;
+    },
   };
 }
 

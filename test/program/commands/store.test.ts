@@ -158,6 +158,22 @@ describe.concurrent('the past', () => {
     ]);
   });
 
+  it("has all of a job's first window in its report, though it began late in that", async () => {
+    const store = newStore();
+    const at = (second: number) => [
+      gpuWith(
+        second >= 9 && second < 30,
+        second >= 8 && second < 30 ? [{ runTimeMs: 1000 * (second - 7) }] : [],
+      ),
+    ];
+    const [first, ...rest] = simulate(8, 35, at);
+    first.devices[0].gpm.points = [];
+    await record(store, [{ ...first, durationMs: 9000 }, ...rest]);
+    const { stdout } = await run(['report', ...RANGE, '--job', '100'], inStore(store));
+    expect(stdout).toMatch(/^ +100 +alice .* healthy/m);
+    expect(stdout).not.toContain('the figures are for that part');
+  });
+
   it('has a report on a range, also as a page', async () => {
     const path = join(scratchFolder(), 'night.html');
     expect((await run(['report', ...RANGE, '--gpu', '1', '-o', path], options)).status).toBe(0);
