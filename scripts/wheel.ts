@@ -32,6 +32,8 @@ Requires-Dist: py-spy>=0.4; extra == "py-spy"
 Description-Content-Type: text/markdown
 `;
 
+const PYTHON_FILES = ['gpmtop.pth', 'gpmtop/__init__.py', 'gpmtop/_ptracer.py', 'gpmtop/py.typed'];
+
 const WHEEL = `Wheel-Version: 1.0
 Generator: gpmtop ${version}
 Root-Is-Purelib: false
@@ -53,7 +55,7 @@ export function buildWheel(program: string): string {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(join(folder, info), { recursive: true });
 
-  for (const file of ['__init__.py', 'py.typed']) copy(`python/gpmtop/${file}`, `gpmtop/${file}`);
+  for (const file of PYTHON_FILES) copy(`python/${file}`, file);
   copy(program, `${data}/data/libexec/gpmtop`);
   // Not an entry point: Python would change the signals and environment that `run` hands on.
   copy('bin/gpmtop', `${data}/scripts/gpmtop`);
@@ -72,9 +74,13 @@ export function buildWheel(program: string): string {
   writeFileSync(join(folder, info, 'RECORD'), `${lines.join('')}${info}/RECORD,,\n`);
 
   const wheel = `build/${STEM}-${TAG}.whl`;
-  execFileSync('python3', ['-m', 'zipfile', '-c', resolve(wheel), 'gpmtop', data, info], {
-    cwd: folder,
-  });
+  execFileSync(
+    'python3',
+    ['-m', 'zipfile', '-c', resolve(wheel), 'gpmtop.pth', 'gpmtop', data, info],
+    {
+      cwd: folder,
+    },
+  );
   rmSync(folder, { recursive: true });
   return wheel;
 }

@@ -102,7 +102,8 @@ export function isInHostPidNamespace(): boolean {
   return ifThere(() => readlinkSync('/proc/self/ns/pid')) === 'pid:[4026531836]';
 }
 
-const readSystemFile = (name: string) => ifThere(() => readFileSync(`/proc/${name}`, 'latin1'));
+export const readSystemFile = (name: string) =>
+  ifThere(() => readFileSync(`/proc/${name}`, 'latin1'));
 
 /** Waiting for a disk is not being busy. */
 function parseCpuTicks(line: string) {

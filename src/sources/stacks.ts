@@ -19,6 +19,7 @@ import { activityPoints } from '../model/metrics/metric.ts';
 import { IDLE_BELOW, waitingPercent } from '../model/metrics/speed.ts';
 import { COUNTER_LAG_MS } from '../model/points.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
+import { readSystemFile } from '../os/proc.ts';
 
 /** The part of `py-spy dump --json` that is used. Frames come innermost first. */
 export interface PythonThread {
@@ -65,8 +66,12 @@ export function findPlace(threads: readonly PythonThread[]): Place | undefined {
 export const PY_SPY_PROBLEMS = {
   missing: 'pip install py-spy',
   denied:
-    'let py-spy attach: as root, sysctl kernel.yama.ptrace_scope=0; or in a container, --cap-add SYS_PTRACE',
+    "let py-spy attach: install gpmtop's wheel in the job's Python and use `gpmtop run`; or as root, sysctl kernel.yama.ptrace_scope=0; or in a container, --cap-add SYS_PTRACE",
 };
+
+/** Under Yama's scope 1 a job must name the process whose children may attach. python/gpmtop.pth does, given this. */
+export const listPtracerVariables = (scope = readSystemFile('sys/kernel/yama/ptrace_scope')) =>
+  scope?.trim() === '1' ? [`GPMTOP_PTRACER=${process.pid}`] : [];
 
 const TIMEOUT_MS = 5000;
 

@@ -267,6 +267,12 @@ describe('what `npm run package` makes, with no Node on the path', () => {
       GPMTOP_MARKS: marks,
     });
     expect(readFileSync(marks, 'utf8')).toMatch(/^[\d.]+\teval\n$/);
+    const hasHook = (env) =>
+      runIn(venv, [python, '-c', 'import sys; print("gpmtop._ptracer" in sys.modules)'], env);
+    expect([await hasHook({}), await hasHook({ GPMTOP_PTRACER: '1' })]).toEqual([
+      'False\n',
+      'True\n',
+    ]);
     const licence = readFileSync(join(venv, 'libexec/gpmtop/runtime/LICENSE'), 'utf8');
     expect(licence).toContain('Node.js');
 

@@ -76,7 +76,7 @@ describe.concurrent('the command', () => {
     const probe = ['cat', ...files.map((name) => `/proc/self/${name}`)];
     const seen = (...through: string[]) =>
       spawnSync('sh', ['-c', setUp, 'sh', ...through, ...probe], { encoding: 'latin1' })
-        .stdout.replace(/GPMTOP_RUN=[\w-]+\0GPMTOP_MARKS=[^\0]+\0/, '')
+        .stdout.replace(/GPMTOP_RUN=[\w-]+\0GPMTOP_MARKS=[^\0]+\0(GPMTOP_PTRACER=\d+\0)?/, '')
         .match(/^(Z=|Max|Umask|Sig[IB]|flags).*/gm);
     const alone = seen();
     expect(alone[0]).toContain('a.b=\xff');

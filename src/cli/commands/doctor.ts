@@ -12,7 +12,7 @@ import { print } from '../../os/output.ts';
 import { isInHostPidNamespace } from '../../os/proc.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
 import { readFrames, TIMEOUT_MS } from '../../sources/source.ts';
-import { dumpStacks, PY_SPY_PROBLEMS } from '../../sources/stacks.ts';
+import { dumpStacks, listPtracerVariables, PY_SPY_PROBLEMS } from '../../sources/stacks.ts';
 import type { Flags } from '../flags.ts';
 import { samplerOptions } from '../sources.ts';
 
@@ -50,6 +50,11 @@ async function diagnoseStacks(): Promise<Diagnosis> {
   // py-spy is our child and not our ancestor, as it is no job's, so the same rules apply to us.
   const answer = await dumpStacks(process.pid);
   if (typeof answer !== 'string') return ok('py-spy: found, and may attach to your own jobs');
+  if (answer === 'denied' && listPtracerVariables().length > 0)
+    return note(
+      "py-spy: may attach only under `gpmtop run`, to a Python that has gpmtop's wheel",
+      'sudo sysctl kernel.yama.ptrace_scope=0',
+    );
   const state = answer === 'missing' ? 'not found' : 'may not attach';
   return note(`py-spy: ${state}, so no line of Python is named`, PY_SPY_PROBLEMS[answer]);
 }

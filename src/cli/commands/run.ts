@@ -11,7 +11,7 @@ import { isIgnored, STOP_SIGNALS } from '../../os/signals.ts';
 import { reportJson } from '../../outputs/report/json.ts';
 import { runSummary } from '../../outputs/report/run-summary.ts';
 import { Sampler } from '../../sources/live/sampler.ts';
-import { StackSampler } from '../../sources/stacks.ts';
+import { listPtracerVariables, StackSampler } from '../../sources/stacks.ts';
 import { EventHook } from '../event-hook.ts';
 import type { Flags } from '../flags.ts';
 import { launch, readInheritance, type Ending } from '../job/launch.ts';
@@ -115,8 +115,9 @@ export async function run(flags: Flags, command: string[]): Promise<number> {
   const env = [
     ...members
       .markEnvironment(inheritance.env)
-      .filter((entry) => !entry.startsWith('GPMTOP_MARKS=')),
+      .filter((entry) => !/^GPMTOP_(MARKS|PTRACER)=/.test(entry)),
     `GPMTOP_MARKS=${Buffer.from(marks?.path ?? '/dev/null').toString('latin1')}`,
+    ...(stacks ? listPtracerVariables() : []),
   ];
 
   let running: Promise<Ending>;

@@ -1,7 +1,7 @@
 // The host's figures here are those that were measured on an H100 with 16 cores.
 import { describe, expect, it } from 'vitest';
 import { describeVerdict, verdictLine } from '../../../src/insight/verdict-text.ts';
-import { findPlace } from '../../../src/sources/stacks.ts';
+import { findPlace, listPtracerVariables } from '../../../src/sources/stacks.ts';
 import { steadyGpm } from '../../support/frames.ts';
 import {
   fixtureFrames,
@@ -333,6 +333,14 @@ describe('a stack', () => {
     );
     expect(findPlace([main])).toMatchObject({ file: 'api.py', isFetching: false });
   });
+});
+
+it("asks a job to let py-spy attach under Yama's scope 1 alone", () => {
+  expect(['0\n', '1\n', '2\n'].map((scope) => listPtracerVariables(scope))).toEqual([
+    [],
+    [`GPMTOP_PTRACER=${process.pid}`],
+    [],
+  ]);
 });
 
 describe('on a real H100', () => {
