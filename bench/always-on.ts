@@ -15,6 +15,7 @@ import { sumBy } from '../src/base/numbers.ts';
 import type { Frame } from '../src/model/frame.ts';
 import { valueOf } from '../src/model/reading.ts';
 import { REPORT_FD, type Report } from '../src/model/sampler-protocol.ts';
+import { NODE_FLAGS } from '../src/os/node-process.ts';
 import { cpuMs, memoryMb, treeOf } from './cost/usage.ts';
 import { parseLaunches, type Launch } from './gpu/loads.ts';
 import { printTable } from './markdown.ts';
@@ -42,7 +43,7 @@ function start(...args: Parameters<typeof spawn>): ChildProcess {
 function startGpmtop(name: string, ...flags: string[]): ChildProcess {
   const node = join(folder, `node-${name}`);
   copyFileSync(process.execPath, node);
-  return start(node, [join(root, 'dist/cli.js'), name, ...flags], {
+  return start(node, [...NODE_FLAGS, join(root, 'dist/cli.js'), name, ...flags], {
     stdio: ['ignore', 'ignore', 'pipe'],
     env: { ...process.env, GPMTOP_STORE: join(folder, 'store') },
   });

@@ -7,9 +7,11 @@ import { bundleOf, cacheOf } from './program-files.ts';
 type Program = (load: NodeJS.Require, meta: { url: string }) => Promise<void>;
 
 const [filename, cache] = [bundleOf(__filename), cacheOf(__filename)];
+/** The bytecode of all commands takes 2.5 MB, which matters more to these than their start does. */
+const runsForMonths = ['record', 'serve'].includes(process.argv[2] ?? '');
 const script = new Script(readFileSync(filename, 'latin1'), {
   filename,
-  cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
+  cachedData: !runsForMonths && existsSync(cache) ? readFileSync(cache) : undefined,
 });
 
 /** As for a module, an end while the program still waits for something is a failure. */
