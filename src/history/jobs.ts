@@ -63,8 +63,8 @@ export interface Job {
 const MAX_STARTUP_WORK_MS = 3000;
 /** A job that is older than this at the first look may be long past its start-up. */
 const YOUNG_MS = 60_000;
-/** A young job is taken to be starting until it has done this much work. */
-const FIRST_WORK_MS = 1000;
+/** A young job is taken to be starting until it has done this much work, or has kept working for so long. */
+const FIRST_WORK = { busyMs: 1000, lengthMs: 4000, bursts: 4 };
 
 /** One job's stay on one GPU or slice. */
 export class GpuUse implements Interval {
@@ -122,8 +122,16 @@ export class GpuUse implements Interval {
       !this.isOver &&
       !run?.exit &&
       ageMs < YOUNG_MS &&
-      this.busyMs < Math.min(FIRST_WORK_MS, lengthOf(this) / 2);
+      this.busyMs < Math.min(FIRST_WORK.busyMs, lengthOf(this) / 2) &&
+      !this.#keepsWorking();
     return isNew || atMs <= (this.workStartMs ?? -Infinity);
+  }
+
+  /** A starved job takes long to add up a second of work. */
+  #keepsWorking(): boolean {
+    const { workStartMs = Infinity, lastWorkMs = 0 } = this;
+    const bursts = this.#starts.filter(({ atMs }) => atMs >= workStartMs).length;
+    return bursts >= FIRST_WORK.bursts && lastWorkMs - workStartMs >= FIRST_WORK.lengthMs;
   }
 
   /** Keeps what its processes did on the host, and its memory. */

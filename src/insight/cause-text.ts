@@ -35,7 +35,15 @@ const UNKNOWN = {
 /** From this CPU on, in percent, other threads share the main one's work. */
 const MANY_CORES_FROM = 200;
 
-const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean) => CauseText } = {
+/** The cause of a wait is that of the rank which is waited for, whose GPU may be spinning for another. */
+const WHOSE = {
+  job: { who: 'the job', meanwhile: ' while the GPU idles' },
+  rank: { who: 'that rank', meanwhile: '' },
+};
+
+type Context = (typeof WHOSE)['job'] & { hasLines: boolean };
+
+const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], context: Context) => CauseText } = {
   'loader-cpu': ({ workers, are: kind, freeCores, suggestedWorkers: more }) => ({
     label: 'too few workers',
     isInput: true,
@@ -47,13 +55,13 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
     }[kind],
   }),
 
-  'cpu-limit': ({ by, cores: limit, usedCores, neededCores }) => ({
+  'cpu-limit': ({ by, cores: limit, usedCores, neededCores }, { who }) => ({
     label: 'too few cores',
     isInput: true,
     text: {
-      quota: `the job runs out of its CPU quota of ${cores(limit)}`,
-      affinity: `the job may run on ${cores(limit)}, and needs more`,
-      others: `other processes take its cores, and the job gets ${formatNumber(Number(usedCores.toFixed(1)))} of ${limit}`,
+      quota: `${who} runs out of its CPU quota of ${cores(limit)}`,
+      affinity: `${who} may run on ${cores(limit)}, and needs more`,
+      others: `other processes take its cores, and ${who} gets ${formatNumber(Number(usedCores.toFixed(1)))} of ${limit}`,
     }[by],
     advice: {
       quota: `Raise its CPU limit to ${neededCores}, or make loading cheaper.`,
@@ -62,17 +70,17 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
     }[by],
   }),
 
-  'loader-io': ({ workers, cpuPercent, suggestedWorkers }) => ({
+  'loader-io': ({ workers, cpuPercent, suggestedWorkers }, { who }) => ({
     label: 'slow data source',
     isInput: true,
     text:
       workers === null
-        ? 'the job waits for its next batch, and nothing computes one'
+        ? `${who} waits for its next batch, and nothing computes one`
         : `${plural(workers, 'worker')} mostly ${workers === 1 ? 'waits' : 'wait'} for storage or the network, at ${cpuPercent}% CPU`,
     advice: `Try ${suggestedWorkers ?? 'more'} workers, or copy the data to a local disk.`,
   }),
 
-  'main-thread': ({ cpuPercent, isLoading, suggestedWorkers }) => {
+  'main-thread': ({ cpuPercent, isLoading, suggestedWorkers }, { who, meanwhile }) => {
     const load = `load it in worker processes: try num_workers=${suggestedWorkers}`;
     const launch = 'try a larger batch, CUDA graphs or torch.compile';
     const does = isLoading ? 'loads the data' : 'computes';
@@ -81,8 +89,8 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
       label: hasHelp ? 'CPU work' : 'one thread',
       isInput: true,
       text: hasHelp
-        ? `the job ${does} on ${cores(Math.round(cpuPercent / 100))} while the GPU idles`
-        : `one thread ${does}, at ${Math.min(100, cpuPercent)}% CPU, while the GPU idles`,
+        ? `${who} ${does} on ${cores(Math.round(cpuPercent / 100))}${meanwhile}`
+        : `one thread ${does}, at ${Math.min(100, cpuPercent)}% CPU${meanwhile && `,${meanwhile}`}`,
       advice: isLoading
         ? `L${load.slice(1)}.`
         : isLoading === null
@@ -91,34 +99,34 @@ const WORDINGS: { [K in CauseKind]: (figures: CauseFigures[K], hasLines: boolean
     };
   },
 
-  copies: ({ mibPerSec }) => ({
+  copies: ({ mibPerSec }, { who }) => ({
     label: 'copies',
-    text: `the job copies ${formatNumber(mibPerSec)} MiB/s between host and GPU, which idles meanwhile`,
+    text: `${who} copies ${formatNumber(mibPerSec)} MiB/s between host and GPU, which idles meanwhile`,
     advice: 'Keep the data on the GPU, or copy from pinned memory with non_blocking=True.',
   }),
 
-  disk({ readBytesPerSec: read, writeBytesPerSec: written, waitingPercent }) {
+  disk({ readBytesPerSec: read, writeBytesPerSec: written, waitingPercent }, { who, meanwhile }) {
     const isWriting = (written ?? 0) > (read ?? 0);
     const bytesPerSec = (isWriting ? written : read) ?? 0;
     return {
       label: 'disk',
       text:
         bytesPerSec >= 1e6
-          ? `the job ${isWriting ? 'writes' : 'reads'} ${rate(bytesPerSec)} while the GPU idles`
-          : `the job waits for storage ${waitingPercent}% of that time`,
+          ? `${who} ${isWriting ? 'writes' : 'reads'} ${rate(bytesPerSec)}${meanwhile}`
+          : `${who} waits for storage ${waitingPercent}% of that time`,
       advice: isWriting
         ? 'Save less often, or in the background, as torch.distributed.checkpoint.async_save does.'
         : 'Read and write in the background, or use a faster disk.',
     };
   },
 
-  blocked({ isOnQueue }, hasLines) {
+  blocked({ isOnQueue }, { who, meanwhile, hasLines }) {
     const where = hasLines
       ? 'Make that call less often, or move it to another thread.'
       : 'Look for a request, a lock or a sleep in the loop, and move it to another thread.';
     return {
       label: 'blocking call',
-      text: `the job ${isOnQueue ? 'waits on a queue or a future' : 'sleeps in a call'} while the GPU idles`,
+      text: `${who} ${isOnQueue ? 'waits on a queue or a future' : 'sleeps in a call'}${meanwhile}`,
       advice: isOnQueue
         ? 'Give it more to do at once: more threads that feed it, or more requests.'
         : where,
@@ -173,9 +181,13 @@ const MIN_SPEEDUP = 1.05;
 
 export function describeCause<K extends CauseKind>(
   cause: Pick<Cause, 'maxSpeedup' | 'lines' | 'host'> & { kind: K; figures: CauseFigures[K] },
+  whose: keyof typeof WHOSE = 'job',
 ) {
   const { kind, figures, maxSpeedup = 0, lines, host } = cause;
-  const { isInput, ...text } = WORDINGS[kind](figures, lines.length > 0);
+  const { isInput, ...text } = WORDINGS[kind](figures, {
+    ...WHOSE[whose],
+    hasLines: lines.length > 0,
+  });
   const times = maxSpeedup < 9.95 ? maxSpeedup.toFixed(1) : Math.round(maxSpeedup);
   return {
     gain:

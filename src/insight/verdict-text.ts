@@ -195,7 +195,8 @@ export function describeVerdict<K extends Kind>(verdict: VerdictOf<K>): VerdictT
   const own = WORDINGS[kind](figures, loss, lossPercent);
   const { label, figure = lossPercent > 0 ? loss : '' } = own;
   const [severity, rule] = KINDS[kind];
-  const cause = verdict.cause && describeCause(verdict.cause);
+  const whose = 'awaited' in figures && figures.awaited ? 'rank' : 'job';
+  const cause = verdict.cause && describeCause(verdict.cause, whose);
   // A wait's cause is another rank's, and is worth a word only where it is known.
   const isPeers = kind === 'waiting' || kind === 'hung';
   const isUnread = verdict.cause?.kind === 'unknown' && verdict.cause.figures.why === 'not-read';

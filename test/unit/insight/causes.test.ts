@@ -175,7 +175,7 @@ describe('a GPU that is fully busy', () => {
     );
     expect(jobsAfter(hangFor(29))[0].verdicts[0].kind).toBe('waiting');
     expect(describeVerdict(jobsAfter(hangFor(30))[0].verdicts[0])).toMatchObject({
-      text: 'hung for 30 s, waiting for rank 2, on GPU 2: the job sleeps in a call while the GPU idles',
+      text: 'hung for 30 s, waiting for rank 2, on GPU 2: that rank sleeps in a call',
       where: '100% of the waiting is at train.py:24, in step',
     });
   });
@@ -357,6 +357,18 @@ describe('on a real H100', () => {
     ['tiny', /^under-filled .*under 1% of the SMs/],
   ])('the job %s is told %s', (name, text) => {
     expect(verdictLine(findJob(name).verdicts)).toMatch(text);
+  });
+
+  it('a badly starved job has its cause within seconds, and a healthy one never has one', () => {
+    const listCauses = (name: string) => {
+      const frames = fixtureFrames('styles').filter(({ run }) => run.command.includes(` ${name} `));
+      const first = frames.findIndex(({ devices }) => devices[0].gpm.corrected.SM_UTIL > 5);
+      return [1, 2, 3, 4, 5, 6].map(
+        (seconds) => jobsAfter(frames.slice(0, first + seconds))[0].verdicts[0].cause?.kind,
+      );
+    };
+    expect(listCauses('offload').at(-1)).toBe('copies');
+    expect(['fed', 'tf32', 'train'].flatMap(listCauses).filter(Boolean)).toEqual([]);
   });
 
   it('a healthy job is not starved by its exit, which `record` has in a window of 5 s', () => {

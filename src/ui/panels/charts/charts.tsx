@@ -41,7 +41,7 @@ function drawLanes(
     const isLast = n === heights.length - 1;
     const note =
       isLast && hidden > 0 && hasMore
-        ? dim(`  ${plural(hidden, 'more chart')}: press 2, f `)
+        ? dim(`  ${plural(hidden, 'more chart')}: press 2, then f `)
         : dim(`  ${lanes[n]?.legend ?? ''} `);
     return [
       measureWidth([title, note]) <= place.width ? spread(title, note, place.width) : title,

@@ -118,7 +118,7 @@ function metricLane(row: TargetRow, of: Metric, grid: Grid): Lane {
       drawFigures(row, of),
       of === CLOCK && describeThrottling(row, marks.includes(true)),
     ],
-    legend: of === RAW ? 'solid: mean, faint: max' : undefined,
+    legend: of === RAW ? 'corrected mean; faint: max' : undefined,
     minRows: isLine(scale) ? 3 : 2,
     minShare: of === RAW || of.name === 'UTILIZATION' ? 1 / 3 : 0,
     weight: of.unit === '%' ? 3.2 : isLine(scale) ? 2.1 : 0.8,
