@@ -32,7 +32,7 @@ Requires-Dist: py-spy>=0.4; extra == "py-spy"
 Description-Content-Type: text/markdown
 `;
 
-const PYTHON_FILES = ['gpmtop.pth', 'gpmtop/__init__.py', 'gpmtop/_ptracer.py', 'gpmtop/py.typed'];
+const PYTHON_FILES = ['gpmtop.pth', 'gpmtop/__init__.py', '_gpmtop_ptracer.py', 'gpmtop/py.typed'];
 
 const WHEEL = `Wheel-Version: 1.0
 Generator: gpmtop ${version}
@@ -76,7 +76,14 @@ export function buildWheel(program: string): string {
   const wheel = `build/${STEM}-${TAG}.whl`;
   execFileSync(
     'python3',
-    ['-m', 'zipfile', '-c', resolve(wheel), 'gpmtop.pth', 'gpmtop', data, info],
+    [
+      '-m',
+      'zipfile',
+      '-c',
+      resolve(wheel),
+      ...readdirSync(folder).filter((name) => name !== info),
+      info,
+    ],
     {
       cwd: folder,
     },

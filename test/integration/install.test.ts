@@ -268,7 +268,7 @@ describe('what `npm run package` makes, with no Node on the path', () => {
     });
     expect(readFileSync(marks, 'utf8')).toMatch(/^[\d.]+\teval\n$/);
     const hasHook = (env) =>
-      runIn(venv, [python, '-c', 'import sys; print("gpmtop._ptracer" in sys.modules)'], env);
+      runIn(venv, [python, '-c', 'import sys; print("_gpmtop_ptracer" in sys.modules)'], env);
     expect([await hasHook({}), await hasHook({ GPMTOP_PTRACER: '1' })]).toEqual([
       'False\n',
       'True\n',

@@ -75,12 +75,12 @@ test('a job and its forks name the process whose children may attach', () => {
 def prctl(option, pid): print(hex(option), pid.value, flush=True)
 ctypes.CDLL = lambda _: types.SimpleNamespace(prctl=prctl)
 os.environ["GPMTOP_PTRACER"] = "4242"
-import gpmtop._ptracer
+import _gpmtop_ptracer
 if os.fork(): os.wait()`;
   expect(runPython(script, undefined)).toBe('0x59616d61 4242\n'.repeat(2));
 });
 
 test('a job starts even where that cannot be done', () => {
-  const script = 'os.environ["GPMTOP_PTRACER"] = "x"; import gpmtop._ptracer; print("on")';
+  const script = 'os.environ["GPMTOP_PTRACER"] = "x"; import _gpmtop_ptracer; print("on")';
   expect(runPython(script, undefined)).toBe('on\n');
 });
