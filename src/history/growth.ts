@@ -30,13 +30,16 @@ export class MemoryLog {
   #series: Series | undefined;
   #startMs = 0;
   #endMs = NaN;
-  /** The time between the last two readings. */
+  /** The longest time between two readings of late, and until when it counts. */
   #stepMs = 0;
+  #stepEndsMs = 0;
 
   add({ fromMs, toMs }: Interval, bytes: number, freeBytes: number): void {
     this.maxBytes = bytes + freeBytes;
-    [this.#endMs, this.#stepMs] = [toMs, toMs - fromMs || 0];
+    this.#endMs = toMs;
     if (!(toMs > fromMs)) return;
+    if (toMs - fromMs >= this.#stepMs || toMs > this.#stepEndsMs)
+      [this.#stepMs, this.#stepEndsMs] = [toMs - fromMs, toMs + 2 * (toMs - fromMs)];
     if (!this.#series) [this.#series, this.#startMs] = [new Series(TIERS), fromMs];
     this.#series.add(this.#toTick(fromMs), this.#toTick(toMs), bytes, 1);
   }

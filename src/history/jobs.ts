@@ -88,6 +88,10 @@ export class GpuUse implements Interval {
   readonly memory = new MemoryLog();
   /** Where its first spans of work begin, each with the busy time before it. */
   readonly #starts: { atMs: number; busyMs: number }[] = [];
+  #maxBytes = 0;
+  /** When its memory last passed that. */
+  #grewMs = 0;
+  #hasKeptWorking = false;
 
   constructor(job: Job, track: Track, { fromMs, toMs }: Interval, isOlder: boolean) {
     this.job = job;
@@ -123,15 +127,15 @@ export class GpuUse implements Interval {
       !run?.exit &&
       ageMs < YOUNG_MS &&
       this.busyMs < Math.min(FIRST_WORK.busyMs, lengthOf(this) / 2) &&
-      !this.#keepsWorking();
+      !this.#hasKeptWorking;
     return isNew || atMs <= (this.workStartMs ?? -Infinity);
   }
 
-  /** A starved job takes long to add up a second of work. */
+  /** A starved job takes long to add up a second of work. One that loads a model works in bursts too, but its memory grows. */
   #keepsWorking(): boolean {
-    const { workStartMs = Infinity, lastWorkMs = 0 } = this;
-    const bursts = this.#starts.filter(({ atMs }) => atMs >= workStartMs).length;
-    return bursts >= FIRST_WORK.bursts && lastWorkMs - workStartMs >= FIRST_WORK.lengthMs;
+    const bursts = this.#starts.filter(({ atMs }) => atMs >= this.#grewMs);
+    const lengthMs = (this.lastWorkMs ?? NaN) - (bursts[0]?.atMs ?? NaN);
+    return bursts.length >= FIRST_WORK.bursts && lengthMs >= FIRST_WORK.lengthMs;
   }
 
   /** Keeps what its processes did on the host, and its memory. */
@@ -142,6 +146,8 @@ export class GpuUse implements Interval {
     const bytes = this.bytes ?? (this.sharedMs > 0 ? undefined : valueOf(usedBytes));
     if (bytes && !(Number(usedBytes) < bytes / 2))
       this.memory.add(window, bytes, Number(freeBytes));
+    if (bytes && bytes > this.#maxBytes) [this.#maxBytes, this.#grewMs] = [bytes, window.toMs];
+    this.#hasKeptWorking ||= this.busyMs < FIRST_WORK.busyMs && this.#keepsWorking();
     for (const process of this.processes) this.host.add(process, target, window);
     if (this.host.isDue(window.toMs)) this.mergeHostLog(window.toMs);
   }

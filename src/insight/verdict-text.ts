@@ -32,7 +32,7 @@ type Wording<K extends Kind> = (
 // prettier-ignore
 export const KINDS: Record<Kind, [severity: VerdictText['severity'], rule: string]> = {
   hung: ['fault', 'The GPU has only waited for 30 s, and the rank that it waits for neither works nor saves. It is suspected too where a job that worked uses neither GPU nor CPU for that long or, without GPM, is fully busy at next to no power.'],
-  leaking: ['fault', 'GPU or host memory rises steadily, still does, and would be full within 200 times as long as it has risen; in its first minute, within 5 times.'],
+  leaking: ['fault', 'While the GPU is 10% busy or more, its or the host\'s memory rises steadily, still does, and would be full within 200 times as long as it has risen; in its first minute, within 5 times.'],
   waiting: ['warning', 'For 5% of the time or more, the GPU is busy with no floating-point work, next to no integer work and no memory traffic.'],
   straggler: ['warning', "Of a job's 3 or more like GPUs, one runs at a clock 10% or more below their median."],
   holding: ['warning', 'The job has had no work for 10 s, and keeps the GPU.'],

@@ -277,6 +277,22 @@ describe('memory', () => {
     expect(findLeak(onGpu(seconds, gib))).toBeUndefined();
   });
 
+  it.each([
+    [30, 'starting'],
+    [120, 'starved'],
+  ])('that a job fills with its model for %i s is no leak', (seconds, kind) => {
+    const frames = framesOf(seconds, (second) => {
+      const usedGib = second && 1 + (60 * second) / seconds;
+      const process = processWith({ gpuMemoryBytes: usedGib * GIB, runTimeMs: 1000 * second });
+      return gpu(second % 2 ? 4 : 0, { usedGib, processes: second ? [process] : [] });
+    });
+    const kinds = [0.4, 0.7, 1].flatMap((share) =>
+      jobsAfter(frames.slice(0, share * seconds))[0].verdicts.map((verdict) => verdict.kind),
+    );
+    expect(kinds).not.toContain('leaking');
+    expect(kinds).toContain(kind);
+  });
+
   it('that keeps growing is found in windows of 5 s too', () => {
     const frames = onGpu(30, (second) => 40 + second)
       .filter((_, second) => second % 5 === 4)
@@ -368,6 +384,7 @@ describe('on a real H100', () => {
       );
     };
     expect(listCauses('offload').at(-1)).toBe('copies');
+    expect(listCauses('logger').at(-1)).toBe('blocked');
     expect(['fed', 'tf32', 'train'].flatMap(listCauses).filter(Boolean)).toEqual([]);
   });
 
