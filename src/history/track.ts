@@ -192,7 +192,7 @@ export class Track {
     this.#updateIntervals(window);
     this.#keepEvents(placed);
     if (to === from) return;
-    const parts = splitByWork(window, this.detector.work ?? []);
+    const parts = splitByWork(target, window, this.detector.work ?? []);
     for (const group of this.#groups) this.#fold(group, placed, parts, before);
   }
 

@@ -1,6 +1,7 @@
 // Where in a window the GPU worked.
 import { sumBy } from '../base/numbers.ts';
 import type { Target } from '../model/frame.ts';
+import { getMetric } from '../model/metrics.ts';
 import { activityPoints } from '../model/metrics/metric.ts';
 import { IDLE_BELOW } from '../model/metrics/speed.ts';
 import { lengthOf, type Interval } from './intervals.ts';
@@ -9,6 +10,8 @@ import { lengthOf, type Interval } from './intervals.ts';
 export interface Work extends Interval {
   busyMs: number;
 }
+
+const BANDWIDTH = getMetric('DRAM_BW_UTIL');
 
 /** One busy SM of 132 reads higher than this. */
 const IDLE_POINT_BELOW = 0.5;
@@ -40,10 +43,13 @@ export interface WindowPart extends Interval {
 }
 
 /** Tiles a window with its work and its pauses. Busy time that does not fit in the work goes to the pauses. */
-export function splitByWork(window: Interval, work: readonly Work[]): WindowPart[] {
+export function splitByWork(target: Target, window: Interval, work: readonly Work[]): WindowPart[] {
   const [totalMs, workMs] = [lengthOf(window), sumBy(work, lengthOf)];
   if (workMs === 0 || workMs >= totalMs) return [];
-  const share = Math.min(1, workMs / sumBy(work, ({ busyMs }) => busyMs));
+  const busyMs = sumBy(work, (part) => part.busyMs);
+  // Copy engines, and other slices of its GPU instance, use its memory in its pauses too.
+  if (Number(BANDWIDTH.read(target)) > (100 * busyMs) / totalMs) return [];
+  const share = Math.min(1, workMs / busyMs);
   const inWork = (share * totalMs) / workMs;
   const inPauses = ((1 - share) * totalMs) / (totalMs - workMs);
   const ends = [...work.flatMap(({ fromMs, toMs }) => [fromMs, toMs]), window.toMs];

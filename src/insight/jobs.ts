@@ -254,7 +254,8 @@ export function judgeDevice(
 /** Of a job on one host whose processes come and go, as a script's do: the time from one's work to the next's. */
 export function measureBetweenSteps({ parts }: JobSummary): number {
   const spans = parts.map(({ use }) => spanAfterStartup(use)).sort((a, b) => a.fromMs - b.fromMs);
-  let [betweenMs, endMs] = [0, spans[0]?.fromMs ?? 0];
+  // All before its first work is start-up.
+  let [betweenMs, endMs] = [0, Math.min(...parts.map(({ use }) => use.workStartMs ?? Infinity))];
   for (const { fromMs, toMs } of spans) {
     betweenMs += Math.max(0, fromMs - endMs);
     endMs = Math.max(endMs, toMs);

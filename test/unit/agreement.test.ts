@@ -83,9 +83,19 @@ it('tells the time between the steps of a script, which no verdict is about', ()
       ? gpu(100, { processes: [processWith({ runId: RUN.id, pid: 50 + Math.floor(second / 20) })] })
       : gpu(0, { processes: [], usedGib: 0 });
   const frames = framesOf(46, (second) => step(second + 19), { run: RUN });
-  const run = { ...RUN, exit: { ...EXIT, timeMs: START_MS + 46_000 } };
-  const report = reportOn(frames.with(-1, { ...frames.at(-1), run }));
-  expect(runSummary(run, report, { notes: [], assumedPids: 0 })).toMatch(
+  // A first step that only looks at the GPU is part of the start-up.
+  const looks = frames.map((frame, second) =>
+    second >= 1 && second < 6
+      ? { ...frame, devices: [gpu(0, { processes: frame.devices[0].processes })] }
+      : frame,
+  );
+  const summarize = (all) => {
+    const run = { ...RUN, exit: { ...EXIT, timeMs: START_MS + 46_000 } };
+    const report = reportOn(all.with(-1, { ...all.at(-1), run }));
+    return runSummary(run, report, { notes: [], assumedPids: 0 });
+  };
+  expect(summarize(looks)).toContain('Start-up took 21 s, and for 15 s between');
+  expect(summarize(frames)).toMatch(
     /for 30 s between its steps the job had no work for a GPU\. In the rest:\n +- Healthy/,
   );
 });

@@ -118,6 +118,17 @@ it('cuts SM activity inside a window, raw by cycles and corrected by time', () =
   ]);
 });
 
+it.each([
+  ['into the half that had work', 20, 40],
+  ['evenly, where others use that memory in the pause', 80, 80],
+])("puts a window's memory traffic %s", (_, mean, max) => {
+  const gpm = steadyGpm(50, 1980, { GRAPHICS_UTIL: 50, DRAM_BW_UTIL: mean });
+  gpm.points.forEach((point, n) => (point.correctedPercent = n < 5 ? 100 : 0));
+  const device = deviceWith({ gpm });
+  const timeline = buildTimeline([frameWith([device], 1)]);
+  expect(whole(timeline, device, 'DRAM_BW_UTIL')).toMatchObject({ mean, max, weight: 1000 });
+});
+
 it('keeps a stall of 100 ms in view for a day', () => {
   const stalled = steadyGpm(100, 1980);
   stalled.points[4].correctedPercent = 0;

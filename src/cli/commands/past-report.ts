@@ -2,17 +2,20 @@
 import { Failure } from '../../base/errors.ts';
 import { maxBy } from '../../base/numbers.ts';
 import { DAY_MS, formatLength, localTime, MINUTE_MS } from '../../base/units.ts';
-import { intersect, lengthOf, type Interval } from '../../history/intervals.ts';
+import { lengthOf, type Interval } from '../../history/intervals.ts';
 import { TICK_MS } from '../../history/series.ts';
+import { findWork } from '../../history/work.ts';
 import { listVerdicts, type PastJob } from '../../insight/past-jobs.ts';
 import { ReportBuilder, type Report } from '../../insight/report/report.ts';
 import { checkPrecision } from '../../model/cards.ts';
 import { processesOn, unknownDevice, type Device, type Frame } from '../../model/frame.ts';
 import { isHeld } from '../../model/job.ts';
+import { busyPercent } from '../../model/metrics/speed.ts';
+import { valueOf } from '../../model/reading.ts';
 import { LONG_WINDOW_MS } from '../../model/sampler-protocol.ts';
 import { notice, progress } from '../../os/output.ts';
 import { isChosen, matches } from '../../sources/select.ts';
-import { findStart } from '../../store/levels.ts';
+import { findMiddle, findStart } from '../../store/levels.ts';
 import { refuseFlags, type Flags } from '../flags.ts';
 import { chooseRange, openPast, type Past } from '../past.ts';
 
@@ -50,6 +53,14 @@ function addToScopes(scopes: Map<string, Scope>, job: PastJob, within: Interval)
   });
 }
 
+/** A job began in the second half of a long window, in which nothing had worked before it. */
+function beginsLate({ seenFromMs }: PastJob, device: Device, frame: Frame): boolean {
+  const window = { fromMs: findStart(frame), toMs: frame.endTimeMs };
+  if (window.toMs - seenFromMs <= 2 * TICK_MS) return false;
+  const [work] = findWork({ device }, window, valueOf(busyPercent({ device })) ?? 100);
+  return (work?.fromMs ?? Infinity) >= seenFromMs;
+}
+
 async function findJob(past: Past, id: string, range: Interval, { gpu }: Flags): Promise<Subject> {
   const found: PastJob[] = [];
   for await (const job of past.readJobs({ ...range, id, metrics: [] })) found.push(job);
@@ -66,13 +77,9 @@ async function findJob(past: Past, id: string, range: Interval, { gpu }: Flags):
     name: `job ${id}`,
     job: !gpu && job.seenFromMs >= range.fromMs && job.endTimeMs <= range.toMs ? job : undefined,
     scopes,
-    isOwn(_, frame) {
-      const window = { fromMs: findStart(frame), toMs: frame.endTimeMs };
-      // A job may begin late in a long window. One that is merged goes to whoever had most of it.
-      const isMerged = frame.durationMs >= MERGED_FROM_MS;
-      const minMs = Math.min(frame.durationMs / 2, isMerged ? Infinity : 2 * TICK_MS);
-      return lengthOf(intersect(window, { fromMs: job.seenFromMs, toMs })) > minMs;
-    },
+    isOwn: (device, frame) =>
+      findMiddle(frame) < toMs &&
+      (findMiddle(frame) > job.seenFromMs || beginsLate(job, device, frame)),
   };
 }
 

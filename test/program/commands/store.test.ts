@@ -174,6 +174,22 @@ describe.concurrent('the past', () => {
     expect(stdout).not.toContain('the figures are for that part');
   });
 
+  it("leaves another job's work in that window out", async () => {
+    const store = newStore();
+    const next = { pid: 200, startTicks: 9 };
+    const [before, last, ...rest] = simulate(0, 25, (second) => [
+      gpuWith(second < 5, [second < 4 ? {} : { ...next, runTimeMs: 1000 * (second - 3.5) }]),
+    ]).filter((_, second) => second === 0 || second >= 4);
+    last.devices[0].gpm.points = [];
+    const frames = [before, { ...last, durationMs: 4000 }, ...rest];
+    await record(
+      store,
+      frames.map((frame, sequence) => ({ ...frame, sequence })),
+    );
+    const { jobs } = await readJson(['report', ...RANGE, '--job', '200'], inStore(store));
+    expect(jobs).toMatchObject([{ id: '200', usedHours: 0 }]);
+  });
+
   it('has a report on a range, also as a page', async () => {
     const path = join(scratchFolder(), 'night.html');
     expect((await run(['report', ...RANGE, '--gpu', '1', '-o', path], options)).status).toBe(0);
