@@ -5,7 +5,7 @@ import { useMouse } from '../state/hooks.ts';
 import type { Change } from '../state/ui-state.ts';
 import { dim, measureWidth, type Rich } from '../text/spans.ts';
 import { paintPanel, ThemeContext } from './panel.tsx';
-import { partAt, scrollNote, tableLines, type Table } from './table.ts';
+import { isContinuedAt, partAt, scrollNote, tableLines, type Table } from './table.ts';
 
 interface Props<Row> extends Omit<Table<Row>, 'width' | 'height'> {
   area: Area;
@@ -44,10 +44,6 @@ export function TablePanel<Row>(props: Props<Row>) {
     const row = rest.rows[index];
     return row === undefined ? undefined : act(row, index);
   };
-  const isContinued = (index: number) => {
-    const row = rest.rows[index];
-    return row !== undefined && rest.isContinued?.(row);
-  };
   useMouse(area, {
     click(x, y) {
       const part = partAt(table, x, y - above.length);
@@ -56,7 +52,7 @@ export function TablePanel<Row>(props: Props<Row>) {
     },
     wheel(by) {
       let index = rest.cursor + by;
-      while (isContinued(index)) index += Math.sign(by);
+      while (isContinuedAt(table, index)) index += Math.sign(by);
       return select(clamp(index, 0, rest.rows.length - 1), onScroll);
     },
   });

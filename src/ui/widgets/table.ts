@@ -75,23 +75,29 @@ export interface Table<Row> {
 
 const LANE_GAP = blank(2);
 
-type Viewport = Pick<Table<unknown>, 'rows' | 'height' | 'lanes' | 'cursor' | 'hasHeader'>;
-
 /** With room for one line, figures matter more than their header. */
-const countHeaderLines = ({ height, hasHeader = true }: Viewport) =>
+const countHeaderLines = <Row>({ height, hasHeader = true }: Table<Row>) =>
   Number(hasHeader && height > 1);
 
-function visibleRange(view: Viewport) {
+/** Whether the row at an index only goes on with the one above it. */
+export function isContinuedAt<Row>({ rows, isContinued }: Table<Row>, index: number): boolean {
+  const row = rows[index];
+  return row !== undefined && Boolean(isContinued?.(row));
+}
+
+function visibleRange<Row>(view: Table<Row>) {
   const { rows, height, lanes = 1, cursor } = view;
   const perLane = Math.max(
     1,
     Math.min(height - countHeaderLines(view), Math.ceil(rows.length / lanes)),
   );
   const room = perLane * lanes;
+  let more = 0;
+  while (more < room && isContinuedAt(view, cursor + more + 1)) more++;
   const first =
     lanes > 1
       ? Math.floor(Math.max(0, cursor) / room) * room
-      : clamp(cursor - Math.floor(room / 2), 0, Math.max(0, rows.length - room));
+      : clamp(cursor - Math.floor((room - more) / 2), 0, Math.max(0, rows.length - room));
   return { first, end: Math.min(rows.length, first + room), perLane };
 }
 
