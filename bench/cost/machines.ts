@@ -31,8 +31,12 @@ function writeTraining(): string {
   const own = rows.filter(
     (row) => parseFloat(row) > TRAINING_S.from && parseFloat(row) < TRAINING_S.to,
   );
+  // That job also leaks, which would keep the windows short.
+  const at = header?.split(',').indexOf('mem_used') ?? NaN;
+  const used = own[0]?.split(',')[at] ?? '';
+  const steady = own.map((row) => row.split(',').with(at, used).join());
   const path = join(scratchFolder(), 'training.csv');
-  writeFileSync(path, [header, ...own, ''].join('\n'));
+  writeFileSync(path, [header, ...steady, ''].join('\n'));
   return path;
 }
 

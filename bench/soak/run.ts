@@ -55,7 +55,12 @@ export async function soak(frames: number) {
   };
   const screen = fork(built('soak-screen.js'), {
     execArgv: ['--expose-gc'],
-    env: { ...process.env, ...driver.env, SOAK_PLAN: JSON.stringify(plan) },
+    env: {
+      ...process.env,
+      ...driver.env,
+      GPMTOP_STORE: join(folder, 'store'),
+      SOAK_PLAN: JSON.stringify(plan),
+    },
   });
   let repaints = 0;
   screen.on('message', (count: number) => {

@@ -44,3 +44,5 @@ feed.on('change', () => {
 });
 process.on('disconnect', () => process.exit(1));
 await feed.start();
+// Until then it keeps every frame, to put them after the stored ones.
+await feed.addPast();
