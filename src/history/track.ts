@@ -1,5 +1,5 @@
 import { memoizeEach } from '../base/memoize.ts';
-import { clamp, groupBy, sumBy } from '../base/numbers.ts';
+import { clamp, groupBy } from '../base/numbers.ts';
 import {
   processesOn,
   type DeviceEvent,
@@ -11,11 +11,11 @@ import { findFaults, type Fault } from '../model/health.ts';
 import { getMetric, type Measure } from '../model/metrics.ts';
 import type { Point, Weigh } from '../model/metrics/metric.ts';
 import { isKnown, valueOf } from '../model/reading.ts';
-import { IntervalTracker, lengthOf } from './intervals.ts';
+import { IntervalTracker } from './intervals.ts';
 import { Series, TICK_MS, type Summary } from './series.ts';
 import { StallDetector } from './stalls.ts';
 import type { Tiers } from './tiers.ts';
-import { splitByWork, type WindowPart } from './work.ts';
+import { splitByWork } from './work.ts';
 
 /** The most changes of memory that are kept. */
 const MAX_STEPS = 64;
@@ -129,14 +129,8 @@ const MAX_EVENTS = 1000;
 
 const ACTIVITY = getMetric('SM_UTIL_CORRECTED');
 
-function toPoints(parts: readonly WindowPart[], mean: number, weight: number): Point[] {
-  const [startMs, totalMs] = [parts[0]?.fromMs ?? 0, sumBy(parts, lengthOf)];
-  return parts.map((part) => ({
-    atMs: part.toMs - startMs,
-    value: mean * part.factor,
-    weight: (weight * lengthOf(part)) / totalMs,
-  }));
-}
+const scalePoints = (points: readonly Point[], mean: number, total: number): Point[] =>
+  points.map(({ atMs, value, weight }) => ({ atMs, value: mean * value, weight: total * weight }));
 
 /** The past of one GPU or slice. */
 export class Track {
@@ -222,7 +216,7 @@ export class Track {
   }
 
   /** Most metrics never leave 0, and most limits never change, so these get no series. */
-  #fold(group: Group, placed: Placed, parts: readonly WindowPart[], before?: Target): void {
+  #fold(group: Group, placed: Placed, parts: readonly Point[], before?: Target): void {
     const { weigh, weights, measures, kept } = group;
     const { target } = this;
     const { frame, from, to } = placed;
@@ -243,7 +237,7 @@ export class Track {
       if (Number.isNaN(value)) return;
       const points = measure.points?.(target, frame);
       if (points?.length) this.#addPoints(series, points, placed, measure === ACTIVITY);
-      else if (isSplit) this.#addPoints(series, toPoints(parts, value, weight), placed, false);
+      else if (isSplit) this.#addPoints(series, scalePoints(parts, value, weight), placed, false);
       else series.add(from, to, value, weight);
     });
     weights.add(from, to, 1, weight);

@@ -2,7 +2,7 @@
 import { sumBy } from '../base/numbers.ts';
 import type { Target } from '../model/frame.ts';
 import { getMetric } from '../model/metrics.ts';
-import { activityPoints } from '../model/metrics/metric.ts';
+import { activityPoints, type Point } from '../model/metrics/metric.ts';
 import { IDLE_BELOW } from '../model/metrics/speed.ts';
 import { lengthOf, type Interval } from './intervals.ts';
 
@@ -37,13 +37,11 @@ export function findWork(target: Target, window: Interval, busyPercent: number):
   return parts.map((part) => ({ busyMs: (busyMs * lengthOf(part)) / partsMs, ...part }));
 }
 
-/** A part of a window, and how many times the window's mean a measure is in it. */
-export interface WindowPart extends Interval {
-  factor: number;
-}
-
-/** Tiles a window with its work and its pauses. Busy time that does not fit in the work goes to the pauses. */
-export function splitByWork(target: Target, window: Interval, work: readonly Work[]): WindowPart[] {
+/**
+ * Tiles a window with its work and its pauses, as the points of a measure whose mean and weight
+ * are 1. Busy time that does not fit in the work goes to the pauses.
+ */
+export function splitByWork(target: Target, window: Interval, work: readonly Work[]): Point[] {
   const [totalMs, workMs] = [lengthOf(window), sumBy(work, lengthOf)];
   if (workMs === 0 || workMs >= totalMs) return [];
   const busyMs = sumBy(work, (part) => part.busyMs);
@@ -55,9 +53,9 @@ export function splitByWork(target: Target, window: Interval, work: readonly Wor
   const ends = [...work.flatMap(({ fromMs, toMs }) => [fromMs, toMs]), window.toMs];
   return ends
     .map((toMs, n) => ({
-      fromMs: ends[n - 1] ?? window.fromMs,
-      toMs,
-      factor: n % 2 ? inWork : inPauses,
+      atMs: toMs - window.fromMs,
+      value: n % 2 ? inWork : inPauses,
+      weight: (toMs - (ends[n - 1] ?? window.fromMs)) / totalMs,
     }))
-    .filter((part) => lengthOf(part) > 0);
+    .filter(({ weight }) => weight > 0);
 }
